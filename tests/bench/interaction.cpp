@@ -26,7 +26,7 @@ void follow_script(Timeline& timeline, int frame) {
   const auto whole = static_cast<double>(snapshot.end - snapshot.begin);
   const double span = whole * std::pow(100 / whole, depth);
   timeline.zoom(view.width() * (frame < kScriptFrames / 2 ? 0.3 : 0.7), view.scale() * view.width() / span);
-  timeline.pan(std::round(40 * std::sin(2 * std::numbers::pi * frame / 170)));
+  timeline.viewport().pan(std::round(40 * std::sin(2 * std::numbers::pi * frame / 170)));
 }
 
 /// Plays the script. Loading runs in the background, as in the real window.
@@ -73,7 +73,7 @@ void measure_window(Picture& picture, const std::string& path, Results& results)
     draw();
   });
   settle([&] { return draw(), document.events.is_settled(); });
-  if (std::abs(document.events.rows()[0].place.time - *timeline.caret()) > kSecond / 10)
+  if (std::abs(document.events.rows()[0].position.time - *timeline.caret()) > kSecond / 10)
     throw std::runtime_error("the events are not at the caret");
 }
 

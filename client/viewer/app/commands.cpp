@@ -29,16 +29,16 @@ Views& views(const Workspace& workspace) {
 }
 
 void pan(Workspace& workspace, double direction) {
-  timeline(workspace).pan(direction * std::round(kPanShare * timeline(workspace).view().width()));
+  timeline(workspace).viewport().pan(direction * std::round(kPanShare * timeline(workspace).view().width()));
 }
 
 void scroll(Workspace& workspace, int direction) {
   const Scene& scene = timeline(workspace).scene();
-  timeline(workspace).scroll_to(scene.scroll + direction * 3 * scene.metrics.line);
+  timeline(workspace).track_area().scroll_to(scene.scroll + direction * 3 * scene.metrics.line);
 }
 
 void clear(Workspace& workspace) {
-  timeline(workspace).select(std::nullopt);
+  timeline(workspace).selector().select(std::nullopt);
   workspace.document()->models.choose_function(std::nullopt, timeline(workspace));
   timeline(workspace).set_caret(std::nullopt);
   workspace.document()->show_finder(false);
@@ -60,7 +60,7 @@ bool is_chosen(const Workspace& workspace) {
 void collapse_threads(Workspace& workspace, bool collapses) {
   TrackChoices& tracks = timeline(workspace).edit_tracks();
   tracks.collapses_threads = collapses;
-  std::erase_if(tracks.toggled, [](const TrackKey& key) { return key.kind == DisplayKind::thread; });
+  std::erase_if(tracks.toggled, [](const TrackKey& key) { return key.kind == DisplayKind::zones; });
 }
 
 void show_all_tracks(Workspace& workspace) {
@@ -86,7 +86,7 @@ void change_scale(Workspace& workspace, float step) {
 void flip_function(Workspace& workspace) {
   const NameId name = *workspace.document()->models.function();
   if (timeline(workspace).edit_tracks().functions.erase(workspace.document()->capture->dictionary.text(name)) == 0)
-    timeline(workspace).show_function(name);
+    timeline(workspace).track_area().show_function(name);
 }
 
 void ask_for_function(Workspace& workspace) {
@@ -108,7 +108,7 @@ void show_events(Workspace& workspace) {
 
 void step_view(Workspace& workspace, int direction) {
   Views& all = views(workspace);
-  all.show((all.current_place() + (direction > 0 ? 1 : all.size() - 1)) % all.size());
+  all.show((all.current_index() + (direction > 0 ? 1 : all.size() - 1)) % all.size());
 }
 
 template <Nanos Length>
@@ -123,9 +123,9 @@ Action bin(const char* title) {
           [](const Workspace& it) { return it.document() != nullptr && timeline(it).tracks().bin == Length; }};
 }
 
-void set_marker(Workspace& workspace, size_t place) {
+void set_marker(Workspace& workspace, size_t marker) {
   auto markers = timeline(workspace).marks().now().markers;
-  markers[place] = timeline(workspace).time_for_mark();
+  markers[marker] = timeline(workspace).cursor().time_for_mark();
   timeline(workspace).marks().set_markers(markers[0], markers[1]);
 }
 
@@ -134,14 +134,14 @@ void mark_selection(Workspace& workspace) {
   timeline(workspace).marks().set_markers(span.from, span.to);
 }
 
-void go_to_marker(Workspace& workspace, size_t place) {
-  if (const std::optional<Nanos> time = timeline(workspace).marks().now().markers[place])
+void go_to_marker(Workspace& workspace, size_t marker) {
+  if (const std::optional<Nanos> time = timeline(workspace).marks().now().markers[marker])
     go_to_time(timeline(workspace), *time);
 }
 
 std::vector<Action> make_actions() {
   using enum Action::Needs;
-  using enum Action::Place;
+  using enum Action::Location;
   using Purpose = FileChooser::Purpose;
   // clang-format off
   std::vector<Action> table{
@@ -159,7 +159,8 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { it.dialogs.open_launch_form(); }}),
       {"File", "Attach to a process…", nullptr, "Ctrl+Shift+A", {{'A', kControl | kShift}}, nothing,
        [](Workspace& it) { it.switcher.choose_process(); }},
-      {"File", "Relaunch", icon::kRelaunch, "Ctrl+R", {{'R', kControl}}, launched, [](Workspace& it) { it.switcher.relaunch(); }},
+      {"File", "Relaunch", icon::kRelaunch, "Ctrl+R", {{'R', kControl}}, launched,
+       [](Workspace& it) { it.switcher.relaunch(); }},
       {"File", "Load symbols…", nullptr, "", {}, finished, [](Workspace& it) { it.dialogs.ask(symbols_prompt(it)); }},
       group({"File", "Stop recording", icon::kStop, "Ctrl+E", {{'E', kControl}}, recording,
        [](Workspace& it) { it.document()->stop_recording(); }}),
@@ -169,19 +170,19 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { it.switcher.quit(); }},
 
       {"View", "Zoom in", icon::kZoomIn, "W or +", {{'W'}, {'+'}, {'='}, {GLFW_KEY_KP_ADD}}, data,
-       [](Workspace& it) { timeline(it).zoom(kZoomStep); }},
+       [](Workspace& it) { zoom_at_cursor(timeline(it), kZoomStep); }},
       {"View", "Zoom out", icon::kZoomOut, "S or -", {{'S'}, {'-'}, {GLFW_KEY_KP_SUBTRACT}}, data,
-       [](Workspace& it) { timeline(it).zoom(1 / kZoomStep); }},
+       [](Workspace& it) { zoom_at_cursor(timeline(it), 1 / kZoomStep); }},
       {"View", "Zoom to the whole capture", icon::kAll, "Home", {{GLFW_KEY_HOME}}, data,
-       [](Workspace& it) { timeline(it).show_all(); }},
-      handy({"View", "Zoom to the selection", icon::kSelection, "F", {{'F'}}, selection,
-       [](Workspace& it) { timeline(it).zoom_to_selection(); }}),
-      handy({"View", "Zoom between the markers", nullptr, "Z", {{'Z'}}, markers,
+       [](Workspace& it) { timeline(it).viewport().show_all(); }},
+      in_context_menu({"View", "Zoom to the selection", icon::kSelection, "F", {{'F'}}, selection,
+       [](Workspace& it) { timeline(it).selector().zoom_to_selection(); }}),
+      in_context_menu({"View", "Zoom between the markers", nullptr, "Z", {{'Z'}}, markers,
        [](Workspace& it) { zoom_to_markers(timeline(it)); }}),
       group({"View", "Back", icon::kBack, "Alt+←", {{GLFW_KEY_LEFT, kAlt}}, back,
-       [](Workspace& it) { timeline(it).revisit(-1); }}),
+       [](Workspace& it) { timeline(it).viewport().revisit(-1); }}),
       {"View", "Forward", icon::kForward, "Alt+→", {{GLFW_KEY_RIGHT, kAlt}}, forward,
-       [](Workspace& it) { timeline(it).revisit(1); }},
+       [](Workspace& it) { timeline(it).viewport().revisit(1); }},
       group({"View", "Frame budget…", nullptr, "", {}, nothing,
        [](Workspace& it) { it.dialogs.ask(budget_prompt(it.preferences.frame_budget)); }}),
       {"View", "Side panel", nullptr, "Ctrl+1", {{'1', kControl}}, nothing,
@@ -194,7 +195,9 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { it.preferences.shows_overview = !it.preferences.shows_overview; },
        [](const Workspace& it) { return it.preferences.shows_overview; }},
       {"View", "The viewer's own frame times", nullptr, "Ctrl+5", {{'5', kControl}}, data,
-       [](Workspace& it) { it.window_state.frame_times = it.window_state.frame_times ? std::nullopt : std::optional(FrameTimes()); },
+       [](Workspace& it) {
+         it.window_state.frame_times = it.window_state.frame_times ? std::nullopt : std::optional(FrameTimes());
+       },
        [](const Workspace& it) { return it.window_state.frame_times.has_value(); }},
       group({"View", "Larger text", nullptr, "Ctrl++", {{'+', kControl}, {'=', kControl}, {GLFW_KEY_KP_ADD, kControl}},
        nothing, [](Workspace& it) { change_scale(it, 0.25F); }}),
@@ -209,7 +212,7 @@ std::vector<Action> make_actions() {
        [](const Workspace& it) { return it.document() != nullptr && timeline(it).is_paused(); }},
       {"Go", "Follow the newest data", icon::kFollow, "End or L", {{GLFW_KEY_END}, {'L'}}, data,
        [](Workspace& it) { timeline(it).follow(); },
-       [](const Workspace& it) { return it.document() != nullptr && timeline(it).is_following(); }},
+       [](const Workspace& it) { return it.document() != nullptr && timeline(it).viewport().is_following(); }},
       group({"Go", "Slowest frame", icon::kSlowest, "X", {{'X'}}, frames,
        [](Workspace& it) { go_to_slowest_frame(timeline(it)); }}),
       {"Go", "Next slow frame", nullptr, "Shift+X", {{'X', kShift}}, frames,
@@ -239,9 +242,9 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { walk_to(timeline(it), Relative::previous); }},
       {"Go", "Next zone", nullptr, "→", {{GLFW_KEY_RIGHT}}, zone,
        [](Workspace& it) { walk_to(timeline(it), Relative::next); }},
-      group(handy({"Go", "Back along an arrow", nullptr, "[ or ,", {{'['}, {','}}, zone,
+      group(in_context_menu({"Go", "Back along an arrow", nullptr, "[ or ,", {{'['}, {','}}, zone,
        [](Workspace& it) { follow_arrow(timeline(it), LinkEnd::arrival); }})),
-      handy({"Go", "On along an arrow", nullptr, "] or .", {{']'}, {'.'}}, zone,
+      in_context_menu({"Go", "On along an arrow", nullptr, "] or .", {{']'}, {'.'}}, zone,
        [](Workspace& it) { follow_arrow(timeline(it), LinkEnd::departure); }}),
       group({"Go", "Earlier", nullptr, "A or ←", {{'A'}, {GLFW_KEY_LEFT}}, data, [](Workspace& it) { pan(it, -1); }}),
       {"Go", "Later", nullptr, "D or →", {{'D'}, {GLFW_KEY_RIGHT}}, data, [](Workspace& it) { pan(it, 1); }},
@@ -252,15 +255,19 @@ std::vector<Action> make_actions() {
       {"Mark", "Undo", nullptr, "Ctrl+Z", {{'Z', kControl}}, undo, [](Workspace& it) { timeline(it).marks().undo(); }},
       {"Mark", "Redo", nullptr, "Ctrl+Y", {{'Y', kControl}, {'Z', kControl | kShift}}, redo,
        [](Workspace& it) { timeline(it).marks().redo(); }},
-      group(handy({"Mark", "Set marker 1", nullptr, "1", {{'1'}, {GLFW_KEY_KP_1}}, data, [](Workspace& it) { set_marker(it, 0); }})),
-      handy({"Mark", "Set marker 2", nullptr, "2", {{'2'}, {GLFW_KEY_KP_2}}, data, [](Workspace& it) { set_marker(it, 1); }}),
-      handy({"Mark", "Put the markers on the selection", nullptr, "M", {{'M'}}, selection, mark_selection}),
+      group(in_context_menu({"Mark", "Set marker 1", nullptr, "1", {{'1'}, {GLFW_KEY_KP_1}}, data,
+       [](Workspace& it) { set_marker(it, 0); }})),
+      in_context_menu({"Mark", "Set marker 2", nullptr, "2", {{'2'}, {GLFW_KEY_KP_2}}, data,
+       [](Workspace& it) { set_marker(it, 1); }}),
+      in_context_menu({"Mark", "Put the markers on the selection", nullptr, "M", {{'M'}}, selection, mark_selection}),
       {"Mark", "Remove the markers", nullptr, "0", {{'0'}, {GLFW_KEY_KP_0}}, marker,
        [](Workspace& it) { timeline(it).marks().set_markers(std::nullopt, std::nullopt); }},
-      handy({"Mark", "Add a bookmark…", icon::kBookmark, "B", {{'B'}}, data,
-       [](Workspace& it) { it.dialogs.ask(new_bookmark_prompt(timeline(it), timeline(it).time_for_mark())); }}),
+      in_context_menu({"Mark", "Add a bookmark…", icon::kBookmark, "B", {{'B'}}, data,
+       [](Workspace& it) {
+         it.dialogs.ask(new_bookmark_prompt(timeline(it), timeline(it).cursor().time_for_mark()));
+       }}),
       {"Mark", "Remove the nearest bookmark", nullptr, "Shift+B", {{'B', kShift}}, bookmarks,
-       [](Workspace& it) { timeline(it).marks().remove_bookmark_near(timeline(it).time_for_mark()); }},
+       [](Workspace& it) { timeline(it).marks().remove_bookmark_near(timeline(it).cursor().time_for_mark()); }},
       {"Mark", "Remove all bookmarks", nullptr, "", {}, bookmarks,
        [](Workspace& it) { timeline(it).marks().remove_bookmarks(); }},
       {"Mark", "Pin values on charts", icon::kPin, "P", {{'P'}}, data,
@@ -269,7 +276,8 @@ std::vector<Action> make_actions() {
 
       {"Find", "Find zones", icon::kFind, "Ctrl+F", {{'F', kControl}}, data,
        [](Workspace& it) { it.document()->show_finder(true); }},
-      handy({"Find", "Find all of this name", nullptr, "Shift+F", {{'F', kShift}}, function, ask_for_function}),
+      in_context_menu({"Find", "Find all of this name", nullptr, "Shift+F", {{'F', kShift}}, function,
+       ask_for_function}),
       in(find_bar, {"Find", "Previous match", icon::kPrevious, "Shift+F3 or Shift+Enter",
        {{GLFW_KEY_F3, kShift}, {GLFW_KEY_ENTER, kShift}}, search, [](Workspace& it) { step_match(it, -1); }}),
       in(find_bar, {"Find", "Next match", icon::kNext, "F3 or Enter",
@@ -297,21 +305,24 @@ std::vector<Action> make_actions() {
       in(view_bar, {"Tracks", "Hide those with nothing in view", icon::kIdle, "H", {{'H'}}, data,
        flip_choice<&TrackChoices::hides_idle>, is_chosen<&TrackChoices::hides_idle>}),
       {"Tracks", "Show all", nullptr, "Shift+H", {{'H', kShift}}, data, show_all_tracks},
-      group({"Tracks", "Collapse every thread", nullptr, "E", {{'E'}}, data, [](Workspace& it) { collapse_threads(it, true); }}),
+      group({"Tracks", "Collapse every thread", nullptr, "E", {{'E'}}, data,
+       [](Workspace& it) { collapse_threads(it, true); }}),
       {"Tracks", "Expand every thread", nullptr, "Shift+E", {{'E', kShift}}, data,
        [](Workspace& it) { collapse_threads(it, false); }},
       in(ruler, {"Tracks", "Taller rows", icon::kTaller, "Ctrl+↑", {{GLFW_KEY_UP, kControl}}, data,
        [](Workspace& it) { change_rows(it, 2); }}),
       in(ruler, {"Tracks", "Shorter rows", icon::kExpanded, "Ctrl+↓", {{GLFW_KEY_DOWN, kControl}}, data,
        [](Workspace& it) { change_rows(it, -2); }}),
-      group(handy({"Tracks", "Row for this function", nullptr, "R", {{'R'}}, function, flip_function})),
+      group(in_context_menu({"Tracks", "Row for this function", nullptr, "R", {{'R'}}, function, flip_function})),
       {"Tracks", "Add a row for a function or a line…", nullptr, "Shift+R", {{'R', kShift}}, data,
        [](Workspace& it) { it.dialogs.ask(function_prompt(*it.document())); }},
 
       {"Filter", "Type a filter", nullptr, "Ctrl+L", {{'L', kControl}}, data,
        [](Workspace& it) { it.document()->filter_wants_focus = true; }},
       {"Filter", "Name and keep this filter…", nullptr, "", {}, filter,
-       [](Workspace& it) { it.dialogs.ask(new_filter_prompt(it.preferences, it.notices, it.document()->filter_text)); }},
+       [](Workspace& it) {
+         it.dialogs.ask(new_filter_prompt(it.preferences, it.notices, it.document()->filter_text));
+       }},
       {"Filter", "Use a named filter…", nullptr, "Ctrl+Shift+L", {{'L', kControl | kShift}}, named_filters,
        [](Workspace& it) { it.dialogs.ask(use_filter_prompt(*it.document(), it.preferences)); }},
       {"Filter", "Delete a named filter…", nullptr, "", {}, named_filters,
@@ -321,12 +332,12 @@ std::vector<Action> make_actions() {
       bin<100 * kMicrosecond>("100 µs"), bin<kMillisecond>("1 ms"), bin<10 * kMillisecond>("10 ms"),
       bin<100 * kMillisecond>("100 ms"), bin<kSecond>("1 s"),
 
-      in(tabs, {"Layout", "New view", icon::kAdd, "Ctrl+N", {{'N', kControl}}, room_for_a_view,
+      in(tabs, {"Layout", "New view", icon::kAdd, "Ctrl+N", {{'N', kControl}}, room_for_view,
        [](Workspace& it) { views(it).add(); }}),
       {"Layout", "Rename the view…", nullptr, "F2", {{GLFW_KEY_F2}}, data,
-       [](Workspace& it) { it.dialogs.ask(rename_view_prompt(views(it), views(it).current_place())); }},
+       [](Workspace& it) { it.dialogs.ask(rename_view_prompt(views(it), views(it).current_index())); }},
       {"Layout", "Close the view", nullptr, "Ctrl+Shift+W", {{'W', kControl | kShift}}, several_views,
-       [](Workspace& it) { views(it).close(views(it).current_place()); }},
+       [](Workspace& it) { views(it).close(views(it).current_index()); }},
       {"Layout", "Next view", nullptr, "Ctrl+PgDn", {{GLFW_KEY_PAGE_DOWN, kControl}}, several_views,
        [](Workspace& it) { step_view(it, 1); }},
       {"Layout", "Previous view", nullptr, "Ctrl+PgUp", {{GLFW_KEY_PAGE_UP, kControl}}, several_views,

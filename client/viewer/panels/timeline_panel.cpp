@@ -9,12 +9,12 @@ namespace {
 
 constexpr float kRowsPerNotch = 3;
 
-void scroll_by(Timeline& timeline, float pixels) {
-  timeline.scroll_to(timeline.scene().scroll + static_cast<int>(std::lround(pixels)));
+void scroll_by(TrackArea& track_area, float pixels) {
+  track_area.scroll_by(static_cast<int>(std::lround(pixels)));
 }
 
 void mark_range(Timeline::Pointer pointer, TimelinePanel& panel, Timeline& timeline) {
-  const Nanos end = timeline.snap(pointer);
+  const Nanos end = timeline.cursor().snap(pointer);
   panel.range_is_marked |= timeline.marks().set_markers(std::min(*panel.range_start, end),
                                                         std::max(*panel.range_start, end), panel.range_is_marked);
 }
@@ -23,22 +23,23 @@ void click(Canvas& canvas, const TimelineAreas& areas, Timeline::Pointer pointer
            WindowState& window_state) {
   Timeline& timeline = document.timeline();
   for (const Flag& flag : timeline.scene().overlay.pins) {
-    if (pin_area(canvas, flag, areas).contains(ImGui::GetIO().MousePos)) return timeline.marks().remove_pin(flag.place);
+    if (pin_area(canvas, flag, areas).contains(ImGui::GetIO().MousePos)) return timeline.marks().remove_pin(flag.index);
   }
   if (window_state.is_pinning) return timeline.add_pin(pointer);
   timeline.select_at(pointer);
 }
 
 /// Draws the plot's context menu. Returns true while the menu is open.
-bool context_menu(const Look& look, const TimelinePanel& panel, CommandWidgets& commands, ControlPositions& positions) {
-  return commands.popup_menu(look, "context", [&] {
+bool context_menu(const WindowStyle& style, const TimelinePanel& panel, CommandWidgets& commands,
+                  ControlPositions& positions) {
+  return commands.popup_menu(style, "context", [&] {
     commands.context_items();
     ImGui::Separator();
-    if (panel.gripped_track) {
-      commands.track_items(look, *panel.gripped_track, positions);
+    if (panel.dragged_track) {
+      commands.track_items(style, *panel.dragged_track, positions);
       ImGui::Separator();
     }
-    for (const char* menu : {"File", "View", "Go", "Mark", "Find", "Tracks", "Analyze"}) commands.submenu(look, menu);
+    for (const char* menu : {"File", "View", "Go", "Mark", "Find", "Tracks", "Analyze"}) commands.submenu(style, menu);
   });
 }
 
@@ -52,7 +53,7 @@ bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, 
                                   static_cast<int>(std::max(io.MousePos.y - plot.top, 0.0F))};
   const bool released = cover("plot", plot);
   if (ImGui::IsItemActivated()) {
-    panel.range_start = io.KeyShift ? std::optional(timeline.snap(pointer)) : std::nullopt;
+    panel.range_start = io.KeyShift ? std::optional(timeline.cursor().snap(pointer)) : std::nullopt;
     panel.range_is_marked = window_state.tree_has_focus = false;
   }
   bool is_dragging = false;
@@ -61,8 +62,8 @@ bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, 
   if (is_dragging && panel.range_start && ImGui::IsMousePosValid()) {
     mark_range(pointer, panel, timeline);
   } else if (is_dragging) {
-    if (io.MouseDelta.x != 0) timeline.pan(-io.MouseDelta.x);
-    scroll_by(timeline, -io.MouseDelta.y);
+    if (io.MouseDelta.x != 0) timeline.viewport().pan(-io.MouseDelta.x);
+    scroll_by(timeline.track_area(), -io.MouseDelta.y);
   }
   const auto was_clicked = [&](ImGuiMouseButton button) {
     return released && ImGui::IsMouseReleased(button) && !was_dragged(button);
@@ -71,16 +72,17 @@ bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, 
   if (was_clicked(ImGuiMouseButton_Right)) {
     timeline.select_at(pointer);
     const TrackHeader* header = timeline.scene().header_at(pointer.y);
-    panel.gripped_track = header != nullptr ? std::optional(*header) : std::nullopt;
+    panel.dragged_track = header != nullptr ? std::optional(*header) : std::nullopt;
     ImGui::OpenPopup("context");
   }
   const bool is_pointing = ImGui::IsItemHovered() && !is_dragging;
   // The menu's commands act where it was opened.
-  if (context_menu(canvas.look(), panel, commands, positions)) return false;
+  if (context_menu(canvas.style(), panel, commands, positions)) return false;
   timeline.point_at(is_pointing ? std::optional(pointer) : std::nullopt);
   if (!is_pointing) return false;
-  if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left) && !window_state.is_pinning) timeline.zoom_to_selection();
-  turn_wheel(timeline, pointer.x, true);
+  if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left) && !window_state.is_pinning)
+    timeline.selector().zoom_to_selection();
+  handle_wheel(timeline, pointer.x, true);
   return true;
 }
 
@@ -92,52 +94,52 @@ void use_scroll_bar(const TimelineAreas& areas, Timeline& timeline) {
   const ImGuiIO& io = ImGui::GetIO();
   const bool jumps = ImGui::IsItemActivated() && (io.MousePos.y < handle.top || io.MousePos.y > handle.bottom);
   const float moved = jumps ? io.MousePos.y - (handle.top + handle.bottom) / 2 : io.MouseDelta.y;
-  scroll_by(timeline, moved * (static_cast<float>(timeline.scene().content_height) - bar.height()) /
-                          (bar.height() - handle.height()));
+  scroll_by(timeline.track_area(), moved * (static_cast<float>(timeline.scene().content_height) - bar.height()) /
+                                       (bar.height() - handle.height()));
 }
 
-void show_tooltip(const Look& look, const Description& description) {
-  ImGui::SetNextWindowSize({std::clamp(width_of(description.title) + look(60), look(250), look(560)), 0});
+void show_tooltip(const WindowStyle& style, const Description& description) {
+  ImGui::SetNextWindowSize({std::clamp(width_of(description.title) + style(60), style(250), style(560)), 0});
   ImGui::BeginTooltip();
   {
-    const WithFont font(look.fonts.strong);
+    const WithFont font(style.fonts.strong);
     const Area line = next_line();
-    draw_text(description.color != 0 ? draw_swatch(look, line, description.color) : line, description.title,
-              look.theme.text);
+    draw_text(description.color != 0 ? draw_swatch(style, line, description.color) : line, description.title,
+              style.theme.text);
   }
-  facts(look, description.facts);
-  for (const std::string& note : description.notes) paragraph(note, look.theme.text);
+  facts(style, description.facts);
+  for (const std::string& note : description.notes) paragraph(note, style.theme.text);
   if (!description.location.empty()) {
-    const WithFont font(look.fonts.small);
-    draw_text(next_line(), description.location.substr(description.location.rfind('/') + 1), look.theme.muted);
+    const WithFont font(style.fonts.small);
+    draw_text(next_line(), description.location.substr(description.location.rfind('/') + 1), style.theme.muted);
   }
   ImGui::EndTooltip();
 }
 
 }  // namespace
 
-void turn_wheel(Timeline& timeline, double x, bool can_zoom) {
+void handle_wheel(Timeline& timeline, double x, bool can_zoom) {
   const ImGuiIO& io = ImGui::GetIO();
   const float notch = kRowsPerNotch * static_cast<float>(timeline.scene().metrics.line);
-  if (io.MouseWheelH != 0) timeline.pan(std::round(-io.MouseWheelH * notch));
+  if (io.MouseWheelH != 0) timeline.viewport().pan(std::round(-io.MouseWheelH * notch));
   if (io.MouseWheel == 0) return;
   if (can_zoom && !io.KeyShift) return timeline.zoom(x, std::pow(kZoomPerNotch, io.MouseWheel));
-  scroll_by(timeline, -io.MouseWheel * notch);
+  scroll_by(timeline.track_area(), -io.MouseWheel * notch);
 }
 
 void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Document& document,
                     Preferences& preferences, WindowState& window_state, Dialogs& dialogs, CommandWidgets& commands,
                     bool is_busy, ControlPositions& positions) {
-  const Look& look = canvas.look();
+  const WindowStyle& style = canvas.style();
   Timeline& timeline = document.timeline();
   const Scene& scene = timeline.scene();
-  fit(timeline, areas, look);
+  fit(timeline, areas, style);
   // Keys may have changed the marks since the last frame, and flags refer to marks by index.
   timeline.update();
-  fill({areas.all.left, areas.all.top, areas.all.right, areas.plot.top}, ink(look.theme.panel));
+  fill({areas.all.left, areas.all.top, areas.all.right, areas.plot.top}, ink(style.theme.panel));
   overview_panel(canvas, areas, panel, timeline);
   const bool is_pointing = use_plot(canvas, areas, panel, document, window_state, commands, positions);
-  names_panel(look, areas, panel, document, commands, positions);
+  names_panel(style, areas, panel, document, commands, positions);
   use_scroll_bar(areas, timeline);
   timeline.update();
   ruler_panel(canvas, areas, panel, document, dialogs, commands, is_busy, positions);
@@ -147,18 +149,19 @@ void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
   paint_timeline(canvas, scene, areas);
   if (panel.drop_line) {
     const float y = at(areas.plot.top, *panel.drop_line);
-    fill({areas.all.left, y - look(1), areas.plot.right, y + look(1)}, ink(look.theme.accent));
+    fill({areas.all.left, y - style(1), areas.plot.right, y + style(1)}, ink(style.theme.accent));
   }
-  if (panel.enlarger) {
-    fill(*panel.enlarger, ink(look.theme.hover), look(4));
-    draw_text(*panel.enlarger, panel.is_enlarged ? icon::kMinimize : icon::kMaximize, look.theme.text, Side::middle);
+  if (panel.enlarge_button) {
+    fill(*panel.enlarge_button, ink(style.theme.hover), style(4));
+    draw_text(*panel.enlarge_button, panel.is_enlarged ? icon::kMinimize : icon::kMaximize, style.theme.text,
+              Side::middle);
   }
   if (is_pointing && window_state.is_pinning) {
     const float x = ImGui::GetIO().MousePos.x;
-    fill({x, areas.plot.top, x + 1, areas.plot.bottom}, ink(look.theme.muted));
+    fill({x, areas.plot.top, x + 1, areas.plot.bottom}, ink(style.theme.muted));
   }
-  if (document.models.shows_hud) hud_panel(look, areas.plot, document, preferences, positions);
-  if (is_pointing && scene.hovered) show_tooltip(look, scene.hovered->description);
+  if (document.models.shows_hud) hud_panel(style, areas.plot, document, preferences, positions);
+  if (is_pointing && scene.hovered) show_tooltip(style, scene.hovered->description);
 }
 
 }  // namespace kymo::viewer

@@ -5,7 +5,7 @@
 
 #include "client/viewer/paint/surface.hpp"
 #include "client/viewer/paint/typesetter.hpp"
-#include "client/viewer/print/patches.hpp"
+#include "client/viewer/print/strip_rectangles.hpp"
 
 namespace kymo::viewer {
 
@@ -33,7 +33,7 @@ class Page : public Surface {
   /// Draws one line of text. `start` is the left end of its baseline.
   virtual void write(std::string_view text, PixelPoint start, uint32_t color, Font font) = 0;
   /// Fills rectangles that all have the same colour.
-  virtual void patches(std::span<const FilledRect> all, PixelPoint origin) = 0;
+  virtual void fill_rectangles(std::span<const FilledRect> all, PixelPoint origin) = 0;
 
   int width_;
   int height_;

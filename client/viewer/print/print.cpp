@@ -42,14 +42,14 @@ class Printer {
         timeline_(capture, nullptr, false, std::make_shared<Marks>(subject.marks)) {
     ViewState view = subject.view;
     if (print_options.has_all_tracks) view.scroll = 0;
-    if (print_options.has_all_tracks) timeline_.allow_blank_end();
+    if (print_options.has_all_tracks) timeline_.track_area().allow_blank_end();
     timeline_.restore(view);
     timeline_.set_budget(subject.budget);
     fit(timeline_, areas_, style_);
     timeline_.update();
     timeline_.set_paused(true);
     timeline_.set_caret(subject.caret);
-    timeline_.highlight(subject.highlight);
+    timeline_.selector().highlight(subject.highlight);
     timeline_.set_search(subject.search, false);
     const Snapshot& snapshot = *timeline_.scene().snapshot;
     range_ = print_options.pages == 1 ? std::nullopt
@@ -78,7 +78,7 @@ class Printer {
       };
       timeline_.show({edge(page.first), edge(page.first + 1)}, 0);
     }
-    timeline_.scroll_to(page.second);
+    timeline_.track_area().scroll_to(page.second);
     timeline_.update();
     return timeline_.scene();
   }
@@ -121,8 +121,8 @@ ViewState view_of(const ExportJob& job) {
   std::string names;
   for (const TrackIndex track_index : scope.tracks)
     names += (names.empty() ? "" : "|") +
-             expression_for({DisplayKind::thread,
-                             track_title(snapshot, job.run.capture->dictionary, {DisplayKind::thread, track_index})});
+             expression_for({DisplayKind::zones,
+                             track_title(snapshot, job.run.capture->dictionary, {DisplayKind::zones, track_index})});
   if (Result<Pattern> filter = Pattern::expression(names); filter.ok()) view.tracks.filter = *filter;
   return view;
 }

@@ -78,7 +78,7 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
         {word, owner_title(snapshot, track.kind == TrackKind::state_value ? track.parent : track_index)});
   if (track.kind == TrackKind::lock_user) result.facts.back().value += fmt::format(" (tid {})", track.system_id);
   if (detail == Detail::full || track.kind == TrackKind::lock_user)
-    add_leads(reader, snapshot, {track_index, zone}, result);
+    add_arrow_targets(reader, snapshot, {track_index, zone}, result);
   if (const Stream& stream = snapshot.streams[track.stream];
       zone.unfinished && !is_sampled && stream.ending >= Ending::dropped && zone.end >= stream.end)
     result.notes.push_back("It was open when the program " + describe(stream.ending, stream.end_code) + ".");
@@ -199,7 +199,7 @@ std::optional<Description> describe_item(Reader& reader, const Snapshot& snapsho
   if (item.zone) return describe_zone(reader, snapshot, item, detail);
   if (item.stretch) return describe_stretch(reader, snapshot, item);
   if (item.track.kind == DisplayKind::legend) return describe_legend(snapshot, item.core);
-  if (is_header(item.track.kind)) return describe_load(reader, snapshot, item);
+  if (item.track.traits().is_header) return describe_load(reader, snapshot, item);
   if (item.bin) return describe_bin(reader, snapshot, item.track.track_index(), *item.bin);
   const Series& series = *snapshot.series[item.series];
   if (series.kind == SeriesKind::messages) return describe_messages(reader, snapshot, item, detail);

@@ -24,19 +24,15 @@ uint32_t rank_of(TrackKind kind, bool has_zones) {
 }
 
 bool is_switched_on(const Snapshot& snapshot, const TrackChoices& choices, TrackId id) {
-  if (id.kind == DisplayKind::thread || id.kind == DisplayKind::core) {
-    const TrackKind kind = snapshot.tracks[id.track_index()]->kind;
-    return traits_of(kind).has_values ? choices.shows_data : choices.shows_code;
-  }
-  if (id.kind == DisplayKind::frames || id.kind == DisplayKind::messages) return choices.shows_auxiliary;
-  if (!is_chart(id.kind)) return true;
+  if (id.traits().has_track) return track_traits(snapshot, id).has_values ? choices.shows_data : choices.shows_code;
+  if (id.traits().is_auxiliary) return choices.shows_auxiliary;
+  if (!id.traits().is_chart) return true;
   const Signal signal = snapshot.series[id.series_index()]->signal;
   return signal == Signal::digital || signal == Signal::analog ? choices.shows_auxiliary : choices.shows_data;
 }
 
 bool is_in_context(const Snapshot& snapshot, const Context& context, TrackId id) {
-  if (context.kind == Context::Kind::all || (id.kind != DisplayKind::thread && id.kind != DisplayKind::core))
-    return true;
+  if (context.kind == Context::Kind::all || !id.traits().has_track) return true;
   const Track& track = *snapshot.tracks[id.track_index()];
   if (track.traits().has_values) return true;
   if (context.kind == Context::Kind::task) return track.kind == TrackKind::task && track.name == context.task;
@@ -49,10 +45,8 @@ bool is_in_context(const Snapshot& snapshot, const Context& context, TrackId id)
 bool comes_before(const Entry& left, const Entry& right) {
   const auto rank = [](const Entry& entry) {
     const bool has_packets = entry.id.kind == DisplayKind::messages && entry.rank.first != 0;
-    const DisplayKind kind = entry.id.kind == DisplayKind::family ? DisplayKind::chart
-                             : has_packets                        ? DisplayKind::counter
-                                                                  : entry.id.kind;
-    return std::tuple(entry.is_foreign, entry.process, kind, entry.rank);
+    const DisplayKind kind = has_packets ? DisplayKind::counter : entry.id.kind;
+    return std::tuple(entry.is_foreign, entry.process, display_traits(kind).rank, entry.rank);
   };
   return rank(left) != rank(right) ? rank(left) < rank(right)
                                    : strverscmp(left.key.name.c_str(), right.key.name.c_str()) < 0;
@@ -96,9 +90,8 @@ class Lister {
   Entry& add(TrackId id) { return entries_.emplace_back(entry_for(id, id.kind)); }
 
   Entry entry_for(TrackId id, DisplayKind key_kind) {
-    const bool is_process = id.kind == DisplayKind::process || id.kind == DisplayKind::other;
-    std::string name =
-        is_process ? printable(snapshot_.processes[id.process_index()].name) : track_title(snapshot_, dictionary_, id);
+    std::string name = id.traits().has_process ? printable(snapshot_.processes[id.process_index()].name)
+                                               : track_title(snapshot_, dictionary_, id);
     const uint32_t nth = counts_[static_cast<char>(key_kind) + name]++;
     const std::optional<ProcessIndex> process = process_of(snapshot_, id);
     const bool is_foreign = process.value_or(kNoProcess) != kNoProcess && snapshot_.processes[*process].is_foreign;
@@ -113,11 +106,11 @@ class Lister {
       add({DisplayKind::messages, series_index}).rank = {series.signal != Signal::none ? 1 : 0, 0};
     if (series.kind != SeriesKind::chart || series.core != kNoCore) return;
     if (const std::string& name = dictionary_.text(series.name); name == kIdleName || name == kKernelName) {
-      add({DisplayKind::share, series_index});
+      add({DisplayKind::cpu_share, series_index});
       return;
     }
     const std::vector<SeriesIndex> members = std::exchange(members_[{series.stream, series.family}], {});
-    Entry& whole = add({members.empty() ? DisplayKind::chart : DisplayKind::family, series_index});
+    Entry& whole = add({members.empty() ? DisplayKind::chart : DisplayKind::chart_family, series_index});
     whole.rank = {series_index, 0};
     if (choices_.is_collapsed(whole.key)) return;
     for (const SeriesIndex member : members)
@@ -151,8 +144,8 @@ class Lister {
     std::map<TrackIndex, size_t> heads;
     for (const TrackIndex track_index : snapshot_.tracks.indices()) {
       const Track& track = *snapshot_.tracks[track_index];
-      if ((!track.traits().is_group && !track.traits().is_member) || track.process == kNoProcess) continue;
-      Entry entry = entry_for({DisplayKind::thread, track_index}, DisplayKind::group);
+      if (!is_in_group(snapshot_, {DisplayKind::zones, track_index}) || track.process == kNoProcess) continue;
+      Entry entry = entry_for({DisplayKind::zones, track_index}, DisplayKind::group);
       add_notes_of(track_index, entry);
       if (track.kind == TrackKind::task || track.kind == TrackKind::lock_user) add_links_of(track_index, entry);
       if (const auto head = heads.find(track.parent); head != heads.end()) {
@@ -194,7 +187,7 @@ class Lister {
             (track.schedule != track_index || drawn.contains(track_index) || track.name == kServerThreadName))
           continue;
         drawn.insert(track.schedule);
-        Entry& entry = add({DisplayKind::thread, track_index});
+        Entry& entry = add({DisplayKind::zones, track_index});
         has_zones_ |= track.kind == TrackKind::zones;
         set_rank(track, entry);
         add_links_of(track_index, entry);
@@ -210,8 +203,9 @@ class Lister {
     if (has_system) add({DisplayKind::system, 0});
     if (snapshot_.processes.size() == 1 && !has_system) return;
     for (const ProcessIndex process_index : snapshot_.processes.indices()) {
-      Entry& entry = add(
-          {snapshot_.processes[process_index].is_foreign ? DisplayKind::other : DisplayKind::process, process_index});
+      Entry& entry =
+          add({snapshot_.processes[process_index].is_foreign ? DisplayKind::foreign_process : DisplayKind::process,
+               process_index});
       if (const auto load = loads_.find(process_index); load != loads_.end()) entry.notes = {load->second};
     }
   }
@@ -229,11 +223,11 @@ class Lister {
 };
 
 void apply(const TrackChoices::Move& move, std::vector<Entry>& entries) {
-  const auto place_of = [&](const TrackKey& key) {
+  const auto find_entry = [&](const TrackKey& key) {
     return std::find_if(entries.begin(), entries.end(), [&](const Entry& entry) { return entry.key == key; });
   };
-  const auto from = place_of(move.track);
-  const auto beside = place_of(move.beside);
+  const auto from = find_entry(move.track);
+  const auto beside = find_entry(move.beside);
   if (from == entries.end() || beside == entries.end() || from->process != beside->process) return;
   const auto to = beside + (move.goes_after ? 1 : 0);
   if (to <= from) std::rotate(to, from, from + 1);
@@ -247,7 +241,7 @@ std::vector<Entry> unfold(const Snapshot& snapshot, const TrackChoices& choices,
   for (Entry& head : heads) {
     std::vector<Entry> under = std::move(head.under);
     const TrackKind kind = under.empty() ? TrackKind::zones : snapshot.tracks[head.id.track_index()]->kind;
-    const size_t always = traits_of(kind).has_overlap_rows ? kFoldedLanes - 1 : 0;
+    const size_t always = traits_of(kind).has_overlap_rows ? kFoldedRows - 1 : 0;
     head.members = under.size() > always ? static_cast<uint32_t>(under.size()) : 0;
     if (kind == TrackKind::lock) std::stable_sort(under.begin(), under.end(), comes_before);
     if (head.is_folded) under.resize(std::min(under.size(), always));
@@ -290,7 +284,7 @@ size_t narrow(const Snapshot& snapshot, const TrackChoices& choices, const std::
     groups[process_index].passes = choices.filter.matches(title_of(snapshot.processes[process_index]));
   }
   for (const Entry& entry : entries) {
-    if (!is_header(entry.id.kind)) continue;
+    if (!entry.id.traits().is_header) continue;
     groups[entry.process].is_hidden = choices.hidden.contains(entry.key);
     groups[entry.process].is_collapsed = choices.is_collapsed(entry.key);
   }
@@ -301,12 +295,12 @@ size_t narrow(const Snapshot& snapshot, const TrackChoices& choices, const std::
       heads.insert(snapshot.tracks[entry.id.track_index()]->parent);
   }
   const auto passes = [&](const Entry& entry) {
-    return entry.id.kind == DisplayKind::share || choices.filter.matches(entry.key.name) ||
-           (entry.id.kind == DisplayKind::thread && heads.contains(entry.id.track_index()));
+    return entry.id.kind == DisplayKind::cpu_share || choices.filter.matches(entry.key.name) ||
+           (entry.id.kind == DisplayKind::zones && heads.contains(entry.id.track_index()));
   };
   size_t count = 0;
   std::erase_if(entries, [&](const Entry& entry) {
-    if (is_header(entry.id.kind)) return false;
+    if (entry.id.traits().is_header) return false;
     const bool is_wanted = is_switched_on(snapshot, choices, entry.id) && !choices.hidden.contains(entry.key) &&
                            is_in_context(snapshot, choices.context, entry.id);
     if (is_wanted && choices.is_kept(entry.key)) return false;
@@ -318,7 +312,7 @@ size_t narrow(const Snapshot& snapshot, const TrackChoices& choices, const std::
     return !stays || group.is_collapsed;
   });
   std::erase_if(entries,
-                [&](const Entry& entry) { return is_header(entry.id.kind) && !groups[entry.process].has_tracks; });
+                [&](const Entry& entry) { return entry.id.traits().is_header && !groups[entry.process].has_tracks; });
   return count;
 }
 
@@ -334,13 +328,22 @@ TrackList list_tracks(const Snapshot& snapshot, Dictionary& dictionary, const Tr
   return {{std::make_move_iterator(entries.begin()), std::make_move_iterator(entries.end())}, left_out};
 }
 
+const TrackTraits& track_traits(const Snapshot& snapshot, TrackId id) {
+  return id.traits().has_track ? snapshot.tracks[id.track_index()]->traits() : kUnknownTrackTraits;
+}
+
+bool is_in_group(const Snapshot& snapshot, TrackId id) {
+  const TrackTraits& traits = track_traits(snapshot, id);
+  return traits.is_group || traits.is_member;
+}
+
 std::optional<ProcessIndex> process_of(const Snapshot& snapshot, TrackId id) {
   switch (id.kind) {
     case DisplayKind::legend: return std::nullopt;
     case DisplayKind::function: return snapshot.processes.size() == 1 ? std::optional(ProcessIndex(0)) : std::nullopt;
     case DisplayKind::process:
-    case DisplayKind::other: return id.process_index();
-    case DisplayKind::thread: return snapshot.tracks[id.track_index()]->process;
+    case DisplayKind::foreign_process: return id.process_index();
+    case DisplayKind::zones: return snapshot.tracks[id.track_index()]->process;
     case DisplayKind::frames:
     case DisplayKind::messages:
     case DisplayKind::counter: return snapshot.series[id.series_index()]->process;
@@ -353,9 +356,9 @@ std::string track_title(const Snapshot& snapshot, const Dictionary& dictionary, 
     case DisplayKind::legend: return "X-Ray";
     case DisplayKind::system: return "System";
     case DisplayKind::process:
-    case DisplayKind::other: return title_of(snapshot.processes[id.process_index()]);
+    case DisplayKind::foreign_process: return title_of(snapshot.processes[id.process_index()]);
     case DisplayKind::core:
-    case DisplayKind::thread: {
+    case DisplayKind::zones: {
       const Track& track = *snapshot.tracks[id.track_index()];
       if (id.kind == DisplayKind::core) return printable(name_of(track)) + recording_suffix(snapshot, track.stream);
       if (track.traits().is_member && track.parent != kNoTrack)

@@ -1,3 +1,4 @@
+// The lists on the start page.
 #pragma once
 
 #include "client/record/network/discovery.hpp"
@@ -18,7 +19,7 @@ class StartPageModel {
   std::vector<AbandonedSpool> abandoned;
 
  private:
-  Nanos next_look_ = 0;
+  Nanos next_poll_ = 0;
 };
 
 }  // namespace kymo::viewer

@@ -114,7 +114,7 @@ void add_counter(const ViewContext& view_context, const PlacedTrack& placed, Dis
     const bool has_value = cell.min <= cell.max;
     texels[column] = {bits_of(has_value ? share(cell.min) : -1), bits_of(has_value ? share(cell.max) : -1)};
   }
-  if (is_digital || (placed.collapsed && placed.id.kind != DisplayKind::family)) return;
+  if (is_digital || (placed.collapsed && placed.id.kind != DisplayKind::chart_family)) return;
   const Metrics& metrics = view_context.layout.metrics;
   const std::string& unit = dictionary.text(series.unit);
   if (high > low)
@@ -184,7 +184,7 @@ void add_messages(const ViewContext& view_context, const PlacedTrack& placed, Di
 }
 
 void add_share(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
-  const bool is_process = is_header(placed.id.kind);
+  const bool is_process = placed.id.traits().is_header;
   const Snapshot& snapshot = view_context.snapshot;
   if (is_process && placed.notes.empty()) {
     // An empty strip would suggest that the process did not exist.

@@ -1,3 +1,4 @@
+// Preferences, templates and saved views as JSON, and their files.
 #include <doctest/doctest.h>
 
 #include <filesystem>
@@ -14,7 +15,7 @@ TEST_SUITE_BEGIN("settings");
 namespace {
 
 TrackChoices every_choice() {
-  const TrackKey worker{DisplayKind::thread, "wörker \"2\" 🎮", 3};
+  const TrackKey worker{DisplayKind::zones, "wörker \"2\" 🎮", 3};
   const TrackKey load{DisplayKind::counter, "load"};
   return {*Pattern::expression("(?i)^a|b"),
           false,
@@ -37,7 +38,7 @@ TrackChoices every_choice() {
           "inspector a\nb -> c after 1s\n"};
 }
 
-/// The sandbox's, emptied.
+/// Empties the viewer's configuration folder, which is in the tests' sandbox, and returns its path.
 std::string config_folder() {
   std::filesystem::remove_all(user_folder("XDG_CONFIG_HOME", ""));
   return user_folder("XDG_CONFIG_HOME", "");

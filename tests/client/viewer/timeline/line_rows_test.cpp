@@ -12,11 +12,12 @@ TEST_SUITE_BEGIN("timeline");
 
 namespace {
 
-/// The row's state at each of those times: R for running, s for suspended, and a dot for neither.
-std::string states_of(TimelineFixture& it, const std::string& place, std::initializer_list<Nanos> times) {
-  it.timeline.edit_tracks().functions = {place};
+/// Adds a row for `source_line`, and returns its state at each of `times`: R for running, s for suspended, and a dot
+/// for neither.
+std::string states_of(TimelineFixture& it, const std::string& source_line, std::initializer_list<Nanos> times) {
+  it.timeline.edit_tracks().functions = {source_line};
   it.refresh();
-  it.timeline.show_all();
+  it.timeline.viewport().show_all();
   const DisplayList& list = it.refresh().list;
   const auto strip = std::find_if(list.strips.begin(), list.strips.end(),
                                   [](const Strip& each) { return each.kind == StripKind::states; });

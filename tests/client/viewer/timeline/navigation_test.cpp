@@ -1,3 +1,4 @@
+// Moving through zones, frames and earlier views, the overview, and the timeline's marks.
 #include "client/viewer/timeline/navigation.hpp"
 
 #include <doctest/doctest.h>
@@ -14,7 +15,8 @@ TEST_SUITE_BEGIN("navigation");
 
 namespace {
 
-/// Frames of 1000 ns, but the 30th and the 70th of 5000 and 3000. Each is "update" around "first" and "second".
+/// Adds 100 frames of 1000 ns, except that the 30th takes 5000 ns and the 70th 3000 ns. Each has a zone "update", which
+/// contains "first" and "second".
 void add_game(StreamBuilder& builder) {
   Nanos time = 0;
   for (int frame = 1; frame <= 100; ++frame) {
@@ -34,8 +36,8 @@ void add_game(StreamBuilder& builder) {
   builder.finish(time);
 }
 
-struct Game : TimelineFixture {
-  Game() {
+struct FramesFixture : TimelineFixture {
+  FramesFixture() {
     add_game(builder);
     refresh();
   }
@@ -47,7 +49,7 @@ struct Game : TimelineFixture {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Game, "keys walk to a zone's child, neighbours and parent, and stop at the ends") {
+TEST_CASE_FIXTURE(FramesFixture, "keys walk to a zone's child, neighbours and parent, and stop at the ends") {
   timeline.select_at({timeline.view().x_of(31'000), y_of("thread 0")});
   const auto walk = [&](Relative relative) {
     walk_to(timeline, relative);
@@ -61,7 +63,7 @@ TEST_CASE_FIXTURE(Game, "keys walk to a zone's child, neighbours and parent, and
   CHECK(walk(Relative::previous) == "second at 29300");
   CHECK(walk(Relative::parent) == "update at 29000");
 
-  timeline.zoom_to_selection();
+  timeline.selector().zoom_to_selection();
   refresh();
   const double scale = timeline.view().scale();
   for (int step = 0; step < 200; ++step) walk_to(timeline, Relative::next);
@@ -70,7 +72,7 @@ TEST_CASE_FIXTURE(Game, "keys walk to a zone's child, neighbours and parent, and
   CHECK(timeline.view().scale() == scale);
 }
 
-TEST_CASE_FIXTURE(Game, "frames are stepped through, all or only the slow ones") {
+TEST_CASE_FIXTURE(FramesFixture, "frames are stepped through, all or only the slow ones") {
   go_to_time(timeline, 0);
   go_to_next_slow_frame(timeline);
   CHECK(selected() == "frame #30 at 29000");
@@ -87,7 +89,8 @@ TEST_CASE_FIXTURE(Game, "frames are stepped through, all or only the slow ones")
   CHECK(selected() == "frame #71 at 76000");
 }
 
-TEST_CASE_FIXTURE(Game, "the overview shows depth, frames, the view and bookmarks, and a click goes to a frame") {
+TEST_CASE_FIXTURE(FramesFixture,
+                  "the overview shows depth, frames, the view and bookmarks, and a click goes to a frame") {
   timeline.resize(kWidth, 600, 1, 60);
   timeline.marks().put_bookmark({53'000, "half way", 1});
   timeline.show({53'000, 106'000}, 0);
@@ -109,7 +112,7 @@ TEST_CASE_FIXTURE(Game, "the overview shows depth, frames, the view and bookmark
   CHECK(selected() == "frame #70 at 73000");
 }
 
-TEST_CASE_FIXTURE(Game, "back and forward revisit views, and a new move ends the way forward") {
+TEST_CASE_FIXTURE(FramesFixture, "back and forward revisit views, and a new move ends the way forward") {
   const TimeView whole = timeline.view();
   timeline.show({1000, 2000}, 0);
   const TimeView first = timeline.view();
@@ -118,11 +121,11 @@ TEST_CASE_FIXTURE(Game, "back and forward revisit views, and a new move ends the
   CHECK(refresh().span_label == "100 ns");
   for (const auto& [direction, view] :
        {std::pair{-1, first}, {-1, whole}, {-1, whole}, {1, first}, {1, second}, {-1, first}}) {
-    timeline.revisit(direction);
+    timeline.viewport().revisit(direction);
     CHECK(timeline.view() == view);
   }
-  timeline.pan(10);
-  CHECK_FALSE(timeline.history().can_go(1));
+  timeline.viewport().pan(10);
+  CHECK_FALSE(timeline.viewport().history().can_go(1));
 
   ViewHistory history;
   for (const Nanos time : {1000, 1100, 1200, 3000}) history.leave(whole, false, time * kMillisecond);
@@ -131,10 +134,10 @@ TEST_CASE_FIXTURE(Game, "back and forward revisit views, and a new move ends the
   CHECK(steps == 2);
 }
 
-TEST_CASE_FIXTURE(Game, "marks snap to edges that are near, and show where they are") {
+TEST_CASE_FIXTURE(FramesFixture, "marks snap to edges that are near, and show where they are") {
   timeline.show({28'000, 36'000}, 0);
   refresh();
-  const auto snap = [&](Nanos time, int y) { return timeline.snap({timeline.view().x_of(time), y}); };
+  const auto snap = [&](Nanos time, int y) { return timeline.cursor().snap({timeline.view().x_of(time), y}); };
   CHECK(snap(29'330, y_of("thread 0", 1)) == 29'300);
   CHECK(snap(33'830, y_of("thread 0")) == 33'800);
   CHECK(snap(33'970, y_of("frame")) == 34'000);
@@ -153,7 +156,7 @@ TEST_CASE_FIXTURE(Game, "marks snap to edges that are near, and show where they 
   CHECK(timeline.view().x_of(29'300) == doctest::Approx(50));
 }
 
-TEST_CASE_FIXTURE(Game, "bookmarks keep their order, and every change can be undone") {
+TEST_CASE_FIXTURE(FramesFixture, "bookmarks keep their order, and every change can be undone") {
   Marks& marks = timeline.marks();
   marks.put_bookmark({9000, "later", 1});
   marks.put_bookmark({2000, "earlier", 2});
@@ -177,7 +180,7 @@ TEST_CASE_FIXTURE(Game, "bookmarks keep their order, and every change can be und
   CHECK(marks.now() == all);
 }
 
-TEST_CASE_FIXTURE(Game, "annotations are saved with a capture, and appending them cannot damage it") {
+TEST_CASE_FIXTURE(FramesFixture, "annotations are saved with a capture, and appending them cannot damage it") {
   const Folder folder;
   const std::string path = folder / "file";
   const Annotations first{{5, std::nullopt}, {{7, "a\n\xff", 0xffffff}}, {{9, 0, "number"}}};

@@ -1,4 +1,4 @@
-// The desktop's own dialogs, on a bus of the test's own.
+// The desktop portal's file and print dialogs, with a mock portal on a private D-Bus session bus.
 #include <csignal>
 
 #include "tests/client/viewer/window/seconds.hpp"
@@ -10,14 +10,14 @@ TEST_SUITE_BEGIN("window");
 
 namespace {
 
-/// Children find it while it lasts. It starts no services.
-struct Bus {
-  Bus() : daemon({"dbus-daemon", "--config-file", write_configuration(), "--nofork", "--print-address"}) {
+/// A private session bus, which child processes use while this object lives. It starts no services.
+struct SessionBus {
+  SessionBus() : daemon({"dbus-daemon", "--config-file", write_configuration(), "--nofork", "--print-address"}) {
     setenv("DBUS_SESSION_BUS_ADDRESS", daemon.read_line().c_str(), 1);
   }
-  ~Bus() { unsetenv("DBUS_SESSION_BUS_ADDRESS"); }
-  Bus(const Bus&) = delete;
-  Bus& operator=(const Bus&) = delete;
+  ~SessionBus() { unsetenv("DBUS_SESSION_BUS_ADDRESS"); }
+  SessionBus(const SessionBus&) = delete;
+  SessionBus& operator=(const SessionBus&) = delete;
 
   [[nodiscard]] std::string write_configuration() const {
     write_file(folder / "bus.conf", "<busconfig><listen>unix:dir=" + folder.path() + R"(</listen>
@@ -34,7 +34,7 @@ struct Bus {
 
 TEST_CASE("files are chosen in the desktop's dialog") {
   const Folder folder;
-  const Bus bus;
+  const SessionBus bus;
   Child portal({built("kymo-portal")});
   REQUIRE(portal.read_line() == "ready");
   const SecondsViewer viewer(write_seconds(folder));
@@ -55,7 +55,7 @@ TEST_CASE("files are chosen in the desktop's dialog") {
   viewer.expect("notice", "Saved " + odd);
   CHECK(info(odd).zones == 20);
 
-  // The desktop cannot have asked about a name that Kymo completes.
+  // Kymo adds the file's extension, so the desktop's dialog cannot have asked before replacing that file.
   write_file(folder / "taken.kymo", "kept");
   ask("ctrl+shift+s", folder / "taken");
   viewer.expect("dialog", "file");
@@ -74,7 +74,7 @@ TEST_CASE("files are chosen in the desktop's dialog") {
 
 TEST_CASE("the view goes to the desktop's printer as a PDF") {
   const Folder folder;
-  const Bus bus;
+  const SessionBus bus;
   Child portal({built("kymo-portal")});
   REQUIRE(portal.read_line() == "ready");
   const SecondsViewer viewer(write_seconds(folder));
@@ -94,7 +94,7 @@ TEST_CASE("the view goes to the desktop's printer as a PDF") {
 TEST_CASE(
     "with no portal on the bus, the viewer has its own dialog, and launched programs still die of a closed pipe") {
   const Folder folder;
-  const Bus bus;
+  const SessionBus bus;
   const SecondsViewer viewer(write_seconds(folder));
   viewer.key("ctrl+shift+s");
   viewer.choose(folder / "copy");

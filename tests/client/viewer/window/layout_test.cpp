@@ -123,16 +123,16 @@ TEST_CASE("the window follows the monitor's scale and the user's, and draws othe
   viewer.expect("row", "23");
   viewer.expect_color(2, 2, kDarkTheme.panel);
 
-  // The two letters of the label differ, which two replacement signs would not.
+  // The label has two different Chinese characters. If their glyphs were missing, both would be drawn alike.
   viewer.wait_for("the label", [&] {
     const Pixels pixels = viewer.display.screenshot();
     const int y = viewer.y_of("thread 1");
     const uint32_t zone = pixels.at(viewer.x_of(1.5), y);
-    std::array<int, 2> inked{};
+    std::array<int, 2> text_pixels{};
     for (int x = 0; x < 26; ++x) {
       for (int row = y - 7; row <= y + 7; ++row)
-        inked[x / 13] += pixels.at(viewer.x_of(0) + 4 + x, row) != zone ? 1 : 0;
+        text_pixels[x / 13] += pixels.at(viewer.x_of(0) + 4 + x, row) != zone ? 1 : 0;
     }
-    return std::min(inked[0], inked[1]) > 80 && inked[0] != inked[1];
+    return std::min(text_pixels[0], text_pixels[1]) > 80 && text_pixels[0] != text_pixels[1];
   });
 }

@@ -1,3 +1,4 @@
+// Drives the real viewer under Xvfb with xdotool, and reads the report that it writes after each frame.
 #pragma once
 
 #include <doctest/doctest.h>
@@ -9,9 +10,9 @@ namespace kymo::test {
 /// The real viewer on a display of its own.
 class Viewer {
  public:
-  /// Its settings and its cache are in the folder `config`, or by default are its own.
-  explicit Viewer(const Words& arguments = {}, const std::string& config = {}, int dots_an_inch = 0)
-      : display(dots_an_inch),
+  /// The viewer keeps its settings and its cache in the folder `config`, or by default in a temporary folder.
+  explicit Viewer(const Words& arguments = {}, const std::string& config = {}, int dpi = 0)
+      : display(dpi),
         process(command_line(arguments),
                 {display.variable(), "XDG_STATE_HOME=" + folder.path(),
                  "XDG_CACHE_HOME=" + (config.empty() ? folder.path() + "/cache" : config + "/cache"),
@@ -20,7 +21,7 @@ class Viewer {
     move(640, 20);
   }
 
-  /// From the report of its last frame.
+  /// The value of `key` in the report of the viewer's last frame, or an empty string.
   [[nodiscard]] std::string get(const std::string& key) const {
     const std::string report = "\n" + read_file(folder / "report");
     const size_t line = report.find("\n" + key + "=");
@@ -50,13 +51,13 @@ class Viewer {
     move(x, y);
     display.xdotool({"click", "1"});
   }
-  /// On a control that the report names, once that has stopped moving, as a menu does when it opens.
+  /// Clicks a control that the report names. It first waits for the control to stop moving, as a menu moves on opening.
   void click(const std::string& control) const {
-    std::string place;
+    std::string position;
     wait_for(control, [&] {
-      return !(place = get("at:" + control)).empty() && get("resting") == "true" && place == get("at:" + control);
+      return !(position = get("at:" + control)).empty() && get("resting") == "true" && position == get("at:" + control);
     });
-    click(std::stoi(place), std::stoi(place.substr(place.find(' '))));
+    click(std::stoi(position), std::stoi(position.substr(position.find(' '))));
   }
   void drag(int from, int to, int y) const {
     move(from, y);

@@ -1,0 +1,54 @@
+// The user's choice of scope for the analysis panels, and how it is resolved to a query's Scope.
+#pragma once
+
+#include "client/analysis/calls/function_details.hpp"
+#include "client/viewer/timeline/timeline.hpp"
+
+namespace kymo::viewer {
+
+/// What the user wants the panels to look at.
+struct ScopeChoice {
+  enum class Kind { whole, visible, markers, section, frame, call, function };
+
+  Kind kind = Kind::whole;
+  Call call;
+  NameId function = 0;
+  bool function_is_zone = true;
+  std::optional<NameId> event;  // as in Scope; none for the capture's default
+  bool is_cpu_time = false;
+  std::optional<uint32_t> core;
+  std::optional<std::set<TrackIndex>> tracks;  // none for all
+  std::optional<StateValue> area;
+  bool keeps_threads_apart = false;
+};
+
+struct ResolvedScope {
+  Scope scope;
+  std::string title;               // safe to print
+  std::string unavailable_reason;  // why there is nothing to look at; usually empty
+};
+
+/// The scope that `choice` means in the timeline's current state. It is complete only if the reader had no cache
+/// misses.
+ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reader& reader, Dictionary& dictionary);
+
+/// The scope's title, extended by its start, threads, event, task, clock and state. Safe to print.
+std::string whole_title(const ResolvedScope& resolved, const ScopeChoice& choice, const Snapshot& snapshot,
+                        const Dictionary& dictionary);
+
+/// "phase = loading", safe to print.
+std::string area_title(const StateValue& area, const Dictionary& dictionary);
+
+/// The value that is selected in a state's track.
+std::optional<StateValue> selected_state(const Timeline& timeline, Dictionary& dictionary);
+
+/// Each state value that has a row, once, in alphabetical order.
+std::vector<StateValue> known_states(const Snapshot& snapshot, Dictionary& dictionary);
+
+/// The range between the markers, or else a bin at the caret, or else the visible range; and a title that says which.
+std::pair<Range, const char*> cross_section(const Timeline& timeline);
+
+/// The series of the selected frame and a time within that frame, or else the same for the frame at the caret.
+std::optional<std::pair<SeriesIndex, Nanos>> chosen_frame(const Timeline& timeline);
+
+}  // namespace kymo::viewer
