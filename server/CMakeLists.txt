@@ -14,8 +14,8 @@ endfunction()
 # kymo_server_objects(TARGET [FLAG...]) compiles the server.
 function(kymo_server_objects target)
   set(sources
-      api/api.cpp api/exports.cpp api/fork_handlers.cpp api/function_filter.cpp api/function_hooks.cpp
-      api/function_table.cpp api/launch_entry.cpp api/named_sites.cpp api/runtime.cpp api/sandboxing.cpp
+      api/api.cpp api/exports.cpp platform/linux/fork_handlers.cpp api/function_filter.cpp api/function_hooks.cpp
+      api/function_table.cpp platform/linux/launch_entry.cpp api/named_sites.cpp api/runtime.cpp platform/linux/sandbox/sandboxing.cpp
       api/settings.cpp api/thread_attachment.cpp api/warnings.cpp
       encode/encoder.cpp encode/encoder_pool.cpp encode/history.cpp encode/thread_encoder.cpp
       observe/observer.cpp observe/timer_sampler.cpp
@@ -27,9 +27,9 @@ function(kymo_server_objects target)
       platform/linux/sandbox/seccomp.cpp platform/linux/sandbox/wrapped_calls.cpp
       record/arena.cpp record/hitches.cpp record/lanes.cpp record/modules.cpp record/page_pool.cpp record/recording.cpp
       record/sites.cpp record/writer.cpp
-      record/clock/clock.cpp record/clock/discontinuity.cpp record/clock/resume_alarm.cpp record/clock/state.cpp
+      record/clock/clock.cpp record/clock/discontinuity.cpp platform/linux/resume_alarm.cpp record/clock/state.cpp
       record/clock/tick_map.cpp
-      transport/connection.cpp transport/handover.cpp transport/listener.cpp transport/service.cpp
+      transport/connection.cpp platform/linux/handover.cpp transport/listener.cpp transport/service.cpp
       transport/service_thread.cpp transport/sinks.cpp)
   list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/server/)
   add_library(${target} OBJECT ${sources} ${KYMO_COMMON_SERVER_SOURCES} ${KYMO_SOURCES_SOURCES})

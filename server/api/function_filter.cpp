@@ -5,7 +5,7 @@
 
 #include "common/format/signature.hpp"
 #include "server/api/warnings.hpp"
-#include "server/platform/linux/sandbox/features.hpp"
+#include "server/platform/features.hpp"
 
 // Null in a program that has no C++ in it.
 __attribute__((weak, visibility("default"))) char* demangle(const char* name, char* buffer, size_t* size,

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "common/format/format.hpp"
-#include "server/platform/linux/system.hpp"
+#include "server/platform/system.hpp"
 
 namespace kymo::server {
 

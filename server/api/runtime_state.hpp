@@ -4,7 +4,7 @@
 #pragma once
 
 #include "server/api/runtime.hpp"
-#include "server/platform/linux/descriptors.hpp"
+#include "server/platform/descriptors.hpp"
 #include "server/transport/service.hpp"
 
 namespace kymo::server {

@@ -11,10 +11,10 @@
 
 #include "common/base/time_text.hpp"
 #include "common/format/rendezvous.hpp"
-#include "server/api/launch_entry.hpp"
 #include "server/api/warnings.hpp"
-#include "server/platform/linux/sandbox/features.hpp"
-#include "server/platform/linux/threads.hpp"
+#include "server/platform/features.hpp"
+#include "server/platform/launch_entry.hpp"
+#include "server/platform/threads.hpp"
 
 namespace kymo::server {
 namespace {

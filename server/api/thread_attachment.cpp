@@ -8,8 +8,8 @@
 
 #include "server/api/runtime_state.hpp"
 #include "server/api/warnings.hpp"
-#include "server/platform/linux/crashes.hpp"
-#include "server/platform/linux/exit_watcher.hpp"
+#include "server/platform/crashes.hpp"
+#include "server/platform/exit_watcher.hpp"
 
 __thread kymo_lane_v1* kymo_thread_v1 = &kymo::server::unattached_lane;
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/format/records.hpp"
-#include "server/platform/linux/system.hpp"
+#include "server/platform/system.hpp"
 #include "server/record/arena.hpp"
 
 namespace kymo::server {

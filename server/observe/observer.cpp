@@ -8,7 +8,7 @@
 #include <cstdio>
 
 #include "server/observe/sources/module.hpp"
-#include "server/platform/linux/sandbox/features.hpp"
+#include "server/platform/features.hpp"
 
 namespace kymo::server {
 namespace {

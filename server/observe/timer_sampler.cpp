@@ -8,8 +8,8 @@
 #include "server/observe/sources/cpu_timers.hpp"
 #include "server/observe/sources/procfs.hpp"
 #include "server/observe/sources/return_address.hpp"
-#include "server/platform/linux/sandbox/features.hpp"
-#include "server/platform/linux/system.hpp"
+#include "server/platform/features.hpp"
+#include "server/platform/system.hpp"
 
 namespace kymo::server {
 namespace {

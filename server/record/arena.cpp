@@ -11,8 +11,8 @@
 
 #include <algorithm>
 
-#include "server/platform/linux/descriptors.hpp"
-#include "server/platform/linux/system.hpp"
+#include "server/platform/descriptors.hpp"
+#include "server/platform/system.hpp"
 
 namespace kymo::server {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "server/api/settings.hpp"
-#include "server/platform/linux/system.hpp"
-#include "server/platform/linux/wakeup.hpp"
+#include "server/platform/system.hpp"
+#include "server/platform/wakeup.hpp"
 
 namespace kymo::server {
 

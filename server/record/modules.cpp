@@ -7,7 +7,7 @@
 
 #include "server/api/runtime.hpp"
 #include "server/observe/sources/module.hpp"
-#include "server/platform/linux/spare_stack.hpp"
+#include "server/platform/spare_stack.hpp"
 
 namespace kymo::server {
 namespace {

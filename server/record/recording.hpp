@@ -3,7 +3,7 @@
 
 #include "server/api/settings.hpp"
 #include "server/encode/encoder.hpp"
-#include "server/platform/linux/wakeup.hpp"
+#include "server/platform/wakeup.hpp"
 
 namespace kymo::server {
 

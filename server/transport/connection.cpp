@@ -10,7 +10,7 @@
 
 #include "server/api/settings.hpp"
 #include "server/api/warnings.hpp"
-#include "server/platform/linux/descriptors.hpp"
+#include "server/platform/descriptors.hpp"
 
 namespace kymo::server {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <poll.h>
 
-#include "server/platform/linux/descriptors.hpp"
+#include "server/platform/descriptors.hpp"
 #include "server/record/recording.hpp"
 
 namespace kymo::server {

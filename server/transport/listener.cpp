@@ -11,9 +11,9 @@
 #include <cstdio>
 
 #include "server/api/warnings.hpp"
-#include "server/platform/linux/descriptors.hpp"
+#include "server/platform/descriptors.hpp"
 #include "server/platform/linux/sandbox/seccomp.hpp"
-#include "server/platform/linux/system.hpp"
+#include "server/platform/system.hpp"
 
 namespace kymo::server {
 namespace {

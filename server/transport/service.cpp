@@ -4,7 +4,7 @@
 #include <cerrno>
 
 #include "server/api/warnings.hpp"
-#include "server/platform/linux/descriptors.hpp"
+#include "server/platform/descriptors.hpp"
 #include "server/platform/linux/sandbox/seccomp.hpp"
 #include "server/transport/sinks.hpp"
 

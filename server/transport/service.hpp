@@ -7,9 +7,9 @@
 
 #include "server/encode/encoder_pool.hpp"
 #include "server/observe/observer.hpp"
-#include "server/record/clock/resume_alarm.hpp"
+#include "server/platform/handover.hpp"
+#include "server/platform/resume_alarm.hpp"
 #include "server/transport/connection.hpp"
-#include "server/transport/handover.hpp"
 #include "server/transport/listener.hpp"
 
 namespace kymo::server {

@@ -6,7 +6,7 @@
 
 #include "server/api/runtime.hpp"
 #include "server/api/warnings.hpp"
-#include "server/platform/linux/descriptors.hpp"
+#include "server/platform/descriptors.hpp"
 #include "server/platform/linux/sandbox/seccomp.hpp"
 #include "server/transport/service.hpp"
 #include "server/transport/sinks.hpp"

@@ -12,8 +12,8 @@
 #include "server/api/warnings.hpp"
 #include "server/observe/sources/launcher_socket.hpp"
 #include "server/observe/sources/procfs.hpp"
-#include "server/platform/linux/descriptors.hpp"
-#include "server/platform/linux/system.hpp"
+#include "server/platform/descriptors.hpp"
+#include "server/platform/system.hpp"
 
 namespace kymo::server {
 namespace {

@@ -1,4 +1,4 @@
-#include "server/platform/linux/crashes.hpp"
+#include "server/platform/crashes.hpp"
 
 #include <sys/syscall.h>
 

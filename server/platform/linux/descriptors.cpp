@@ -1,4 +1,4 @@
-#include "server/platform/linux/descriptors.hpp"
+#include "server/platform/descriptors.hpp"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -10,7 +10,7 @@
 #include <algorithm>
 
 #include "server/observe/sources/procfs.hpp"
-#include "server/platform/linux/system.hpp"
+#include "server/platform/system.hpp"
 
 namespace kymo::server {
 

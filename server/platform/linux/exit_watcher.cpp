@@ -1,4 +1,4 @@
-#include "server/platform/linux/exit_watcher.hpp"
+#include "server/platform/exit_watcher.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,7 +7,7 @@
 
 #include "server/api/runtime.hpp"
 #include "server/observe/sources/procfs.hpp"
-#include "server/platform/linux/system.hpp"
+#include "server/platform/system.hpp"
 
 namespace kymo::server {
 namespace {

@@ -1,4 +1,4 @@
-#include "server/platform/linux/mutex.hpp"
+#include "server/platform/mutex.hpp"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <ctime>
 
-#include "server/platform/linux/sandbox/features.hpp"
+#include "server/platform/features.hpp"
 
 // ThreadSanitizer's annotations, where the program has them. ThreadSanitizer cannot see a futex.
 extern "C" {

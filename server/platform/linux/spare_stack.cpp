@@ -1,4 +1,4 @@
-#include "server/platform/linux/spare_stack.hpp"
+#include "server/platform/spare_stack.hpp"
 
 #include <cstdint>
 

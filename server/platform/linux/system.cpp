@@ -1,4 +1,4 @@
-#include "server/platform/linux/system.hpp"
+#include "server/platform/system.hpp"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>

@@ -1,4 +1,4 @@
-#include "server/platform/linux/threads.hpp"
+#include "server/platform/threads.hpp"
 
 #include <link.h>
 #include <sched.h>
@@ -13,7 +13,7 @@
 #include <csignal>
 #include <span>
 
-#include "server/platform/linux/sandbox/features.hpp"
+#include "server/platform/features.hpp"
 
 // GNU's OpenMP runtime, where the program has it. LLVM's lacks the first, and asking it for the others would start it.
 extern "C" {

@@ -1,4 +1,4 @@
-#include "server/platform/linux/wakeup.hpp"
+#include "server/platform/wakeup.hpp"
 
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
@@ -6,8 +6,8 @@
 
 #include <cerrno>
 
-#include "server/platform/linux/descriptors.hpp"
-#include "server/platform/linux/system.hpp"
+#include "server/platform/descriptors.hpp"
+#include "server/platform/system.hpp"
 
 namespace kymo::server {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "server/platform/linux/system.hpp"
+#include "server/platform/system.hpp"
 
 namespace kymo::server {
 namespace {

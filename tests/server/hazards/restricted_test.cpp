@@ -12,8 +12,8 @@
 #include <sstream>
 #include <thread>
 
-#include "server/platform/linux/mutex.hpp"
 #include "server/platform/linux/sandbox/feature_calls.hpp"
+#include "server/platform/mutex.hpp"
 #include "tests/support/ordinary_user.hpp"
 
 using namespace kymo;

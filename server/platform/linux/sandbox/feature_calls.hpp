@@ -3,8 +3,8 @@
 
 #include <span>
 
+#include "server/platform/features.hpp"
 #include "server/platform/linux/raw_call.hpp"
-#include "server/platform/linux/sandbox/features.hpp"
 
 namespace kymo::server {
 

@@ -4,8 +4,8 @@
 
 #include "common/base/plain.hpp"
 #include "server/observe/sources/procfs.hpp"
+#include "server/platform/features.hpp"
 #include "server/platform/linux/raw_call.hpp"
-#include "server/platform/linux/sandbox/features.hpp"
 
 namespace kymo::server {
 namespace {

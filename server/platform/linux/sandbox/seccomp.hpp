@@ -7,7 +7,7 @@
 
 #include <linux/filter.h>
 
-#include "server/platform/linux/sandbox/features.hpp"
+#include "server/platform/features.hpp"
 
 namespace kymo::server {
 

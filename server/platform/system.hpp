@@ -13,9 +13,9 @@
 #include "common/base/bytes.hpp"
 #include "common/base/plain.hpp"
 #include "common/base/time.hpp"
-#include "server/platform/linux/mutex.hpp"
-#include "server/platform/linux/sandbox/features.hpp"
-#include "server/platform/linux/threads.hpp"
+#include "server/platform/features.hpp"
+#include "server/platform/mutex.hpp"
+#include "server/platform/threads.hpp"
 
 namespace kymo::server {
 

@@ -4,7 +4,7 @@
 
 #include "server/api/runtime_state.hpp"
 #include "server/api/warnings.hpp"
-#include "server/platform/linux/crashes.hpp"
+#include "server/platform/crashes.hpp"
 #include "server/platform/linux/sandbox/seccomp.hpp"
 
 namespace kymo::server {

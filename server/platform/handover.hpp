@@ -10,7 +10,7 @@
 #include <cstddef>
 #include <span>
 
-#include "server/platform/linux/descriptors.hpp"
+#include "server/platform/descriptors.hpp"
 
 namespace kymo::server {
 

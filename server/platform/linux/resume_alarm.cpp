@@ -1,4 +1,4 @@
-#include "server/record/clock/resume_alarm.hpp"
+#include "server/platform/resume_alarm.hpp"
 
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -6,8 +6,8 @@
 #include <cerrno>
 
 #include "common/base/time.hpp"
-#include "server/platform/linux/descriptors.hpp"
-#include "server/platform/linux/sandbox/features.hpp"
+#include "server/platform/descriptors.hpp"
+#include "server/platform/features.hpp"
 
 namespace kymo::server {
 

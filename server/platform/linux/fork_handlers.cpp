@@ -7,7 +7,7 @@
 #include "server/api/function_table.hpp"
 #include "server/api/runtime_state.hpp"
 #include "server/api/warnings.hpp"
-#include "server/platform/linux/exit_watcher.hpp"
+#include "server/platform/exit_watcher.hpp"
 
 namespace kymo::server {
 namespace {

@@ -1,11 +1,11 @@
-#include "server/api/launch_entry.hpp"
+#include "server/platform/launch_entry.hpp"
 
 #include <sys/auxv.h>
 #include <unistd.h>
 
 #include "common/format/rendezvous.hpp"
 #include "server/observe/sources/procfs.hpp"
-#include "server/platform/linux/sandbox/features.hpp"
+#include "server/platform/features.hpp"
 
 namespace kymo::server {
 

@@ -1,9 +1,9 @@
-#include "server/transport/handover.hpp"
+#include "server/platform/handover.hpp"
 
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "server/platform/linux/system.hpp"
+#include "server/platform/system.hpp"
 
 namespace kymo::server {
 namespace {
