@@ -14,23 +14,25 @@ endfunction()
 # kymo_server_objects(TARGET [FLAG...]) compiles the server.
 function(kymo_server_objects target)
   set(sources
-      api/api.cpp api/exports.cpp platform/linux/fork_handlers.cpp api/function_filter.cpp api/function_hooks.cpp
-      api/function_table.cpp platform/linux/launch_entry.cpp api/named_sites.cpp api/runtime.cpp platform/linux/sandbox/sandboxing.cpp
-      api/settings.cpp api/thread_attachment.cpp api/warnings.cpp
+      api/api.cpp api/exports.cpp api/function_filter.cpp api/function_hooks.cpp api/function_table.cpp
+      api/named_sites.cpp api/runtime.cpp api/settings.cpp api/thread_attachment.cpp api/warnings.cpp
       encode/encoder.cpp encode/encoder_pool.cpp encode/history.cpp encode/thread_encoder.cpp
       observe/observer.cpp observe/timer_sampler.cpp
-      platform/linux/crashes.cpp platform/linux/descriptors.cpp platform/linux/exit_watcher.cpp
-      platform/linux/linkage.cpp platform/linux/mutex.cpp
-      platform/linux/spare_stack.cpp platform/linux/system.cpp platform/linux/threads.cpp platform/linux/wakeup.cpp
+      platform/linux/crashes.cpp platform/linux/cycle_counter.cpp platform/linux/descriptors.cpp
+      platform/linux/exit_watcher.cpp platform/linux/files.cpp platform/linux/fork_handlers.cpp
+      platform/linux/function_names.cpp platform/linux/handover.cpp platform/linux/launch_entry.cpp
+      platform/linux/linkage.cpp platform/linux/loader.cpp platform/linux/memory.cpp platform/linux/mutex.cpp
+      platform/linux/notifier.cpp platform/linux/process.cpp platform/linux/resume_alarm.cpp
+      platform/linux/sanitizer.cpp platform/linux/signals.cpp platform/linux/sockets.cpp platform/linux/spare_stack.cpp
+      platform/linux/threads.cpp platform/linux/wakeup.cpp
       platform/linux/sandbox/feature_calls.cpp platform/linux/sandbox/filter_program.cpp
       platform/linux/sandbox/locked_memory.cpp platform/linux/sandbox/program_calls.cpp
-      platform/linux/sandbox/seccomp.cpp platform/linux/sandbox/wrapped_calls.cpp
+      platform/linux/sandbox/sandboxing.cpp platform/linux/sandbox/seccomp.cpp platform/linux/sandbox/wrapped_calls.cpp
       record/arena.cpp record/hitches.cpp record/lanes.cpp record/modules.cpp record/page_pool.cpp record/recording.cpp
       record/sites.cpp record/writer.cpp
-      record/clock/clock.cpp record/clock/discontinuity.cpp platform/linux/resume_alarm.cpp record/clock/state.cpp
-      record/clock/tick_map.cpp
-      transport/connection.cpp platform/linux/handover.cpp transport/listener.cpp transport/service.cpp
-      transport/service_thread.cpp transport/sinks.cpp)
+      record/clock/clock.cpp record/clock/discontinuity.cpp record/clock/state.cpp record/clock/tick_map.cpp
+      transport/connection.cpp transport/listener.cpp transport/service.cpp transport/service_thread.cpp
+      transport/sinks.cpp)
   list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/server/)
   add_library(${target} OBJECT ${sources} ${KYMO_COMMON_SERVER_SOURCES} ${KYMO_SOURCES_SOURCES})
   kymo_without_runtime(${target} ${ARGN})
@@ -43,8 +45,8 @@ kymo_server_objects(kymo_objects)
 
 # What a launcher needs to drain the mapping of a process that has died.
 add_library(kymo_encoding STATIC EXCLUDE_FROM_ALL
-  encode/thread_encoder.cpp platform/linux/mutex.cpp record/clock/clock.cpp record/clock/discontinuity.cpp
-  record/clock/state.cpp record/clock/tick_map.cpp)
+  encode/thread_encoder.cpp platform/linux/cycle_counter.cpp platform/linux/mutex.cpp record/clock/clock.cpp
+  record/clock/discontinuity.cpp record/clock/state.cpp record/clock/tick_map.cpp)
 target_include_directories(kymo_encoding PUBLIC include)
 target_link_libraries(kymo_encoding PUBLIC kymo_server_headers kymo_common)
 set_target_properties(kymo_encoding PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

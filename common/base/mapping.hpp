@@ -61,4 +61,8 @@ inline void* map_memory(size_t size) {
   return memory;
 }
 
+inline void unmap_memory(void* memory, size_t size) {
+  munmap(memory, size);
+}
+
 }  // namespace kymo

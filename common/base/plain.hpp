@@ -1,8 +1,6 @@
 // Stand-ins for parts of the standard library, for code that must do without the C++ runtime.
 #pragma once
 
-#include <sys/mman.h>
-
 #include <cstring>
 #include <span>
 #include <type_traits>
@@ -32,7 +30,7 @@ class Storage {
   }
 
   void release() {
-    if (data_ != nullptr) munmap(data_, capacity_ * sizeof(T));
+    if (data_ != nullptr) unmap_memory(data_, capacity_ * sizeof(T));
     *this = {};
   }
 

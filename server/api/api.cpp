@@ -3,10 +3,7 @@
 // table for them, so tracing adds no contention.
 #include "server/api/api.hpp"
 
-#include <sched.h>
-
 #include "server/api/named_sites.hpp"
-#include "server/platform/linux/sandbox/program_calls.hpp"
 #include "server/record/modules.hpp"
 #include "server/record/writer.hpp"
 
@@ -81,9 +78,7 @@ void record_lock(kymo_site* site, const volatile void* address, uint32_t step) {
 void record_task(const kymo_task& task, Phase phase, uint32_t entries = 0) {
   Writer writer;
   if (!writer || task.site == nullptr) return;
-  const int error = errno;
-  const uint32_t core = phase == Phase::begin ? std::min(static_cast<uint32_t>(sched_getcpu()), kNoCore) : 0;
-  errno = error;
+  const uint32_t core = phase == Phase::begin ? std::min(current_core(), kNoCore) : 0;
   writer.put(writer.id_of(task.site) | make_symbol(EventKind::task), static_cast<int64_t>(task.id),
              Fields({static_cast<uint8_t>(phase), entries, core}));
 }

@@ -5,8 +5,9 @@
 #include <kymo/kymo.h>
 
 #include <atomic>
+#include <cstddef>
 
-#include "server/platform/linux/raw_call.hpp"
+#include "server/platform/sandbox.hpp"
 
 namespace kymo::server {
 

@@ -1,60 +1,18 @@
 // The exported functions, and how they find the copy of the library that serves the process.
 //
-// A program need not export its symbols to its plugins, so each copy has an ELF note that leads to its `serving_api`.
-// Later copies find the first copy by that note, and pass every call on to it.
-#include <dlfcn.h>
-#include <link.h>
+// The first copy to be loaded serves. Later copies pass every call on to it.
 
 #include "server/api/api.hpp"
 #include "server/api/runtime.hpp"
-#include "server/platform/linux/sandbox/seccomp.hpp"
-#include "server/platform/linux/sandbox/wrapped_calls.hpp"
-
-// A static program has no plugins, and should not get the loader for this.
-#pragma weak dlopen
+#include "server/platform/loader.hpp"
+#include "server/platform/sandbox.hpp"
+#include "server/platform/signals.hpp"
 
 namespace kymo::server {
 
 [[gnu::used]] constinit std::atomic<const Api*> serving_api = nullptr;
 
 namespace {
-
-struct Note {
-  ElfW(Nhdr) header;
-  char owner[8];
-  int32_t distance;  // from this field
-};
-constexpr Note kNote{{5, sizeof(int32_t), 1}, "Kymo", 0};
-
-__asm__(
-    ".pushsection .note.kymo, \"a\", %note\n"
-    ".balign 4\n"
-    ".long 5, 4, 1\n"
-    ".asciz \"Kymo\"\n"
-    ".balign 4\n"
-    ".long _ZN4kymo6server11serving_apiE - .\n"
-    ".popsection");
-
-struct Search {
-  const Api* found = nullptr;
-  const char* own_path = "";
-};
-
-int search_module(dl_phdr_info* module, size_t /*size*/, void* data) {
-  Search& search = *static_cast<Search*>(data);
-  for (const ElfW(Phdr) & segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-    if (segment.p_type != PT_NOTE) continue;
-    const auto* notes = reinterpret_cast<const uint8_t*>(module->dlpi_addr + segment.p_vaddr);
-    for (size_t at = 0; at + sizeof(Note) <= segment.p_memsz; at += alignof(Note)) {
-      if (std::memcmp(notes + at, &kNote, offsetof(Note, distance)) != 0) continue;
-      const uint8_t* field = notes + at + offsetof(Note, distance);
-      const auto* theirs = reinterpret_cast<const std::atomic<const Api*>*>(field + load<int32_t>(field));
-      if (theirs == &serving_api) search.own_path = module->dlpi_name;
-      if (search.found == nullptr) search.found = theirs->load();
-    }
-  }
-  return 0;
-}
 
 // 101 is the earliest priority that programs may use.
 __attribute__((constructor(101))) void at_load() {
@@ -65,9 +23,8 @@ __attribute__((constructor(101))) void at_load() {
 }  // namespace
 
 const Api& find_serving_api() {
-  Search search;
-  dl_iterate_phdr(search_module, &search);
-  if (search.found != nullptr) return *(serving_api = search.found);
+  const LibraryCopies copies = find_library_copies();
+  if (copies.serving != nullptr) return *(serving_api = copies.serving);
   // Before the first system call that a filter might forbid.
   if (!is_switched_off()) examine_unknown_filters();
   const SignalGuard signal_guard;
@@ -75,9 +32,8 @@ const Api& find_serving_api() {
   kymo_lane_v1* const lane = never_record_this_thread();
   serving_api = &kOwnApi;
   prepare_process();
-  // Pins this module in memory: the server's thread and handlers would outlive a plugin that is unloaded.
-  if (search.own_path[0] != '\0' && &dlopen != nullptr)
-    dlopen(search.own_path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  // The server's thread and handlers would outlive a plugin that is unloaded.
+  pin_module(copies.own_path);
   kymo_thread_v1 = lane;
   return kOwnApi;
 }
@@ -243,7 +199,7 @@ void kymo_task_destroy(kymo_task* task) {
 }
 
 int64_t kymo_now(void) {
-  return kymo::read_clock(CLOCK_MONOTONIC_RAW);
+  return kymo::server::read_program_clock();
 }
 
 const kymo::server::Api* kymo_api_v1() {

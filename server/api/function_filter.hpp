@@ -1,9 +1,10 @@
+// Chooses which of the functions that the compiler has instrumented are recorded.
 #pragma once
 
 #include <regex.h>
 
 #include "server/api/settings.hpp"
-#include "server/observe/sources/module.hpp"
+#include "server/platform/function_names.hpp"
 
 namespace kymo::server {
 
@@ -24,18 +25,10 @@ class FunctionFilter {
     Expression(const char* variable, const char* source);
     [[nodiscard]] bool matches(const char* name) const;
   };
-  struct Function {
-    const char* path;
-    uint64_t address;
-    uint64_t name;  // its offset in the file
-  };
-
-  void read_symbols(const char* path, const sources::Image& image);
 
   Expression include_;
   Expression exclude_;
-  List<const char*> paths_;  // whose symbols have been read
-  List<Function> functions_;
+  FunctionNames names_;
 };
 
 }  // namespace kymo::server

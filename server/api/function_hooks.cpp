@@ -9,6 +9,8 @@
 #include "server/api/api.hpp"
 #include "server/api/function_table.hpp"
 #include "server/api/runtime.hpp"
+#include "server/platform/signals.hpp"
+#include "server/platform/threads.hpp"
 
 namespace kymo::server {
 namespace {
@@ -82,18 +84,17 @@ uint32_t find_offset([[maybe_unused]] uintptr_t stack, [[maybe_unused]] uintptr_
 
 /// Makes room for another call, unless that would be too deep or there is no memory.
 void grow_stack() {
-  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
-  static constinit pthread_key_t key = 0;
-  static constinit bool has_key = false;
-  pthread_once(&once, [] {
-    has_key = pthread_key_create(&key, [](void* /*unused*/) {
-                Storage<Call> stack = std::exchange(calls, {}).stack;
-                if (may_use(Feature::recording)) stack.release();
-              }) == 0;
+  static constinit NativeOnceFlag once;
+  static constinit ThreadKey key;
+  run_once(once, [] {
+    key.create([](void* /*unused*/) {
+      Storage<Call> stack = std::exchange(calls, {}).stack;
+      if (may_use(Feature::recording)) stack.release();
+    });
   });
   const size_t depth = calls.top != &no_stack ? calls.top - calls.stack.data() : 0;
-  if (!has_key || !calls.stack.reserve(depth + 2)) return;
-  pthread_setspecific(key, &calls);
+  if (!key || !calls.stack.reserve(depth + 2)) return;
+  key.set(&calls);
   calls.stack[0] = no_stack;
   calls.top = &calls.stack[depth];
   calls.last = &calls.stack[std::min<size_t>(calls.stack.capacity() - 1, kMaxDepth)];

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "common/format/format.hpp"
-#include "server/platform/system.hpp"
+#include "server/platform/mutex.hpp"
 
 namespace kymo::server {
 

@@ -1,7 +1,5 @@
 #include "server/api/runtime.hpp"
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstdlib>
 
@@ -9,7 +7,8 @@
 #include "server/api/warnings.hpp"
 #include "server/platform/crashes.hpp"
 #include "server/platform/exit_watcher.hpp"
-#include "server/platform/linux/sandbox/seccomp.hpp"
+#include "server/platform/process.hpp"
+#include "server/platform/sandbox.hpp"
 
 namespace kymo::server {
 
@@ -58,8 +57,8 @@ void go_on_without_thread(const char* cause) {
 
 /// Other libraries' destructors may come after this one, but not after a function that is registered now.
 __attribute__((destructor(101))) void at_exit() {
-  const auto finish = [](int /*status*/, void* /*unused*/) { stop_recording(Ending::exited); };
-  if (runtime.is_prepared && on_exit(finish, nullptr) != 0) finish(0, nullptr);
+  const auto finish = [] { stop_recording(Ending::exited); };
+  if (runtime.is_prepared && !call_after_destructors(finish)) finish();
 }
 
 }  // namespace
@@ -78,7 +77,7 @@ void keep_exit_possible() {
 }
 
 void close_mapping() {
-  if (may_use(Feature::serving) && runtime.mapping_identity.is_at(runtime.mapping)) close(runtime.mapping);
+  if (may_use(Feature::serving) && runtime.mapping_identity.is_at(runtime.mapping)) close_descriptor(runtime.mapping);
   runtime.mapping = -1;
   runtime.mapping_identity = {};
 }
@@ -164,17 +163,17 @@ void prepare_process() {
   }
   const RuntimeLock lock;
   if (std::exchange(runtime.is_prepared, true)) return;
-  runtime.pid = getpid();
+  runtime.pid = process_id();
   note_standard_error();
   note_origin();
   if (!is_switched_off()) note_process_scheduling();  // no filter has been looked for then
   claim_output();
   install_fork_handlers();
   at_quick_exit([] { stop_recording(Ending::exited); });
-  if (pthread_key_t key = 0; pthread_key_create(&key, detach_thread) == 0) runtime.thread_key = key;
+  runtime.thread_key.create(detach_thread);
   // So that the end of the main thread is noticed, even if it never records.
-  if (runtime.thread_key && gettid() == getpid()) {
-    pthread_setspecific(*runtime.thread_key, &runtime);
+  if (runtime.thread_key && is_main_thread()) {
+    runtime.thread_key.set(&runtime);
     note_main_is_watched();
   }
 }

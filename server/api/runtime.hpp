@@ -45,13 +45,6 @@ bool record_word(Symbol word);
 /// which must have a lane.
 void note_core();
 
-/// What to do if the server's connections cannot be kept open without its thread.
-enum class WhenBusy { stop, give_up };
-/// Ends the server's thread, does the work, and starts another. It does nothing where there is no such thread.
-void without_server_thread(WhenBusy when_busy, Callback<> work);
-/// Gives up whatever a new seccomp filter forbids, and then has `install` called.
-void around_new_filter(Features forbidden, bool is_for_all_threads, Callback<> install);
-
 bool start_server();
 void stop_server();
 void flush_server();

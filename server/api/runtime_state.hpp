@@ -1,10 +1,12 @@
-// The server's process-wide state, and the lock around it. Only the files that implement runtime.hpp include this:
-// runtime.cpp starts and stops the server, thread_attachment.cpp gives threads their lanes, fork_handlers.cpp follows
-// fork, and sandboxing.cpp gives way to namespaces and seccomp filters.
+// The server's process-wide state, and the lock around it. The files that implement runtime.hpp include this:
+// runtime.cpp starts and stops the server, and thread_attachment.cpp gives threads their lanes. So do two files
+// under server/platform/linux: fork_handlers.cpp follows fork, and sandbox/sandboxing.cpp gives way to namespaces and
+// seccomp filters.
 #pragma once
 
 #include "server/api/runtime.hpp"
 #include "server/platform/descriptors.hpp"
+#include "server/platform/signals.hpp"
 #include "server/transport/service.hpp"
 
 namespace kymo::server {
@@ -18,11 +20,11 @@ struct Runtime {
   bool paused = false;
   bool exited = false;
   bool warned_of_threads = false;
-  bool has_no_thread = false;    // it records without a server thread, and writes the history when it stops
-  bool spares_threads = false;   // only kymo_start may start a server thread
-  pid_t pid = 0;                 // differs from getpid() in a child that has run no fork handlers
-  pid_t forking_thread_pid = 0;  // in a forked child, its pid: the thread with that id is inside the parent's zones
-  std::optional<pthread_key_t> thread_key;
+  bool has_no_thread = false;   // it records without a server thread, and writes the history when it stops
+  bool spares_threads = false;  // only kymo_start may start a server thread
+  int pid = 0;                  // differs from process_id() in a child that has run no fork handlers
+  int forking_thread_pid = 0;   // in a forked child, its pid: the thread with that id is inside the parent's zones
+  ThreadKey thread_key;
   Settings* settings = nullptr;
   Recording* recording = nullptr;
   std::atomic<Service*> service = nullptr;
@@ -32,9 +34,6 @@ struct Runtime {
   // In a forked child.
   Storage<uint8_t> inherited_sites;
   size_t inherited_bytes = 0;
-  // Across a fork.
-  kymo_lane_v1* forking_lane = nullptr;
-  sigset_t forking_signals{};
 };
 
 extern constinit Runtime runtime;
@@ -87,7 +86,5 @@ void close_mapping();
 void stop_recording(Ending ending);
 /// The destructor of `Runtime::thread_key`, which closes the lanes of a thread that ends.
 void detach_thread(void* round);
-
-void install_fork_handlers();
 
 }  // namespace kymo::server

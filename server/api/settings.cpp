@@ -1,19 +1,14 @@
 #include "server/api/settings.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
-#include <cstdlib>
 #include <cstring>
 #include <string_view>
 
 #include "common/base/time_text.hpp"
 #include "common/format/rendezvous.hpp"
 #include "server/api/warnings.hpp"
-#include "server/platform/features.hpp"
-#include "server/platform/launch_entry.hpp"
+#include "server/platform/process.hpp"
 #include "server/platform/threads.hpp"
 
 namespace kymo::server {
@@ -31,10 +26,9 @@ constinit std::array<char, 8> launchers_scheduling{};
 constinit bool decided = false;
 constinit bool ours = true;
 
-/// The value of an environment variable, NUL-terminated, or empty. A set-user-id program does not let its caller choose
-/// files and ports.
+/// The value of an environment variable, NUL-terminated, or empty.
 std::string_view variable(const char* name) {
-  const char* value = secure_getenv(name);
+  const char* value = environment_variable(name);
   return value != nullptr ? value : "";
 }
 
@@ -196,9 +190,8 @@ const char* program_name() {
 }
 
 void note_origin() {
-  std::strncpy(first_name.data(), program_invocation_short_name, first_name.size() - 1);
-  if (!may_use(Feature::reading_files) || getcwd(first_folder.data(), first_folder.size()) == nullptr)
-    first_folder = {};
+  std::strncpy(first_name.data(), invocation_name(), first_name.size() - 1);
+  if (!read_working_folder(first_folder)) first_folder = {};
   const auto keep = [](std::string_view launcher, std::string_view scheduling) {
     if (launcher.size() >= first_launcher.size() || scheduling.size() >= launchers_scheduling.size()) return;
     std::copy(launcher.begin(), launcher.end(), first_launcher.begin());
@@ -206,7 +199,7 @@ void note_origin() {
   };
   keep(variable(kLauncherVariable), "");
   // An empty value is how a process says that it wants no launcher.
-  if (secure_getenv(kLauncherVariable) == nullptr && !is_switched_off()) find_launch_entry(keep);
+  if (environment_variable(kLauncherVariable) == nullptr && !is_switched_off()) find_launch_entry(keep);
 }
 
 size_t length_of_origin(std::string_view path) {
@@ -219,7 +212,7 @@ bool claim_output() {
   const std::string_view path = variable("KYMO_OUTPUT");
   if (path.empty() || path.find("%p") != std::string_view::npos) return ours;
   ours = variable(kClaimVariable) != path;
-  if (ours) setenv(kClaimVariable, path.data(), 1);
+  if (ours) set_environment_variable(kClaimVariable, path.data());
   return ours;
 }
 

@@ -1,15 +1,13 @@
 // Gives each of the program's threads a lane at its first event, and closes the lane when the thread ends.
-#include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 
 #include "server/api/runtime_state.hpp"
 #include "server/api/warnings.hpp"
 #include "server/platform/crashes.hpp"
 #include "server/platform/exit_watcher.hpp"
+#include "server/platform/process.hpp"
+#include "server/platform/sanitizer.hpp"
 
 __thread kymo_lane_v1* kymo_thread_v1 = &kymo::server::unattached_lane;
 
@@ -34,7 +32,7 @@ Lane* open_lane(bool is_for_interrupts) {
     for (uint32_t index = 0; index < recording.lanes.count(); ++index) {
       Lane& left = recording.lanes[index];
       if (!left.is_for_interrupts && !has_thread_sanitizer()) continue;
-      if (syscall(SYS_tgkill, getpid(), left.system_thread, 0) != 0 && left.thread != 0) close_lane(recording, &left);
+      if (!thread_exists(static_cast<int>(left.system_thread)) && left.thread != 0) close_lane(recording, &left);
     }
     lane = recording.lanes.claim(false);
   }
@@ -44,11 +42,10 @@ Lane* open_lane(bool is_for_interrupts) {
            recording.lanes.count() < kMaxLanes ? ": there is no memory for them" : "");
     return nullptr;
   }
-  recording.encoder.open(*lane, runtime.forking_thread_pid != 0 && runtime.forking_thread_pid == gettid());
+  recording.encoder.open(*lane, runtime.forking_thread_pid != 0 && runtime.forking_thread_pid == current_thread_id());
   // ThreadSanitizer drops its state of a thread at the start of the last round of destructors, and crashes on any lock
   // after that. So there a lane that may have been opened during those rounds is left behind too.
-  if (!has_thread_sanitizer() || (!is_for_interrupts && !this_thread.has_ended))
-    pthread_setspecific(*runtime.thread_key, &runtime);
+  if (!has_thread_sanitizer() || (!is_for_interrupts && !this_thread.has_ended)) runtime.thread_key.set(&runtime);
   this_thread.recording = &recording;
   return lane;
 }
@@ -63,19 +60,17 @@ void detach_thread(void* round) {
   if (is_retired()) return;
   // Waiting one round lets the destructors of other keys record on this lane.
   if (round == &runtime && !has_thread_sanitizer()) {
-    pthread_setspecific(*runtime.thread_key, &this_thread);
+    runtime.thread_key.set(&this_thread);
     return;
   }
   // The C library is about to block all signals for good too. A handler's events would come too late for this thread.
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  block_signals_for_good();
   const SignalGuard signal_guard;
   const ThreadState attachment = std::exchange(this_thread, {.has_ended = true});
   kymo_thread_v1 = &unattached_lane;
   if (attachment.core != kNoCore)
     attachment.recording->observation_queue.add(
-        {Observed::died, now(), static_cast<uint32_t>(getpid()), attachment.lane->system_thread});
+        {Observed::died, now(), static_cast<uint32_t>(process_id()), attachment.lane->system_thread});
   if (attachment.recording != nullptr) {
     close_lane(*attachment.recording, attachment.lane);
     close_lane(*attachment.recording, attachment.interrupt_lane);
@@ -91,7 +86,7 @@ bool attach_thread() {
   if (kymo_thread_v1 == &disabled_lane) return false;
   RuntimeLock lock;
   // A child of vfork would leave its parent with a server whose thread has gone.
-  if (runtime.pid != getpid()) return false;
+  if (runtime.pid != process_id()) return false;
   lock.lane = &disabled_lane;
   if (!configure()) return false;
   if (!runtime.stopped) start_locked(StartCause::event);
@@ -129,12 +124,10 @@ void note_core() {
   constexpr uint32_t kLooks = 64;
   constexpr Nanos kLeastInterval = 5 * kMicrosecond;
   Recording& recording = *this_thread.recording;
-  const int error = errno;
-  const auto core = std::min(static_cast<uint32_t>(sched_getcpu()), kNoCore);
-  errno = error;
+  const uint32_t core = std::min(current_core(), kNoCore);
   if (std::exchange(this_thread.core, core) != core) {
     const SignalGuard signal_guard;
-    recording.observation_queue.add({Observed::seen, now(), static_cast<uint32_t>(getpid()),
+    recording.observation_queue.add({Observed::seen, now(), static_cast<uint32_t>(process_id()),
                                      this_thread.lane->system_thread, core, Observation::kRunning});
     if (recording.observation_queue.is_filling()) recording.wakeup.signal();
   }

@@ -1,7 +1,5 @@
 #include "server/api/warnings.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -9,7 +7,9 @@
 #include <cstdio>
 
 #include "server/platform/descriptors.hpp"
-#include "server/platform/system.hpp"
+#include "server/platform/files.hpp"
+#include "server/platform/mutex.hpp"
+#include "server/platform/signals.hpp"
 
 namespace kymo::server {
 namespace {
@@ -25,9 +25,9 @@ constinit thread_local bool is_deferring __attribute__((tls_model("initial-exec"
 constinit FileIdentity standard_error;
 
 void write_lines(std::string_view lines) {
-  if (!may_use(Feature::warnings) || !standard_error.is_at(STDERR_FILENO)) return;
+  if (!may_use(Feature::warnings) || !standard_error.is_at(kStandardError)) return;
   const WriteSignalGuard harmless;
-  [[maybe_unused]] const ssize_t size = write(STDERR_FILENO, lines.data(), lines.size());
+  write_to_file(kStandardError, as_bytes(lines));
 }
 
 }  // namespace
@@ -51,7 +51,7 @@ void warn(const char* format, ...) {
 }
 
 void note_standard_error() {
-  if (may_use(Feature::warnings)) standard_error = FileIdentity::of(STDERR_FILENO);
+  if (may_use(Feature::warnings)) standard_error = FileIdentity::of(kStandardError);
 }
 
 void defer_warnings() {

@@ -1,10 +1,9 @@
 #include "server/encode/encoder.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "server/api/named_sites.hpp"
+#include "server/platform/threads.hpp"
 
 namespace kymo::server {
 namespace {
@@ -52,7 +51,7 @@ void Encoder::open(Lane& lane, bool inside_zones) {
   const Lock lock(track.mutex);
   lane.read_page = lane.write_page;
   lane.read_position = 0;
-  lane.system_thread = static_cast<uint32_t>(gettid());
+  lane.system_thread = static_cast<uint32_t>(current_thread_id());
   set_name(lane, thread_name().data());
   track.sequence = 0;
   track.opened_at = now();

@@ -1,9 +1,8 @@
 #include "server/encode/encoder_pool.hpp"
 
-#include <unistd.h>
-
 #include "server/api/runtime.hpp"
 #include "server/api/warnings.hpp"
+#include "server/platform/sanitizer.hpp"
 
 namespace kymo::server {
 namespace {
@@ -12,7 +11,7 @@ namespace {
 constexpr uint32_t kBacklogWorthAThread = kPoolPages / 3;
 constexpr uint32_t kBacklogWorthHelping = 2 * kPagesWorthWaking;
 
-constexpr useconds_t kNap = 500;
+constexpr Nanos kIdleSleep = 500 * kMicrosecond;
 constexpr Nanos kLongestIdleTime = 200 * kMillisecond;
 
 }  // namespace
@@ -58,7 +57,7 @@ void EncoderPool::work() {
     if (recording_.lanes.sealed_pages() >= kBacklogWorthHelping && recording_.encoder.encode_in_pool(lane)) {
       needed = now();
     } else {
-      usleep(kNap);
+      sleep_for(kIdleSleep);
     }
   }
   hide_from_thread_sanitizer(false);

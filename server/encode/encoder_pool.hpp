@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/platform/threads.hpp"
 #include "server/record/recording.hpp"
 
 namespace kymo::server {

@@ -4,6 +4,7 @@
 
 #include "common/format/chunk.hpp"
 #include "server/api/warnings.hpp"
+#include "server/platform/memory.hpp"
 
 namespace kymo::server {
 

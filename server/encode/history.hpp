@@ -3,7 +3,8 @@
 #pragma once
 
 #include "common/format/records.hpp"
-#include "server/platform/system.hpp"
+#include "server/platform/mutex.hpp"
+#include "server/platform/notifier.hpp"
 #include "server/record/arena.hpp"
 
 namespace kymo::server {

@@ -9,7 +9,7 @@
 #include "server/observe/sources/procfs.hpp"
 #include "server/observe/sources/return_address.hpp"
 #include "server/platform/features.hpp"
-#include "server/platform/system.hpp"
+#include "server/platform/sanitizer.hpp"
 
 namespace kymo::server {
 namespace {

@@ -1,7 +1,8 @@
-// Keeps the server's descriptors out of the program's way.
+// Descriptors, of files and sockets alike: waiting for them, and keeping them out of the program's way.
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 namespace kymo::server {
 
@@ -25,5 +26,19 @@ struct FileIdentity {
   [[nodiscard]] bool is_at(int descriptor) const { return inode != 0 && *this == of(descriptor); }
   bool operator==(const FileIdentity&) const = default;
 };
+
+/// A descriptor to wait for. One that is -1 is ignored.
+struct PollEntry {
+  static constexpr int16_t kReadable = 1;
+  static constexpr int16_t kWritable = 4;
+
+  int descriptor = -1;
+  int16_t wanted = 0;
+  int16_t ready = 0;  // other bits than those above mean an error or a hang-up
+};
+
+/// Waits until a descriptor is ready, the time is up or a signal arrives, and sets each `ready`. A negative timeout is
+/// no limit. Returns false if the system refuses to wait.
+bool poll_descriptors(std::span<PollEntry> entries, int timeout_ms);
 
 }  // namespace kymo::server

@@ -5,12 +5,11 @@
 // is in the program's table, where they stay in flight until the next thread receives them.
 #pragma once
 
-#include <sys/un.h>
-
 #include <cstddef>
 #include <span>
 
 #include "server/platform/descriptors.hpp"
+#include "server/platform/native.hpp"
 
 namespace kymo::server {
 
@@ -39,7 +38,7 @@ class Handover {
 
   int socket_ = -1;
   FileIdentity identity_;
-  sockaddr_un address_{};
+  NativeLocalAddress address_{};
   unsigned address_size_ = 0;
 };
 

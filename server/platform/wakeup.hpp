@@ -1,3 +1,4 @@
+// Wakes the server's thread from its poll.
 #pragma once
 
 #include <atomic>

@@ -1,18 +1,14 @@
 // The arena's parts have fixed offsets, but only the used start of each is mapped. The gaps are not even reserved,
 // since a reservation counts against RLIMIT_AS and makes mlockall fail. They stay free because the arena lies terabytes
-// away from where the kernel puts other mappings, and a part grows into its gap with mremap, which needs no descriptor
+// away from where the kernel puts other mappings, and a part grows into its gap with
+// `extend_mapping`, which needs no descriptor
 // and never replaces anything.
 #include "server/record/arena.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <algorithm>
+#include <cerrno>
 
-#include "server/platform/descriptors.hpp"
-#include "server/platform/system.hpp"
+#include "server/platform/memory.hpp"
 
 namespace kymo::server {
 namespace {
@@ -59,41 +55,11 @@ Extents plan_extents(size_t size) {
   return extents;
 }
 
-/// Creates the memfd for an arena that a launcher can read. Returns -1 where that is not possible.
-int create_memfd(size_t size) {
-  // Once a program has threads, the kernel takes some 15 ms to give it a larger descriptor table.
-  constexpr int kSmallTable = 64;
-  rlimit limit{};
-  getrlimit(RLIMIT_FSIZE, &limit);
-  // Passing the limit would raise SIGXFSZ.
-  if (limit.rlim_cur < size || !may_use(Feature::shared_mapping)) return -1;
-  int descriptor = move_high(memfd_create("kymo", MFD_CLOEXEC | MFD_ALLOW_SEALING), kSmallTable);
-  if (descriptor >= 0 && (ftruncate(descriptor, static_cast<off_t>(size)) != 0 ||
-                          fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) != 0))
-    close_descriptor(descriptor);
-  return descriptor;
-}
-
-/// Maps exactly there, or not at all. The memory is private if `descriptor` is -1.
-bool map_at(uint8_t* address, size_t size, int descriptor, size_t offset, int more_flags = 0) {
-  const int flags = descriptor >= 0 ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-  void* memory = mmap(address, size, PROT_READ | PROT_WRITE, flags | more_flags, descriptor,
-                      descriptor >= 0 ? static_cast<off_t>(offset) : 0);
-  if (memory != address) {
-    if (memory != MAP_FAILED) munmap(memory, size);
-    return false;
-  }
-  unlock_new_pages(memory, size);
-  mark_as_kymos(memory, size);
-  madvise(memory, size, MADV_NOHUGEPAGE);
-  return true;
-}
-
 void unmap(uint8_t* base) {
   for (const Extent& extent : extents_of(base)) {
-    if (extent.mapped_end != extent.start) munmap(base + extent.start, extent.mapped_end - extent.start);
+    if (extent.mapped_end != extent.start) unmap_memory(base + extent.start, extent.mapped_end - extent.start);
   }
-  munmap(&extents_of(base), system_page_bytes());
+  unmap_memory(&extents_of(base), system_page_bytes());
 }
 
 /// Maps the first page of each part.
@@ -117,7 +83,7 @@ uint8_t* place_far_from_others(size_t size, int descriptor) {
   constexpr size_t kPlacesAtEachDistance = 16;
   void* const newest = map_memory(1);
   if (newest == nullptr) return nullptr;
-  munmap(newest, 1);
+  unmap_memory(newest, 1);
   const auto others = reinterpret_cast<uintptr_t>(newest);
   const size_t stride = round_up(size + system_page_bytes(), size_t{1} << 28U);
   for (const unsigned distance_bits : {44, 40, 36, 33}) {
@@ -138,19 +104,13 @@ uint8_t* map_whole(size_t size, int descriptor) {
   if (memory == nullptr) return nullptr;
   uint8_t* const base = memory + page;
   for (Extent& extent : extents_of(base) = plan_extents(size)) extent.mapped_end = extent.end;
-  if (descriptor < 0 || map_at(base, size, descriptor, 0, MAP_FIXED)) return base;
+  if (descriptor < 0 || map_at(base, size, descriptor, 0, IfMapped::replace)) return base;
   unmap(base);
   return nullptr;
 }
 
 bool grow(uint8_t* base, Extent& extent, size_t new_end) {
-  const size_t page = system_page_bytes();
-  uint8_t* const old_end = base + extent.mapped_end;
-  const size_t more = new_end - extent.mapped_end;
-  const auto try_growing = [&] { return mremap(old_end - page, page, page + more, 0) != MAP_FAILED; };
-  // What is added to a locked page is locked too, and may not fit the allowance.
-  if (!try_growing() && (errno != EAGAIN || munlock(old_end - page, page) != 0 || !try_growing())) return false;
-  unlock_new_pages(old_end, more);
+  if (!extend_mapping(base + extent.mapped_end, new_end - extent.mapped_end)) return false;
   extent.mapped_end = new_end;
   return true;
 }
@@ -159,7 +119,7 @@ bool grow(uint8_t* base, Extent& extent, size_t new_end) {
 
 Arena* Arena::create(size_t history_bytes, int* shared) {
   const size_t size = sizeof(Arena) + history_bytes;
-  const int descriptor = shared != nullptr ? * shared = create_memfd(size) : -1;
+  const int descriptor = shared != nullptr ? * shared = create_shared_memory(size) : -1;
   // Zeroed pages are a valid, empty arena. Running a constructor would touch all of them.
   auto* arena = reinterpret_cast<Arena*>(place_far_from_others(size, descriptor));
   if (arena != nullptr &&
@@ -201,7 +161,7 @@ void Arena::disown() {
     uint8_t* const start = base() + extent.start;
     // The end of the pool may be in the history's first page.
     const size_t kept = &extent != &extents_of(base()).back() ? extent.mapped_end - extent.start : system_page_bytes();
-    munmap(start, extent.mapped_end - extent.start);
+    unmap_memory(start, extent.mapped_end - extent.start);
     map_at(start, kept, -1, 0);
   }
 }

@@ -18,7 +18,7 @@ class ChunkedArray {
     if (chunk.load(std::memory_order_acquire) != nullptr) return true;
     auto* mapped = static_cast<T*>(map_memory(ChunkSize * sizeof(T)));
     if (mapped == nullptr) return false;
-    if (T* none = nullptr; !chunk.compare_exchange_strong(none, mapped)) munmap(mapped, ChunkSize * sizeof(T));
+    if (T* none = nullptr; !chunk.compare_exchange_strong(none, mapped)) unmap_memory(mapped, ChunkSize * sizeof(T));
     return true;
   }
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "server/api/settings.hpp"
-#include "server/platform/system.hpp"
+#include "server/platform/mutex.hpp"
 #include "server/platform/wakeup.hpp"
 
 namespace kymo::server {

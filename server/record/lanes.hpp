@@ -1,6 +1,7 @@
 // Manages the lanes. A lane is the chain of pages to which one thread writes its raw events.
 #pragma once
 
+#include "server/platform/memory.hpp"
 #include "server/record/page_pool.hpp"
 
 namespace kymo::server {

@@ -1,12 +1,11 @@
 #include "server/record/modules.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdio>
 
 #include "server/api/runtime.hpp"
-#include "server/observe/sources/module.hpp"
+#include "server/platform/loader.hpp"
+#include "server/platform/signals.hpp"
 #include "server/platform/spare_stack.hpp"
 
 namespace kymo::server {
@@ -46,9 +45,7 @@ void read_module(uintptr_t address) {
       modules->push({mapping.addresses[0], mapping.addresses[1], mapping.addresses[2], text});
     }
   };
-  sources::visit_code(getpid(), [&](const sources::CodeRange& range) {
-    if (address - range.start < range.end - range.start) sources::observe_code(getpid(), range, 0, keep);
-  });
+  observe_module_at(address, keep);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "server/record/page_pool.hpp"
+#include "server/platform/threads.hpp"
 
 namespace kymo::server {
 

@@ -3,7 +3,7 @@
 // thousands of threads cannot starve each other.
 #pragma once
 
-#include "server/platform/system.hpp"
+#include "server/platform/mutex.hpp"
 #include "server/record/arena.hpp"
 
 namespace kymo::server {

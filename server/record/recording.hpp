@@ -3,6 +3,7 @@
 
 #include "server/api/settings.hpp"
 #include "server/encode/encoder.hpp"
+#include "server/platform/native.hpp"
 #include "server/platform/wakeup.hpp"
 
 namespace kymo::server {
@@ -32,7 +33,7 @@ struct Recording {
   const Settings& settings;
   std::atomic<uint32_t> pauses = 0;       // that the program asked for
   std::atomic<bool> wants_round = false;  // a signal handler, which cannot encode, wants its lane read
-  const Nanos unix_start = read_clock(CLOCK_REALTIME);
+  const Nanos unix_start = read_unix_clock();
 
  private:
   Mutex pause_mutex_;

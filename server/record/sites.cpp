@@ -4,6 +4,7 @@
 
 #include "common/format/signature.hpp"
 #include "server/api/warnings.hpp"
+#include "server/platform/signals.hpp"
 
 namespace kymo::server {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/format/records.hpp"
-#include "server/platform/system.hpp"
+#include "server/platform/mutex.hpp"
 #include "server/record/arena.hpp"
 
 namespace kymo::server {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "server/api/warnings.hpp"
+#include "server/platform/threads.hpp"
 
 namespace kymo::server {
 namespace {

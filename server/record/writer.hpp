@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "server/api/runtime.hpp"
+#include "server/platform/signals.hpp"
 
 namespace kymo::server {
 

@@ -1,16 +1,14 @@
 #include "server/transport/connection.hpp"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 
 #include "server/api/settings.hpp"
 #include "server/api/warnings.hpp"
 #include "server/platform/descriptors.hpp"
+#include "server/platform/files.hpp"
+#include "server/platform/process.hpp"
+#include "server/platform/sockets.hpp"
 
 namespace kymo::server {
 namespace {
@@ -61,7 +59,7 @@ void Connection::close() {
 }
 
 void Connection::receive(const Credentials& credentials) {
-  const ssize_t size = recv(descriptor_, in_.data() + in_size_, in_.size() - in_size_, MSG_DONTWAIT);
+  const ptrdiff_t size = receive_bytes(descriptor_, MutableBytes(in_).subspan(in_size_));
   if (size < 0 && would_block()) return;
   if (size <= 0) return close();
   if (state_ == State::last_bytes || state_ == State::lingering) return;
@@ -109,12 +107,11 @@ void Connection::refuse(std::string_view reason) {
 }
 
 ByteWriter& Connection::start(Recording& recording) {
-  char host[256] = {};
-  gethostname(host, sizeof host - 1);
+  const auto host = host_name();
   const std::string_view name = program_name();
   put_chunk(out_, ChunkKind::process, [&](ByteWriter& body) {
-    ProcessRecord{static_cast<uint32_t>(getpid()), recording.clock.start(), recording.unix_start, name, host}.write(
-        body);
+    ProcessRecord{static_cast<uint32_t>(process_id()), recording.clock.start(), recording.unix_start, name, host.data()}
+        .write(body);
   });
   cursor_ = recording.history.join(lossless_, reached_);
   put_chunk(out_, ChunkKind::place, [&](ByteWriter& body) {
@@ -151,7 +148,7 @@ void Connection::send(Recording& recording, const Watermark& watermark) {
     if (state_ == State::last_bytes) {
       if (peer_ != Peer::client) return close();
       // Closing a TCP socket with a request unread would reset it, and the client would lose the end of the stream.
-      shutdown(descriptor_, SHUT_WR);
+      shut_down_sending(descriptor_);
       state_ = State::lingering;
       has_more_ = false;
     } else {
@@ -165,8 +162,7 @@ void Connection::send(Recording& recording, const Watermark& watermark) {
 bool Connection::write_out() {
   while (written_ < out_.size()) {
     const Bytes rest = out_.written().subspan(written_);
-    const ssize_t size = !is_socket() ? write(descriptor_, rest.data(), rest.size())
-                                      : ::send(descriptor_, rest.data(), rest.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    const ptrdiff_t size = is_socket() ? send_bytes(descriptor_, rest) : write_to_file(descriptor_, rest);
     if (size < 0) {
       if (would_block()) return false;
       if (!is_socket()) warn("cannot write %s: %m", peer_ == Peer::file ? "KYMO_OUTPUT" : "a snapshot");
@@ -235,21 +231,12 @@ bool Connection::refill(Recording& recording, const Watermark& watermark) {
   return out_.size() != 0;
 }
 
-/// Whether the client's machine or network has gone. The kernel of a client that is merely stopped still acknowledges.
-bool Connection::has_vanished() const {
-  constexpr uint32_t kSilenceMs = 20'000;
-  tcp_info state{};
-  socklen_t size = sizeof state;
-  return getsockopt(descriptor_, IPPROTO_TCP, TCP_INFO, &state, &size) == 0 &&
-         std::max(state.tcpi_retransmits, state.tcpi_probes) >= 2 && state.tcpi_last_ack_recv > kSilenceMs;
-}
-
 void Connection::check_deadline(Nanos time) {
   if (peer_ != Peer::client) return;
   const Nanos idle = time - last_activity_;
   const bool is_stalled = has_more_ && idle > kStallTimeout;
   if ((is_unauthenticated_ && idle > kGreetingTimeout) || (state_ == State::lingering && idle > kLingering) ||
-      time > leave_by_ || (is_stalled && (leave_by_ != kEndOfTime || has_vanished())))
+      time > leave_by_ || (is_stalled && (leave_by_ != kEndOfTime || has_peer_vanished(descriptor_))))
     close();
 }
 
@@ -263,9 +250,9 @@ bool Connection::has_flushed(uint64_t position, Nanos waited) {
   return is_behind_;
 }
 
-pollfd Connection::poll_entry() const {
-  const int events = (is_socket() ? POLLIN : 0) | (has_more_ ? POLLOUT : 0);
-  return {events != 0 ? descriptor_ : -1, static_cast<short>(events), 0};
+PollEntry Connection::poll_entry() const {
+  const int events = (is_socket() ? PollEntry::kReadable : 0) | (has_more_ ? PollEntry::kWritable : 0);
+  return {events != 0 ? descriptor_ : -1, static_cast<int16_t>(events)};
 }
 
 }  // namespace kymo::server

@@ -1,8 +1,6 @@
 // Sends the stream of format.hpp to one reader, from that reader's own cursor in the history.
 #pragma once
 
-#include <poll.h>
-
 #include "server/platform/descriptors.hpp"
 #include "server/record/recording.hpp"
 
@@ -69,7 +67,7 @@ class Connection {
   [[nodiscard]] uint64_t needs_from() const;
   /// Whether a kymo_flush up to `position`, which has already waited for `waited`, need no longer wait for this reader.
   bool has_flushed(uint64_t position, Nanos waited);
-  [[nodiscard]] pollfd poll_entry() const;
+  [[nodiscard]] PollEntry poll_entry() const;
 
  private:
   enum class State { closed, greeting, admitted, streaming, last_bytes, lingering };
@@ -81,7 +79,6 @@ class Connection {
   bool put_clock_change(Recording& recording);
   bool write_out();
   [[nodiscard]] bool is_socket() const { return peer_ == Peer::client || peer_ == Peer::launcher; }
-  [[nodiscard]] bool has_vanished() const;
 
   State state_ = State::closed;
   Peer peer_ = Peer::client;

@@ -1,6 +1,8 @@
+// How clients reach the server.
 #pragma once
 
 #include "server/api/settings.hpp"
+#include "server/platform/sockets.hpp"
 
 namespace kymo::server {
 
@@ -25,11 +27,9 @@ class Listener {
   [[nodiscard]] std::string_view token() const { return token_.data(); }
 
  private:
-  bool bind_and_listen(const Settings& settings);
   void publish(bool is_only_way_in);
 
-  sockaddr_storage address_{};
-  socklen_t address_size_ = 0;  // 0 if there is nowhere to listen
+  SocketAddress address_;  // none if there is nowhere to listen
   int descriptor_ = -1;
   decltype(Settings::token) token_{};
   PathText entry_{};

@@ -5,7 +5,7 @@
 
 #include "server/api/warnings.hpp"
 #include "server/platform/descriptors.hpp"
-#include "server/platform/linux/sandbox/seccomp.hpp"
+#include "server/platform/sandbox.hpp"
 #include "server/transport/sinks.hpp"
 
 namespace kymo::server {
@@ -19,11 +19,11 @@ constexpr int kRetryMs = 1;
 
 /// poll refuses more entries than RLIMIT_NOFILE, which a sandbox may set to 0. None of the descriptors blocks, so then
 /// they are all tried after a short sleep.
-void poll_or_nap(std::span<pollfd> entries, int timeout_ms) {
-  if (poll(entries.data(), entries.size(), timeout_ms) >= 0 || errno == EINTR) return;
+void poll_or_nap(std::span<PollEntry> entries, int timeout_ms) {
+  if (poll_descriptors(entries, timeout_ms)) return;
   const Nanos timeout = timeout_ms < 0 ? kEndOfTime : timeout_ms * kMillisecond;
   nap(std::min(timeout, kIntervalWithoutWakeup));
-  for (pollfd& entry : entries) entry.revents = entry.fd >= 0 ? entry.events : short{0};
+  for (PollEntry& entry : entries) entry.ready = entry.descriptor >= 0 ? entry.wanted : int16_t{0};
 }
 
 }  // namespace
@@ -225,30 +225,31 @@ int Service::timeout_ms(Encoder::Progress progress) {
 }
 
 void Service::wait(Encoder::Progress progress) {
+  constexpr int16_t kReadable = PollEntry::kReadable;
   if (accept_again_at_ != 0 && now() >= accept_again_at_) accept_again_at_ = 0;
   // poll refuses more entries than the process may have descriptors, so only open connections get one.
-  std::array<pollfd, kMaxConnections + 4> entries{{{recording_.wakeup.descriptor(), POLLIN, 0},
-                                                   {accept_again_at_ == 0 ? listener_.descriptor() : -1, POLLIN, 0},
-                                                   {stopping_ ? -1 : observer_.descriptor(), POLLIN, 0},
-                                                   {resume_alarm_.descriptor(), POLLIN, 0}}};
+  std::array<PollEntry, kMaxConnections + 4> entries{{{recording_.wakeup.descriptor(), kReadable},
+                                                      {accept_again_at_ == 0 ? listener_.descriptor() : -1, kReadable},
+                                                      {stopping_ ? -1 : observer_.descriptor(), kReadable},
+                                                      {resume_alarm_.descriptor(), kReadable}}};
   size_t count = 4;
   for (const Connection& connection : connections_) {
     if (connection.is_open()) entries[count++] = connection.poll_entry();
   }
   recording_.wakeup.expect();
   poll_or_nap(std::span(entries).first(count), timeout_ms(progress));
-  recording_.wakeup.acknowledge(entries[0].revents != 0);
-  observer_is_woken_ = entries[2].revents != 0;
-  update_clock(entries[3].revents != 0);
+  recording_.wakeup.acknowledge(entries[0].ready != 0);
+  observer_is_woken_ = entries[2].ready != 0;
+  update_clock(entries[3].ready != 0);
 
   count = 4;
   for (Connection& connection : connections_) {
     if (!connection.is_open()) continue;
-    const pollfd& entry = entries[count++];
-    if ((entry.events & POLLIN) != 0 && (entry.revents & ~POLLOUT) != 0)
+    const PollEntry& entry = entries[count++];
+    if ((entry.wanted & kReadable) != 0 && (entry.ready & ~PollEntry::kWritable) != 0)
       connection.receive({listener_.token(), recording_.clock.start()});
   }
-  if (entries[1].revents != 0) accept();
+  if (entries[1].ready != 0) accept();
   // A new reader starts at the oldest block, so it is served before more encoding can push that out.
   const bool has_newcomer =
       std::any_of(connections_.begin(), connections_.end(), [](auto& each) { return each.is_admitted(); });

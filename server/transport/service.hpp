@@ -3,11 +3,11 @@
 // ms while nobody watches the capture.
 #pragma once
 
-#include <unistd.h>
-
 #include "server/encode/encoder_pool.hpp"
 #include "server/observe/observer.hpp"
+#include "server/platform/features.hpp"
 #include "server/platform/handover.hpp"
+#include "server/platform/process.hpp"
 #include "server/platform/resume_alarm.hpp"
 #include "server/transport/connection.hpp"
 #include "server/transport/listener.hpp"
@@ -51,7 +51,7 @@ class Service {
 
   [[nodiscard]] bool is_running() const { return phase_ == Phase::running && !is_inherited(); }
   /// A child of vfork or clone has this object, but not the thread.
-  [[nodiscard]] bool is_inherited() const { return pid_ != getpid(); }
+  [[nodiscard]] bool is_inherited() const { return pid_ != process_id(); }
   [[nodiscard]] bool has_stopped() const { return phase_ == Phase::stopped; }
   [[nodiscard]] int thread_id() const { return thread_.id(); }
   [[nodiscard]] int receivers() const { return receivers_; }
@@ -92,7 +92,7 @@ class Service {
   Recording& recording_;
   const Settings& settings_;
   BackgroundThread thread_;
-  const int pid_ = getpid();
+  const int pid_ = process_id();
   int mapping_ = -1;
   bool shares_descriptors_ = true;
   bool has_run_ = false;

@@ -1,5 +1,4 @@
 // How the Service's thread starts, is suspended, and ends. Its loop is in service.cpp.
-#include <sys/prctl.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -7,7 +6,9 @@
 #include "server/api/runtime.hpp"
 #include "server/api/warnings.hpp"
 #include "server/platform/descriptors.hpp"
-#include "server/platform/linux/sandbox/seccomp.hpp"
+#include "server/platform/sandbox.hpp"
+#include "server/platform/sanitizer.hpp"
+#include "server/platform/signals.hpp"
 #include "server/transport/service.hpp"
 #include "server/transport/sinks.hpp"
 
@@ -114,14 +115,14 @@ void Service::live() {
   never_record_this_thread();
   defer_warnings();
   hide_from_thread_sanitizer(true);
-  if (may_use(Feature::thread_names)) prctl(PR_SET_NAME, kServerThreadName, 0, 0, 0);
+  set_thread_name(kServerThreadName);
   // Descriptors that a suspended thread has left in the program's table stay there.
   const bool has_descriptors_there = is_suspended_ && shares_descriptors_;
   const bool has_own_table =
       !has_descriptors_there && take_own_descriptors(is_suspended_ ? handover_.socket() : mapping_);
-  const int handover_copy = is_suspended_ && has_own_table ? handover_.socket() : -1;
+  int handover_copy = is_suspended_ && has_own_table ? handover_.socket() : -1;
   const bool is_open = open_all();
-  if (handover_copy >= 0) close(handover_copy);
+  close_descriptor(handover_copy);
   if (has_own_table) close_descriptor(mapping_);
   shares_descriptors_ = !has_own_table;
   if (is_open) {

@@ -1,19 +1,15 @@
 #include "server/transport/sinks.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
 
 #include "server/api/warnings.hpp"
-#include "server/observe/sources/launcher_socket.hpp"
 #include "server/observe/sources/procfs.hpp"
 #include "server/platform/descriptors.hpp"
-#include "server/platform/system.hpp"
+#include "server/platform/files.hpp"
+#include "server/platform/process.hpp"
+#include "server/platform/sockets.hpp"
 
 namespace kymo::server {
 namespace {
@@ -23,7 +19,7 @@ constexpr int kMaxAttempts = 1000;
 /// Replaces `%p`, but not in the name of the folder that the program started in, and puts `mark` before the extension.
 bool expand(std::string_view pattern, const char* mark, PathText& path) {
   char pid[16];
-  std::snprintf(pid, sizeof pid, "%d", getpid());
+  std::snprintf(pid, sizeof pid, "%d", process_id());
   errno = ENAMETOOLONG;
   size_t extension = pattern.find_last_of("./");
   if (extension == std::string_view::npos || pattern[extension] == '/') extension = pattern.size();
@@ -42,28 +38,19 @@ bool expand(std::string_view pattern, const char* mark, PathText& path) {
   return out.ok();
 }
 
-/// Empties a regular file, and keeps other users out of it. A pipe or a device is left as it is.
-bool make_private(int file) {
-  struct stat status {};
-  if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode)) return true;
-  fchmod(file, S_IRUSR | S_IWUSR);  // some file systems have no modes
-  return ftruncate(file, 0) == 0;
-}
-
 }  // namespace
 
 int open_output(const Settings& settings) {
   PathText path{};
   for (int attempt = settings.output_is_taken ? 1 : 0; attempt < kMaxAttempts; ++attempt) {
     char mark[32] = {};
-    if (attempt == 1) std::snprintf(mark, sizeof mark, ".%d", getpid());
-    if (attempt > 1) std::snprintf(mark, sizeof mark, ".%d.%d", getpid(), attempt);
+    if (attempt == 1) std::snprintf(mark, sizeof mark, ".%d", process_id());
+    if (attempt > 1) std::snprintf(mark, sizeof mark, ".%d.%d", process_id(), attempt);
     if (!expand(settings.output.data(), mark, path)) break;
-    int file = move_high(
-        open(path.data(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | (attempt != 0 ? O_EXCL : 0), 0600));
+    int file = open_for_output(path.data(), attempt != 0);
     if (file < 0 && errno == EEXIST) continue;
     if (file < 0) break;
-    if ((flock(file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) && make_private(file)) return file;
+    if (take_for_output(file)) return file;
     close_descriptor(file);
   }
   warn("cannot write KYMO_OUTPUT to %s: %m", path.data());
@@ -72,16 +59,14 @@ int open_output(const Settings& settings) {
 
 int open_snapshot(const Settings& settings, int& number) {
   const std::string_view given = settings.snapshot.data();
-  struct stat status {};
-  const bool is_folder =
-      given.empty() || given.ends_with('/') || (stat(given.data(), &status) == 0 && S_ISDIR(status.st_mode));
+  const bool names_folder = given.empty() || given.ends_with('/') || is_folder(given.data());
   const sources::Path in_folder("%.3000s/%.200s-%%p.kymo", given.empty() ? "." : given.data(), program_name());
   PathText path{};
   for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
     char mark[16];
     std::snprintf(mark, sizeof mark, "-%d", ++number);
-    if (!expand(is_folder ? static_cast<const char*>(in_folder) : given, mark, path)) break;
-    const int file = move_high(open(path.data(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (!expand(names_folder ? static_cast<const char*>(in_folder) : given, mark, path)) break;
+    const int file = create_new_file(path.data());
     if (file >= 0) return file;
     if (errno != EEXIST) break;
   }
@@ -99,7 +84,7 @@ int connect_to_launcher(const Settings& settings, int mapping, Nanos& interval) 
   }
   std::string_view milliseconds = text.data() + last + 1;
   interval = static_cast<Nanos>(std::min<uint64_t>(sources::take_number(milliseconds), 1000)) * kMillisecond;
-  const int connection = move_high(sources::connect_to_launcher({text.data(), last}, mapping));
+  const int connection = open_launcher_socket({text.data(), last}, mapping);
   if (connection < 0) warn("cannot reach the `kymo` that launched this program: %m");
   return connection;
 }

@@ -1,6 +1,9 @@
 #include "server/platform/crashes.hpp"
 
 #include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
 
 #include "server/transport/service.hpp"
 
@@ -61,7 +64,7 @@ void drop_signal_stack(void* stack) {
   stack_t current{};
   sigaltstack(nullptr, &current);
   const stack_t none{.ss_flags = SS_DISABLE};
-  if (current.ss_sp != stack || sigaltstack(&none, nullptr) == 0) munmap(stack, kStackBytes);
+  if (current.ss_sp != stack || sigaltstack(&none, nullptr) == 0) unmap_memory(stack, kStackBytes);
 }
 
 }  // namespace kymo::server

@@ -1,6 +1,7 @@
 #include "server/platform/descriptors.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -8,9 +9,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstddef>
 
 #include "server/observe/sources/procfs.hpp"
-#include "server/platform/system.hpp"
+#include "server/platform/features.hpp"
+#include "server/platform/sanitizer.hpp"
 
 namespace kymo::server {
 
@@ -52,6 +56,13 @@ FileIdentity FileIdentity::of(int descriptor) {
   if (descriptor < 0) return {};
   struct stat status {};
   return fstat(descriptor, &status) == 0 ? FileIdentity{status.st_dev, status.st_ino} : FileIdentity{};
+}
+
+bool poll_descriptors(std::span<PollEntry> entries, int timeout_ms) {
+  static_assert(sizeof(PollEntry) == sizeof(pollfd) && offsetof(PollEntry, wanted) == offsetof(pollfd, events) &&
+                offsetof(PollEntry, ready) == offsetof(pollfd, revents));
+  static_assert(PollEntry::kReadable == POLLIN && PollEntry::kWritable == POLLOUT);
+  return poll(reinterpret_cast<pollfd*>(entries.data()), entries.size(), timeout_ms) >= 0 || errno == EINTR;
 }
 
 }  // namespace kymo::server

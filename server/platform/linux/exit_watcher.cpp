@@ -1,13 +1,16 @@
 #include "server/platform/exit_watcher.hpp"
 
+#include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 
 #include "server/api/runtime.hpp"
 #include "server/observe/sources/procfs.hpp"
-#include "server/platform/system.hpp"
+#include "server/platform/features.hpp"
+#include "server/platform/threads.hpp"
 
 namespace kymo::server {
 namespace {
@@ -59,7 +62,7 @@ void note_main_is_watched() {
 }
 
 void note_thread_end() {
-  main_has_ended |= gettid() == getpid();
+  main_has_ended |= is_main_thread();
 }
 
 bool start_exit_watcher(int server_thread) {

@@ -1,18 +1,26 @@
 // Keeps a forked child's events out of its parent's recording.
+#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 
 #include "server/api/function_table.hpp"
 #include "server/api/runtime_state.hpp"
 #include "server/api/warnings.hpp"
 #include "server/platform/exit_watcher.hpp"
+#include "server/platform/process.hpp"
+#include "server/platform/sanitizer.hpp"
 
 namespace kymo::server {
 namespace {
 
 constinit thread_local bool is_forking __attribute__((tls_model("initial-exec"))) = false;
+
+// What the forking thread gets back afterwards. The runtime's mutex guards these.
+constinit kymo_lane_v1* forking_lane = nullptr;
+constinit sigset_t forking_signals{};
 
 /// Drops the thread's events until the fork is over. Otherwise other libraries' fork handlers, and signal handlers,
 /// would record on a lane that two processes share.
@@ -26,14 +34,14 @@ void before_fork() {
   runtime.mutex.lock();
   function_table_mutex.lock();
   if (runtime.recording != nullptr) runtime.recording->sites.mutex().lock();
-  runtime.forking_signals = previous;
-  runtime.forking_lane = std::exchange(kymo_thread_v1, &disabled_lane);
+  forking_signals = previous;
+  forking_lane = std::exchange(kymo_thread_v1, &disabled_lane);
 }
 
 void after_fork_in_parent() {
   if (!is_forking) return;
-  const sigset_t signals = runtime.forking_signals;
-  kymo_thread_v1 = runtime.forking_lane;
+  const sigset_t signals = forking_signals;
+  kymo_thread_v1 = forking_lane;
   if (runtime.recording != nullptr) runtime.recording->sites.mutex().unlock();
   function_table_mutex.unlock();
   runtime.mutex.unlock();
@@ -45,12 +53,12 @@ void after_fork_in_child() {
   if (!is_forking) return;
   const int error = errno;
   this_thread = {.signal_stack = this_thread.signal_stack};
-  runtime.forking_lane = &unattached_lane;
+  forking_lane = &unattached_lane;
   runtime.pid = getpid();
   forget_warnings();
   forget_exit_watcher();
   runtime.has_no_thread = runtime.spares_threads = false;
-  if (runtime.thread_key) pthread_setspecific(*runtime.thread_key, &runtime);
+  if (runtime.thread_key) runtime.thread_key.set(&runtime);
   if (Recording* parent = std::exchange(runtime.recording, nullptr)) {
     parent->sites.mutex().unlock();
     runtime.service.exchange(nullptr)->abandon();

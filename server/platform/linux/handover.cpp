@@ -3,7 +3,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "server/platform/system.hpp"
+#include "common/base/bytes.hpp"
+#include "server/platform/features.hpp"
 
 namespace kymo::server {
 namespace {

@@ -1,11 +1,11 @@
-#include "server/platform/launch_entry.hpp"
-
+// Searches the process's ancestors for a launch entry, which common/format/rendezvous.hpp describes.
 #include <sys/auxv.h>
 #include <unistd.h>
 
 #include "common/format/rendezvous.hpp"
 #include "server/observe/sources/procfs.hpp"
 #include "server/platform/features.hpp"
+#include "server/platform/process.hpp"
 
 namespace kymo::server {
 

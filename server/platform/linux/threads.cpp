@@ -1,6 +1,7 @@
 #include "server/platform/threads.hpp"
 
 #include <link.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -127,6 +128,18 @@ unsigned process_cores() {
   return std::max(count, 1U);
 }
 
+int current_thread_id() {
+  return gettid();
+}
+
+bool is_main_thread() {
+  return gettid() == getpid();
+}
+
+bool thread_exists(int thread) {
+  return syscall(SYS_tgkill, getpid(), thread, 0) == 0;
+}
+
 bool is_real_time() {
   return SchedulingAttributes::of(0).is_real_time();
 }
@@ -135,6 +148,26 @@ std::array<char, 16> thread_name() {
   std::array<char, 16> name{};
   if (may_use(Feature::thread_names)) prctl(PR_GET_NAME, name.data(), 0, 0, 0);
   return name;
+}
+
+void set_thread_name(const char* name) {
+  if (may_use(Feature::thread_names)) prctl(PR_SET_NAME, name, 0, 0, 0);
+}
+
+void sleep_for(Nanos length) {
+  usleep(static_cast<useconds_t>(length / kMicrosecond));
+}
+
+void run_once(NativeOnceFlag& flag, void (*work)()) {
+  pthread_once(&flag.state, work);
+}
+
+void ThreadKey::create(void (*destructor)(void* value)) {
+  is_created_ = pthread_key_create(&key_, destructor) == 0;
+}
+
+void ThreadKey::set(void* value) const {
+  pthread_setspecific(key_, value);
 }
 
 bool are_threads_scarce() {
@@ -183,6 +216,14 @@ int BackgroundThread::start(void (*body)(void*), void* argument, Stack stack) {
   id_ = error == 0 ? id_of(handle_) : 0;
   if (id_ != 0) make_ordinary(id_);
   return error;
+}
+
+void BackgroundThread::join() const {
+  pthread_join(handle_, nullptr);
+}
+
+void BackgroundThread::detach() const {
+  pthread_detach(handle_);
 }
 
 }  // namespace kymo::server

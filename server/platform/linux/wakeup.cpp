@@ -5,9 +5,10 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 
 #include "server/platform/descriptors.hpp"
-#include "server/platform/system.hpp"
+#include "server/platform/features.hpp"
 
 namespace kymo::server {
 namespace {

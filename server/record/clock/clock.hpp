@@ -1,7 +1,7 @@
 // The server's clock: it reads the cycle counter and the system's clocks, and keeps the map from one to the other.
 #pragma once
 
-#include "server/platform/system.hpp"
+#include "server/platform/mutex.hpp"
 #include "server/record/arena.hpp"
 #include "server/record/clock/tick_map.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "server/platform/system.hpp"
+#include "server/platform/memory.hpp"
 
 namespace kymo::server {
 namespace {

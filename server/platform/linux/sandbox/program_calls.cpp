@@ -1,12 +1,16 @@
-#include "server/platform/linux/sandbox/program_calls.hpp"
-
+// Makes the system calls that wrapped_calls.cpp has caught, so that they do what they would without Kymo.
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/syscall.h>
 
-#include "server/api/runtime.hpp"
+#include "server/platform/linux/raw_call.hpp"
 #include "server/platform/linux/sandbox/locked_memory.hpp"
+#include "server/platform/linux/sandbox/sandboxing.hpp"
 #include "server/platform/linux/sandbox/seccomp.hpp"
+#include "server/platform/notifier.hpp"
+#include "server/platform/sandbox.hpp"
+#include "server/platform/signals.hpp"
+#include "server/platform/threads.hpp"
 
 namespace kymo::server {
 namespace {
@@ -62,7 +66,7 @@ long change_namespace(const ProgramCall& call) {
 /// server gets a new thread, with the main thread's capabilities.
 long set_capabilities(const ProgramCall& call) {
   const long result = call();
-  if (result == 0 && gettid() == getpid()) without_server_thread(WhenBusy::give_up, [] {});
+  if (result == 0 && is_main_thread()) without_server_thread(WhenBusy::give_up, [] {});
   return result;
 }
 

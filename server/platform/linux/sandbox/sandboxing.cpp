@@ -1,11 +1,11 @@
-// Lets the program enter namespaces and install seccomp filters while the server runs.
-#include <sys/syscall.h>
+#include "server/platform/linux/sandbox/sandboxing.hpp"
+
 #include <unistd.h>
 
 #include "server/api/runtime_state.hpp"
 #include "server/api/warnings.hpp"
 #include "server/platform/crashes.hpp"
-#include "server/platform/linux/sandbox/seccomp.hpp"
+#include "server/platform/sandbox.hpp"
 
 namespace kymo::server {
 namespace {
@@ -22,8 +22,7 @@ void retire(Feature forbidden) {
 /// A thread that has been joined still counts for a moment, and under a debugger for longer.
 void wait_until_gone(int thread) {
   const Nanos deadline = now() + 5 * kSecond;
-  while (may_use(Feature::wakeup) && syscall(SYS_tgkill, getpid(), thread, 0) == 0 && now() < deadline)
-    nap(100 * kMicrosecond);
+  while (may_use(Feature::wakeup) && thread_exists(thread) && now() < deadline) nap(100 * kMicrosecond);
 }
 
 }  // namespace

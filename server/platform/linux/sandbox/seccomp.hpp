@@ -7,7 +7,7 @@
 
 #include <linux/filter.h>
 
-#include "server/platform/features.hpp"
+#include "server/platform/sandbox.hpp"
 
 namespace kymo::server {
 
@@ -15,14 +15,5 @@ namespace kymo::server {
 Features features_forbidden_by(const sock_fprog* filter);
 /// Call this once a filter that `features_forbidden_by` has judged is installed.
 void count_known_filter();
-
-/// Adds to `forbidden_in_program` if the calling thread has a filter that is not yet known.
-void examine_unknown_filters();
-
-/// Why a feature is forbidden, as the end of a sentence.
-struct ForbiddenReason {
-  explicit ForbiddenReason(Feature feature);
-  char text[128] = {};
-};
 
 }  // namespace kymo::server

@@ -1,11 +1,16 @@
-#include "server/platform/linux/sandbox/wrapped_calls.hpp"
-
+// Stands in for the few functions of the C library whose result Kymo's presence would change, or which change what Kymo
+// may do: syscall, prctl, unshare, setns, capset and mlockall. The preloaded libraries have a copy too, since libkymo
+// comes after the C library there.
+//
+// The exported definitions are weak, so a program may have its own.
 #include <dlfcn.h>
 #include <linux/prctl.h>
 #include <sys/syscall.h>
 
 #include "server/api/api.hpp"
 #include "server/platform/linux/linkage.hpp"
+#include "server/platform/linux/raw_call.hpp"
+#include "server/platform/sandbox.hpp"
 
 #if defined(__x86_64__) || defined(__aarch64__)
 
