@@ -8,7 +8,7 @@
 
 namespace kymo {
 
-/// Prints the condition and its place in the source, and aborts.
+/// Prints the condition and its source location, and aborts.
 [[noreturn, gnu::cold]] void fail_check(const char* condition, const char* file, int line);
 
 }  // namespace kymo

@@ -30,7 +30,7 @@ uint64_t hash_of(std::string_view text) {
     return mix(0, hash);
   }
   const size_t last = bytes.size() - sizeof hash;
-  for (size_t place = 0; place < last; place += sizeof hash) hash = mix(hash, load<uint64_t>(&bytes[place]));
+  for (size_t offset = 0; offset < last; offset += sizeof hash) hash = mix(hash, load<uint64_t>(&bytes[offset]));
   return mix(hash, load<uint64_t>(&bytes[last]));
 }
 
@@ -79,8 +79,8 @@ void BlockWriter::put_repeatable(std::string_view text) {
   static_assert(kPayloadTarget < UINT16_MAX);
   TextSlot* slot = nullptr;
   if (text.size() <= kMaxRepeatedBytes) {
-    for (size_t place = hash_of(text) >> (64 - kTextSlotBits);
-         (slot = &text_slots_[place % text_slots_.size()])->offset != 0; ++place) {
+    for (size_t probe = hash_of(text) >> (64 - kTextSlotBits);
+         (slot = &text_slots_[probe % text_slots_.size()])->offset != 0; ++probe) {
       if (as_text({&payload_bytes_[slot->offset], slot->size}) == text)
         return payloads_.put_uint(2U * slot->number + 1);
     }
@@ -135,14 +135,14 @@ uint32_t BlockWriter::put_times(ByteWriter& out, MutableBytes plane) const {
   const auto planes = static_cast<unsigned>(std::bit_width(all_bits) + 7) / 8;
   out.put_uint(planes);
   uint32_t flags = 0;
-  for (unsigned place = 0; place < planes; ++place) {
-    if (place < sizeof(uint16_t)) {
-      cut_plane(short_steps_.data(), place, plane);
+  for (unsigned byte = 0; byte < planes; ++byte) {
+    if (byte < sizeof(uint16_t)) {
+      cut_plane(short_steps_.data(), byte, plane);
     } else {
       std::fill(plane.begin(), plane.end(), 0);
-      for (const uint64_t step : long_steps) plane[step & UINT16_MAX] = static_cast<uint8_t>(step >> (8 * place));
+      for (const uint64_t step : long_steps) plane[step & UINT16_MAX] = static_cast<uint8_t>(step >> (8 * byte));
     }
-    if (put_plane(out, plane)) flags |= kBlockSparseTimes << place;
+    if (put_plane(out, plane)) flags |= kBlockSparseTimes << byte;
   }
   return flags;
 }

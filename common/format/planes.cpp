@@ -19,10 +19,10 @@ size_t words_for(size_t count) {
 uint64_t mark_others(const uint8_t* bytes, uint8_t usual) {
   constexpr uint64_t kGatherLowBits = 0x0102040810204080;
   std::array<uint8_t, kWordBits> flags;
-  for (size_t place = 0; place < kWordBits; ++place) flags[place] = bytes[place] != usual ? 1 : 0;
+  for (size_t index = 0; index < kWordBits; ++index) flags[index] = bytes[index] != usual ? 1 : 0;
   uint64_t marks = 0;
-  for (size_t place = 0; place < kWordBits; place += 8)
-    marks |= load<uint64_t>(&flags[place]) * kGatherLowBits >> 56U << place;
+  for (size_t index = 0; index < kWordBits; index += 8)
+    marks |= load<uint64_t>(&flags[index]) * kGatherLowBits >> 56U << index;
   return marks;
 }
 
@@ -89,7 +89,7 @@ uint64_t add_up(std::span<const uint16_t> steps, int64_t start, int64_t* times, 
   const size_t done = vectors == Vectors::avx2 ? avx2::add_up(steps, start, times) : 0;
   int64_t time = done != 0 ? times[done - 1] : start;
 #pragma GCC unroll 4
-  for (size_t place = done; place < steps.size(); ++place) times[place] = time += steps[place];
+  for (size_t index = done; index < steps.size(); ++index) times[index] = time += steps[index];
   return static_cast<uint64_t>(time - start);
 }
 

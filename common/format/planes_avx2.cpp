@@ -17,13 +17,13 @@ constexpr std::array<uint64_t, 256> shuffles(bool gathers) {
   std::array<uint64_t, 256> table{};
   for (unsigned marks = 0; marks < table.size(); ++marks) {
     // An index of 0x80 gives a zero byte.
-    std::array<uint8_t, 8> places{0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80};
-    for (uint8_t place = 0, rank = 0; place < 8; ++place) {
-      if ((marks >> place & 1U) == 0) continue;
-      places[gathers ? rank : place] = gathers ? place : rank;
+    std::array<uint8_t, 8> indices{0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80};
+    for (uint8_t index = 0, rank = 0; index < 8; ++index) {
+      if ((marks >> index & 1U) == 0) continue;
+      indices[gathers ? rank : index] = gathers ? index : rank;
       ++rank;
     }
-    table[marks] = std::bit_cast<uint64_t>(places);
+    table[marks] = std::bit_cast<uint64_t>(indices);
   }
   return table;
 }
@@ -31,9 +31,9 @@ constexpr std::array<uint64_t, 256> shuffles(bool gathers) {
 constexpr std::array<uint64_t, 256> kGathers = shuffles(true);
 constexpr std::array<uint64_t, 256> kSpreads = shuffles(false);
 
-[[gnu::target("avx2")]] uint64_t shuffle(uint64_t bytes, uint64_t places) {
+[[gnu::target("avx2")]] uint64_t shuffle(uint64_t bytes, uint64_t indices) {
   return static_cast<uint64_t>(_mm_cvtsi128_si64(_mm_shuffle_epi8(_mm_cvtsi64_si128(static_cast<int64_t>(bytes)),
-                                                                  _mm_cvtsi64_si128(static_cast<int64_t>(places)))));
+                                                                  _mm_cvtsi64_si128(static_cast<int64_t>(indices)))));
 }
 
 }  // namespace
@@ -51,9 +51,9 @@ bool is_supported() {
     const __m256i bytes = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(&plane[start]));
     const uint32_t marks = ~static_cast<uint32_t>(_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, usuals)));
     store(words + start / 8, marks);
-    for (size_t place = 0; place < sizeof usuals; place += 8) {
-      const uint32_t eight = marks >> place & 0xffU;
-      store(next, shuffle(load<uint64_t>(&plane[start + place]), kGathers[eight]));
+    for (size_t index = 0; index < sizeof usuals; index += 8) {
+      const uint32_t eight = marks >> index & 0xffU;
+      store(next, shuffle(load<uint64_t>(&plane[start + index]), kGathers[eight]));
       next += __builtin_popcount(eight);
     }
   }
@@ -67,9 +67,9 @@ bool is_supported() {
   size_t next = used;
   size_t start = 0;
   for (; plane.size() - start >= 64 && others.size() - next >= 64; start += 64) {
-    for (size_t place = start; place < start + 64; place += 8) {
-      const uint8_t eight = words[place / 8];
-      store(&plane[place], shuffle(load<uint64_t>(&others[next]) ^ usuals, kSpreads[eight]) ^ usuals);
+    for (size_t index = start; index < start + 64; index += 8) {
+      const uint8_t eight = words[index / 8];
+      store(&plane[index], shuffle(load<uint64_t>(&others[next]) ^ usuals, kSpreads[eight]) ^ usuals);
       next += static_cast<size_t>(__builtin_popcount(eight));
     }
   }
@@ -80,17 +80,17 @@ bool is_supported() {
 [[gnu::target("avx2")]] size_t add_up(std::span<const uint16_t> steps, int64_t start, int64_t* times) {
   const size_t size = steps.size() / 8 * 8;
   __m256i base = _mm256_set1_epi64x(start);
-  for (size_t place = 0; place < size; place += 8) {
+  for (size_t index = 0; index < size; index += 8) {
     // The sums within each half come first, which wait for no earlier step.
-    __m256i sums = _mm256_cvtepu16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(&steps[place])));
+    __m256i sums = _mm256_cvtepu16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(&steps[index])));
     sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 4));
     sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 8));
     const __m128i early = _mm256_castsi256_si128(sums);
     const __m256i late =
         _mm256_cvtepu32_epi64(_mm_add_epi32(_mm256_extracti128_si256(sums, 1), _mm_shuffle_epi32(early, 0xff)));
-    _mm256_storeu_si256(reinterpret_cast<__m256i*>(times + place),
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(times + index),
                         _mm256_add_epi64(base, _mm256_cvtepu32_epi64(early)));
-    _mm256_storeu_si256(reinterpret_cast<__m256i*>(times + place + 4), _mm256_add_epi64(base, late));
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(times + index + 4), _mm256_add_epi64(base, late));
     base = _mm256_add_epi64(base, _mm256_permute4x64_epi64(late, 0xff));
   }
   return size;

@@ -9,7 +9,7 @@
 namespace kymo {
 
 /// How much of a stream a reader has.
-struct StreamPlace {
+struct StreamPosition {
   Nanos start = 0;  // the process's start time; 0 for a reader that has nothing
   uint64_t chunks = 0;
   uint64_t events = 0;
@@ -20,19 +20,19 @@ struct HelloRecord {
   std::string_view token;
   ObserveOptions observe_options;
   uint64_t client = 0;
-  StreamPlace place;
+  StreamPosition position;
 
   void write(auto& out) const {
     out.put_uint(lossless);
     out.put_text(token);
     observe_options.write(out);
     out.put_uint(client);
-    out.put_int(place.start);
-    for (const uint64_t number : {place.chunks, place.events}) out.put_uint(number);
+    out.put_int(position.start);
+    for (const uint64_t number : {position.chunks, position.events}) out.put_uint(number);
   }
   static HelloRecord read(ByteReader& in) {
     return {in.get_uint() != 0, in.get_text(), ObserveOptions::read(in), in.get_uint(),
-            StreamPlace{in.get_time(), in.get_uint(), in.get_uint()}};
+            StreamPosition{in.get_time(), in.get_uint(), in.get_uint()}};
   }
 };
 

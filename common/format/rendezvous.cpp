@@ -17,14 +17,14 @@
 
 namespace kymo {
 
-bool find_discovery_folder(DiscoveryPlace place, bool create, PathText& path) {
+bool find_discovery_folder(DiscoveryLocation location, bool create, PathText& path) {
   const char* runtime = secure_getenv("XDG_RUNTIME_DIR");
   int length = -1;
-  if (place == DiscoveryPlace::runtime_variable && runtime != nullptr && runtime[0] == '/') {
+  if (location == DiscoveryLocation::runtime_variable && runtime != nullptr && runtime[0] == '/') {
     length = std::snprintf(path.data(), path.size(), "%s/kymo", runtime);
-  } else if (place == DiscoveryPlace::runtime_default) {
+  } else if (location == DiscoveryLocation::runtime_default) {
     length = std::snprintf(path.data(), path.size(), "/run/user/%u/kymo", geteuid());
-  } else if (place == DiscoveryPlace::temporary) {
+  } else if (location == DiscoveryLocation::temporary) {
     length = std::snprintf(path.data(), path.size(), "/tmp/kymo-%u", geteuid());
   }
   if (length < 0 || static_cast<size_t>(length) >= path.size()) return false;

@@ -29,12 +29,12 @@ using PathText = std::array<char, 4096>;
 using TokenText = std::array<char, 33>;
 
 /// In order of preference. A server uses the first that works, and a client looks in all.
-enum class DiscoveryPlace { runtime_variable, runtime_default, temporary };
-inline constexpr std::array kDiscoveryPlaces{DiscoveryPlace::runtime_variable, DiscoveryPlace::runtime_default,
-                                             DiscoveryPlace::temporary};
+enum class DiscoveryLocation { runtime_variable, runtime_default, temporary };
+inline constexpr std::array kDiscoveryLocations{DiscoveryLocation::runtime_variable, DiscoveryLocation::runtime_default,
+                                                DiscoveryLocation::temporary};
 
 /// Returns false unless the folder is a real one, this user's, and closed to everyone else.
-bool find_discovery_folder(DiscoveryPlace place, bool create, PathText& path);
+bool find_discovery_folder(DiscoveryLocation location, bool create, PathText& path);
 
 /// When a process started, in the kernel's units, which tells it from a later one with the same pid. 0 if it is gone.
 /// Readers in different time namespaces get the same, to within one unit.

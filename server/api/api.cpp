@@ -10,10 +10,10 @@
 namespace kymo::server {
 
 // In function_hooks.cpp.
-[[gnu::weak, gnu::visibility("hidden")]] void enter_from_copy(uintptr_t function, uintptr_t caller, uintptr_t place,
-                                                              uintptr_t stack);
-[[gnu::weak, gnu::visibility("hidden")]] void leave_from_copy(uintptr_t function, uintptr_t caller, uintptr_t place,
-                                                              uintptr_t stack);
+[[gnu::weak, gnu::visibility("hidden")]] void enter_from_copy(uintptr_t function, uintptr_t caller,
+                                                              uintptr_t hook_return, uintptr_t stack);
+[[gnu::weak, gnu::visibility("hidden")]] void leave_from_copy(uintptr_t function, uintptr_t caller,
+                                                              uintptr_t hook_return, uintptr_t stack);
 
 namespace {
 
@@ -109,11 +109,11 @@ void end_wait() {
   record(EventKind::waited, 0);
 }
 
-bool trace_wait(kymo_site* site, uint32_t place, uintptr_t address, uint32_t flags, uint32_t thread, int64_t least,
+bool trace_wait(kymo_site* site, uint32_t lock_site, uintptr_t address, uint32_t flags, uint32_t thread, int64_t least,
                 const uint8_t* path, size_t size) {
   Writer writer;
   return writer && !this_thread.is_waiting &&
-         writer.put(make_symbol(EventKind::wait, place != 0 ? place : site_of(writer.id_of(site))),
+         writer.put(make_symbol(EventKind::wait, lock_site != 0 ? lock_site : site_of(writer.id_of(site))),
                     static_cast<int64_t>(address),
                     Fields<kMaxPathBytes>({flags, thread, static_cast<uint64_t>(least)}, {path, size}));
 }
@@ -239,8 +239,8 @@ constinit const Api kOwnApi{
     .task_destroy = [](kymo_task* task) { record_task(*task, Phase::end); },
     .may_trace = may_trace,
     .is_recording = is_recording,
-    .add_place = [](uintptr_t address, uintptr_t code,
-                    const char* unit) { return Writer() ? add_place(address, code, unit) : 0; },
+    .add_address_site = [](uintptr_t address, uintptr_t code,
+                           const char* unit) { return Writer() ? add_address_site(address, code, unit) : 0; },
     .forget_modules = forget_modules,
     .trace_wait = trace_wait,
     .trace_allocation =

@@ -35,8 +35,8 @@ struct Api {
   decltype(&kymo_snapshot) snapshot;
   decltype(&kymo_budget) budget;
   // Null in a static copy if no instrumented function has made the linker include the hooks.
-  void (*enter_function)(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack);
-  void (*leave_function)(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack);
+  void (*enter_function)(uintptr_t function, uintptr_t caller, uintptr_t hook_return, uintptr_t stack);
+  void (*leave_function)(uintptr_t function, uintptr_t caller, uintptr_t hook_return, uintptr_t stack);
   decltype(&kymo_named_site) named_site;
   decltype(&kymo_state) state;
   decltype(&kymo_digital) digital;
@@ -63,13 +63,13 @@ struct Api {
   /// Whether any thread's events are being recorded.
   bool (*is_recording)();
   /// Adds a site for `address`, in the module that contains the address `code`. Returns its id, or 0.
-  uint32_t (*add_place)(uintptr_t address, uintptr_t code, const char* unit);
+  uint32_t (*add_address_site)(uintptr_t address, uintptr_t code, const char* unit);
   /// Drops the cached address ranges of modules. Call it after a module has been unloaded.
   void (*forget_modules)();
-  /// Records the start of a wait. Unless it is 0, the site id `place` names the lock instead of `site`. Returns false,
-  /// and then needs no `lock_waited`, within a wait that the program records itself.
-  bool (*trace_wait)(kymo_site* site, uint32_t place, uintptr_t address, uint32_t flags, uint32_t thread, int64_t least,
-                     const uint8_t* path, size_t size);
+  /// Records the start of a wait. Unless it is 0, the site id `lock_site` names the lock instead of `site`. Returns
+  /// false, and then needs no `lock_waited`, within a wait that the program records itself.
+  bool (*trace_wait)(kymo_site* site, uint32_t lock_site, uintptr_t address, uint32_t flags, uint32_t thread,
+                     int64_t least, const uint8_t* path, size_t size);
   void (*trace_allocation)(kymo_site* site, uintptr_t address, uint64_t bytes, uint64_t count, const uint8_t* path,
                            size_t size);
 

@@ -19,7 +19,7 @@ struct Call {
   uintptr_t slot;  // where its return address is stored, or another address within its frame
   uintptr_t function;
   uintptr_t caller;
-  uintptr_t place;
+  uintptr_t hook_return;
   Symbol word;     // the symbol of its begin; 0 if the call is not recorded
   uint32_t depth;  // of recorded calls, with this one
 };
@@ -106,27 +106,27 @@ void grow_stack() {
 void leave_calls_before(const Call& call) {
   while (calls.top->slot <= call.slot && calls.top->caller != call.caller) pop();
   for (const Call* open = calls.top; open->caller == call.caller && open->slot <= call.slot; --open) {
-    if (open->place != call.place) continue;
+    if (open->hook_return != call.hook_return) continue;
     while (calls.top >= open) pop();
   }
 }
 
-[[gnu::noinline]] void enter_slowly(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack) {
+[[gnu::noinline]] void enter_slowly(uintptr_t function, uintptr_t caller, uintptr_t hook_return, uintptr_t stack) {
   if (const Api& serving = api(); &serving != &kOwnApi) {
-    if (serving.enter_function != nullptr) serving.enter_function(function, caller, place, stack);
+    if (serving.enter_function != nullptr) serving.enter_function(function, caller, hook_return, stack);
     return;
   }
-  const FunctionEntry* entry = &function_table.load(std::memory_order_acquire)->find(place);
+  const FunctionEntry* entry = &function_table.load(std::memory_order_acquire)->find(hook_return);
   const bool needs_room = calls.top == calls.last && calls.stack.capacity() <= kMaxDepth;
-  if (entry->place != place || needs_room) {
+  if (entry->hook_return != hook_return || needs_room) {
     const SignalGuard signal_guard;
     if (this_thread.lane == nullptr && (this_thread.interrupts != 0 || !attach_thread())) return;
     if (needs_room) grow_stack();
     if (calls.top == &no_stack) return;
-    entry = add_function(place, function, find_offset(stack, caller));
+    entry = add_function(hook_return, function, find_offset(stack, caller));
     if (entry == nullptr) return;
   }
-  Call call{stack + entry->offset, function, caller, place, entry->word, 0};
+  Call call{stack + entry->offset, function, caller, hook_return, entry->word, 0};
   // After alloca the offset is not what it was.
   if (calls.top->slot <= call.slot && calls.top->caller != caller) call.slot = stack + find_offset(stack, caller);
   leave_calls_before(call);
@@ -134,12 +134,12 @@ void leave_calls_before(const Call& call) {
 }
 
 /// After a tail call to the hook, the function's own frame has gone too.
-[[gnu::noinline]] void leave_slowly(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack) {
+[[gnu::noinline]] void leave_slowly(uintptr_t function, uintptr_t caller, uintptr_t hook_return, uintptr_t stack) {
   if (const Api& serving = api(); &serving != &kOwnApi) {
-    if (serving.leave_function != nullptr) serving.leave_function(function, caller, place, stack);
+    if (serving.leave_function != nullptr) serving.leave_function(function, caller, hook_return, stack);
     return;
   }
-  const bool is_tail_call = place == caller;
+  const bool is_tail_call = hook_return == caller;
   bool has_left = false;
   for (; calls.top->slot < stack; pop()) has_left |= is_tail_call && calls.top->function == function;
   if (has_left) return;
@@ -150,34 +150,34 @@ void leave_calls_before(const Call& call) {
   }
 }
 
-[[gnu::always_inline]] inline void enter(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack) {
+[[gnu::always_inline]] inline void enter(uintptr_t function, uintptr_t caller, uintptr_t hook_return, uintptr_t stack) {
   if (calls.is_busy || __atomic_load_n(&kymo_thread_v1->limit, __ATOMIC_RELAXED) == 0) return;
   const Busy busy;
-  const FunctionEntry& entry = function_table.load(std::memory_order_acquire)->find(place);
-  if (entry.place.load(std::memory_order_acquire) != place || stack + entry.offset >= calls.top->slot ||
+  const FunctionEntry& entry = function_table.load(std::memory_order_acquire)->find(hook_return);
+  if (entry.hook_return.load(std::memory_order_acquire) != hook_return || stack + entry.offset >= calls.top->slot ||
       calls.top == calls.last) [[unlikely]] {
-    return enter_slowly(function, caller, place, stack);
+    return enter_slowly(function, caller, hook_return, stack);
   }
-  push({stack + entry.offset, function, caller, place, entry.word, 0});
+  push({stack + entry.offset, function, caller, hook_return, entry.word, 0});
 }
 
-[[gnu::always_inline]] inline void leave(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack) {
+[[gnu::always_inline]] inline void leave(uintptr_t function, uintptr_t caller, uintptr_t hook_return, uintptr_t stack) {
   if (calls.is_busy) return;
   const Busy busy;
   if (calls.top->function != function || calls.top->slot < stack - sizeof caller) [[unlikely]] {
-    return leave_slowly(function, caller, place, stack);
+    return leave_slowly(function, caller, hook_return, stack);
   }
   pop();
 }
 
 }  // namespace
 
-void enter_from_copy(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack) {
-  enter(function, caller, place, stack);
+void enter_from_copy(uintptr_t function, uintptr_t caller, uintptr_t hook_return, uintptr_t stack) {
+  enter(function, caller, hook_return, stack);
 }
 
-void leave_from_copy(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack) {
-  leave(function, caller, place, stack);
+void leave_from_copy(uintptr_t function, uintptr_t caller, uintptr_t hook_return, uintptr_t stack) {
+  leave(function, caller, hook_return, stack);
 }
 
 #define KYMO_HOOK __attribute__((visibility("default"), no_instrument_function))

@@ -22,17 +22,17 @@ struct Functions {
 constinit Functions* functions = nullptr;
 
 Symbol word_for(uintptr_t function) {
-  const ModuleAddress place = place_of(function, function);
-  if (!functions->filter.wants(place.path, place.address)) return 0;
-  return add_site(place) | KYMO_BEGIN_KIND_ | KYMO_SCOPED_ |
+  const ModuleAddress entry = to_module_address(function, function);
+  if (!functions->filter.wants(entry.path, entry.address)) return 0;
+  return add_site(entry) | KYMO_BEGIN_KIND_ | KYMO_SCOPED_ |
          (this_thread.recording->settings.min_duration != 0 ? kTentative : 0);
 }
 
-void put(const FunctionTable& table, uintptr_t place, uint32_t offset, Symbol word) {
-  FunctionEntry& entry = table.find(place);
+void put(const FunctionTable& table, uintptr_t hook_return, uint32_t offset, Symbol word) {
+  FunctionEntry& entry = table.find(hook_return);
   entry.offset = offset;
   entry.word = word;
-  entry.place.store(place, std::memory_order_release);
+  entry.hook_return.store(hook_return, std::memory_order_release);
 }
 
 /// The old table stays, since other threads may be reading it.
@@ -44,7 +44,7 @@ bool make_room() {
   if (table == nullptr) return false;
   *table = {size - 1, reinterpret_cast<FunctionEntry*>(table + 1)};
   for (const FunctionEntry& entry : std::span(old.entries, old.mask + 1)) {
-    if (entry.place != 0) put(*table, entry.place, entry.offset, entry.word);
+    if (entry.hook_return != 0) put(*table, entry.hook_return, entry.offset, entry.word);
   }
   function_table = table;
   return true;
@@ -54,16 +54,16 @@ bool make_room() {
 
 constinit std::atomic<const FunctionTable*> function_table = &kEmptyTable;
 
-const FunctionEntry* add_function(uintptr_t place, uintptr_t function, uint32_t offset) {
+const FunctionEntry* add_function(uintptr_t hook_return, uintptr_t function, uint32_t offset) {
   const Lock lock(function_table_mutex);
   if (functions == nullptr) functions = create<Functions>(this_thread.recording->settings);
   if (functions == nullptr) return nullptr;
-  if (function_table.load()->find(place).place == 0) {
+  if (function_table.load()->find(hook_return).hook_return == 0) {
     if (!make_room()) return nullptr;
-    put(*function_table.load(), place, offset, word_for(function));
+    put(*function_table.load(), hook_return, offset, word_for(function));
     ++functions->count;
   }
-  return &function_table.load()->find(place);
+  return &function_table.load()->find(hook_return);
 }
 
 }  // namespace kymo::server

@@ -21,11 +21,11 @@ constexpr size_t kSlots = size_t{2} * kMaxNamedSites;
 constinit ChunkedArray<std::atomic<Entry*>, kSlots, kSlots> slots;
 
 Entry* make_entry(std::string_view name, std::string_view unit, uint32_t most) {
-  uint32_t place = count;
-  while (place < most && !count.compare_exchange_weak(place, place + 1)) {
+  uint32_t index = count;
+  while (index < most && !count.compare_exchange_weak(index, index + 1)) {
   }
-  if (place >= most || !entries.reserve(place)) return nullptr;
-  Entry& entry = entries[place];
+  if (index >= most || !entries.reserve(index)) return nullptr;
+  Entry& entry = entries[index];
   std::copy(name.begin(), name.end(), entry.name.begin());
   std::copy(unit.begin(), unit.end(), entry.unit.begin());
   entry.site = {0, 0, 0, 0, entry.name.data(), "", "", entry.unit.data()};
@@ -41,8 +41,8 @@ kymo_site* named_site(std::string_view name, std::string_view unit, uint32_t mos
   size_t hash = 0;
   for (const char letter : name) hash = hash * 131 + static_cast<uint8_t>(letter);
   Entry* made = nullptr;
-  for (size_t place = hash * 0x9E3779B97F4A7C15ULL >> 32U;; ++place) {
-    std::atomic<Entry*>& slot = slots[place % kSlots];
+  for (size_t index = hash * 0x9E3779B97F4A7C15ULL >> 32U;; ++index) {
+    std::atomic<Entry*>& slot = slots[index % kSlots];
     Entry* entry = slot.load(std::memory_order_acquire);
     if (entry == nullptr) {
       if (made == nullptr) made = make_entry(name, unit, most);

@@ -166,7 +166,7 @@ void prepare_process() {
   runtime.pid = process_id();
   note_standard_error();
   note_origin();
-  if (!is_switched_off()) note_process_scheduling();  // no filter has been looked for then
+  if (!is_switched_off()) note_process_scheduling();  // no filter has been examined then
   claim_output();
   install_fork_handlers();
   at_quick_exit([] { stop_recording(Ending::exited); });

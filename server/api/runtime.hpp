@@ -18,8 +18,8 @@ struct ThreadState {
   Ticks dropping_since{};  // 0 unless it is a real-time thread that finds no room
   // For `note_core`.
   uint32_t core = kNoCore;
-  uint32_t looks = 0;
-  Nanos looking_since = 0;
+  uint32_t core_checks = 0;
+  Nanos core_checks_since = 0;
 };
 
 extern constinit thread_local ThreadState this_thread __attribute__((tls_model("initial-exec")));

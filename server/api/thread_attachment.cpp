@@ -121,7 +121,7 @@ kymo_lane_v1* leave_inline_path() {
 
 void note_core() {
   // At this rate, the way through the library takes some 0.3% of the thread's time.
-  constexpr uint32_t kLooks = 64;
+  constexpr uint32_t kChecks = 64;
   constexpr Nanos kLeastInterval = 5 * kMicrosecond;
   Recording& recording = *this_thread.recording;
   const uint32_t core = std::min(current_core(), kNoCore);
@@ -131,12 +131,12 @@ void note_core() {
                                      this_thread.lane->system_thread, core, Observation::kRunning});
     if (recording.observation_queue.is_filling()) recording.wakeup.signal();
   }
-  if (this_thread.looks++ == 0) this_thread.looking_since = now();
-  if (this_thread.looks < kLooks) return;
-  this_thread.looks = 0;
-  if (now() - this_thread.looking_since >= kLooks * kLeastInterval) return;
+  if (this_thread.core_checks++ == 0) this_thread.core_checks_since = now();
+  if (this_thread.core_checks < kChecks) return;
+  this_thread.core_checks = 0;
+  if (now() - this_thread.core_checks_since >= kChecks * kLeastInterval) return;
   const SignalGuard signal_guard;
-  recording.lanes.spare(*this_thread.lane);
+  recording.lanes.stop_noting_core(*this_thread.lane);
 }
 
 }  // namespace kymo::server

@@ -26,7 +26,7 @@ constinit FileIdentity standard_error;
 
 void write_lines(std::string_view lines) {
   if (!may_use(Feature::warnings) || !standard_error.is_at(kStandardError)) return;
-  const WriteSignalGuard harmless;
+  const WriteSignalGuard write_signal_guard;
   write_to_file(kStandardError, as_bytes(lines));
 }
 

@@ -47,35 +47,35 @@ bool Encoder::Scratch::prepare() {
 }
 
 void Encoder::open(Lane& lane, bool inside_zones) {
-  LaneState& track = track_of(lane);
-  const Lock lock(track.mutex);
+  LaneState& state = state_of(lane);
+  const Lock lock(state.mutex);
   lane.read_page = lane.write_page;
   lane.read_position = 0;
   lane.system_thread = static_cast<uint32_t>(current_thread_id());
   set_name(lane, thread_name().data());
-  track.sequence = 0;
-  track.opened_at = now();
-  track.renamed = false;
-  track.events.prepare();
-  if (inside_zones) track.events.expect_stray_ends();
-  new (lane.encode_positions.data()) EncodePosition{0, 0, track.opened_at, 0, 0, Lanes::next_event(lane)};
+  state.sequence = 0;
+  state.opened_at = now();
+  state.renamed = false;
+  state.events.prepare();
+  if (inside_zones) state.events.expect_stray_ends();
+  new (lane.encode_positions.data()) EncodePosition{0, 0, state.opened_at, 0, 0, Lanes::next_event(lane)};
   lane.encode_positions[1].chunks = EncodePosition::kUnfinished;
   keep_store_order();
   lane.thread = ++thread_count_;
 }
 
 void Encoder::rename(Lane& lane, std::string_view name) {
-  LaneState& track = track_of(lane);
-  const Lock lock(track.mutex);
+  LaneState& state = state_of(lane);
+  const Lock lock(state.mutex);
   set_name(lane, name);
-  track.renamed = true;
+  state.renamed = true;
 }
 
 /// Stores the lane's read position in its current EncodePosition, also when no block has been written.
 void Encoder::note_reading(Lane& lane) {
-  const LaneState& track = track_of(lane);
+  const LaneState& state = state_of(lane);
   keep_store_order();
-  lane.encode_positions[track.sequence % 2].reading = Lanes::next_event(lane) | uint64_t{track.events.held()} << 32U;
+  lane.encode_positions[state.sequence % 2].reading = Lanes::next_event(lane) | uint64_t{state.events.held()} << 32U;
 }
 
 void Encoder::update_clock(bool has_just_resumed) {
@@ -86,31 +86,31 @@ void Encoder::update_clock(bool has_just_resumed) {
 }
 
 void Encoder::visit_waiting_events(const Lane& lane, VisitTicks visit) {
-  const Lock lock(track_of(lane).mutex);
+  const Lock lock(state_of(lane).mutex);
   if (lane.thread == 0) return;
   // A copy of the lane's read position is moved through the pages, so that the events stay unread.
-  Lane place{};
-  place.hot.cursor = __atomic_load_n(&lane.hot.cursor, __ATOMIC_ACQUIRE);
-  place.read_page = lane.read_page;
-  place.read_position = lane.read_position;
+  Lane copy{};
+  copy.hot.cursor = __atomic_load_n(&lane.hot.cursor, __ATOMIC_ACQUIRE);
+  copy.read_page = lane.read_page;
+  copy.read_position = lane.read_position;
   for (std::optional<Ticks> previous;;) {
-    const Lanes::Unread unread = lanes_.unread(place);
+    const Lanes::Unread unread = lanes_.unread(copy);
     visit_ticks(unread.events, previous, visit);
-    if (lanes_.consume(place, unread, unread.events.size()) == 0) return;
+    if (lanes_.consume(copy, unread, unread.events.size()) == 0) return;
   }
 }
 
 Encoder::Progress Encoder::help(Lane& lane) {
   const Progress progress = encode_as_helper(lane, Reach::everything);
   if (progress != Progress::done) return progress;
-  const Lock lock(track_of(lane).mutex);
+  const Lock lock(state_of(lane).mutex);
   lanes_.rewind(lane);
   note_reading(lane);
   return progress;
 }
 
 void Encoder::rewind_if_read(Lane& lane) {
-  Mutex& mutex = track_of(lane).mutex;
+  Mutex& mutex = state_of(lane).mutex;
   if (!mutex.try_lock()) return;
   if (const Lanes::Unread unread = lanes_.unread(lane); !unread.sealed && unread.events.empty()) {
     lanes_.rewind(lane);
@@ -129,20 +129,20 @@ void Encoder::close(Lane& lane) {
 
 Encoder::Progress Encoder::encode_as_helper(Lane& lane, Reach reach) {
   update_clock();
-  const Lock lock(track_of(lane).mutex);
+  const Lock lock(state_of(lane).mutex);
   return encode_in_any_workspace(lane, reach);
 }
 
-bool Encoder::encode_in_pool(uint32_t& place) {
+bool Encoder::encode_in_pool(uint32_t& lane_index) {
   update_clock();
   const uint32_t count = lanes_.count();
   for (uint32_t tries = 0; tries < count; ++tries) {
-    place = (place + 1) % count;
-    Lane& lane = lanes_[place];
-    if (!track_of(lane).mutex.try_lock()) continue;
+    lane_index = (lane_index + 1) % count;
+    Lane& lane = lanes_[lane_index];
+    if (!state_of(lane).mutex.try_lock()) continue;
     const bool has_encoded = lane.thread != 0 && lanes_.unread(lane).sealed &&
                              encode_in_any_workspace(lane, Reach::full_pages) != Progress::blocked;
-    track_of(lane).mutex.unlock();
+    state_of(lane).mutex.unlock();
     if (has_encoded) return true;
   }
   return false;
@@ -174,7 +174,7 @@ Encoder::Progress Encoder::encode_in_any_workspace(Lane& lane, Reach reach) {
 }
 
 Encoder::Progress Encoder::try_encode(Lane& lane, Reach reach) {
-  Mutex& mutex = track_of(lane).mutex;
+  Mutex& mutex = state_of(lane).mutex;
   if (!mutex.try_lock()) return Progress::blocked;
   Progress progress = Progress::done;
   if (lane.thread != 0) {
@@ -199,16 +199,16 @@ Encoder::Progress Encoder::encode_until(Nanos time) {
   update_clock();
   Progress overall = Progress::done;
   for (uint32_t index = 0; index < lanes_.count(); ++index) {
-    LaneState& track = tracks_[index];
-    if (track.complete_until >= time) continue;
+    LaneState& state = lane_states_[index];
+    if (state.complete_until >= time) continue;
     Progress progress = try_encode(lanes_[index], Reach::everything);
-    if (progress != Progress::done && track.mutex.try_lock()) {
+    if (progress != Progress::done && state.mutex.try_lock()) {
       // A busy thread always has more, but it is enough to have passed `time`.
-      if (track.time >= time) progress = Progress::done;
-      track.mutex.unlock();
+      if (state.time >= time) progress = Progress::done;
+      state.mutex.unlock();
     }
     if (progress == Progress::done) {
-      track.complete_until = time;
+      state.complete_until = time;
     } else if (overall != Progress::more) {
       overall = progress;
     }
@@ -217,11 +217,11 @@ Encoder::Progress Encoder::encode_until(Nanos time) {
   return overall;
 }
 
-Encoder::Plan Encoder::plan(const LaneState& track, Scratch& workspace) const {
-  const uint32_t depth = track.events.depth();
-  const bool requested = track.sequence != 0 && (track.renamed || track.checkpoint_requests != checkpoint_requests_);
-  const bool due = depth <= kCheapDepth || track.events_since_checkpoint >= kEventsPerStoredLevel * depth;
-  const size_t bound = kThreadInfoBytes + track.events.checkpoint_bound();
+Encoder::Plan Encoder::plan(const LaneState& state, Scratch& workspace) const {
+  const uint32_t depth = state.events.depth();
+  const bool requested = state.sequence != 0 && (state.renamed || state.checkpoint_requests != checkpoint_requests_);
+  const bool due = depth <= kCheapDepth || state.events_since_checkpoint >= kEventsPerStoredLevel * depth;
+  const size_t bound = kThreadInfoBytes + state.events.checkpoint_bound();
 
   Plan result;
   result.checkpoint = (requested || due) && bound <= std::min(history_.capacity(), kMaxStreamChunkBytes) / 2 &&
@@ -249,7 +249,7 @@ bool Encoder::fill_block(Lane& lane, Reach reach, BlockWriter& writer, FinishedP
                           is_overflow(kept) ? 0 : site_of(sites_.id_of(*kept)));
   };
   const ThreadEncoder::Tools tools{writer, clock_, min_duration_, hitches_.least_budget(), on_timing, on_state};
-  ThreadEncoder& events = track_of(lane).events;
+  ThreadEncoder& events = state_of(lane).events;
   for (Offset& page : finished) {
     const Lanes::Unread unread = lanes_.unread(lane);
     if (!unread.sealed && reach == Reach::full_pages) return true;
@@ -262,13 +262,13 @@ bool Encoder::fill_block(Lane& lane, Reach reach, BlockWriter& writer, FinishedP
 }
 
 Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Scratch& workspace) {
-  LaneState& track = track_of(lane);
+  LaneState& state = state_of(lane);
   const bool paused = !lanes_.recording();
   const Lanes::Unread first = lanes_.unread(lane);
-  const Plan planned = plan(track, workspace);
-  const bool has_news = !first.events.empty() || planned.even_if_empty || track.events.is_holding() ||
-                        (paused && track.events.depth() != 0);
-  if (!first.sealed && (reach == Reach::full_pages || (reach == Reach::everything && !has_news))) return Progress::done;
+  const Plan planned = plan(state, workspace);
+  const bool has_work = !first.events.empty() || planned.even_if_empty || state.events.is_holding() ||
+                        (paused && state.events.depth() != 0);
+  if (!first.sealed && (reach == Reach::full_pages || (reach == Reach::everything && !has_work))) return Progress::done;
 
   const size_t scratch_bound = BlockWriter::scratch_bound(planned.checkpoint_bound);
   if (!history_.try_reserve(planned.chunk_bound)) return Progress::blocked;
@@ -276,56 +276,56 @@ Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Scratch& worksp
   const MutableBytes scratch = workspace.bytes.all().subspan(planned.checkpoint_bound, scratch_bound);
   ByteWriter chunk(workspace.bytes.all().subspan(planned.checkpoint_bound + scratch_bound));
 
-  BlockHeader header{.thread = lane.thread, .sequence = track.sequence, .start_depth = track.events.depth()};
+  BlockHeader header{.thread = lane.thread, .sequence = state.sequence, .start_depth = state.events.depth()};
   if (planned.checkpoint) {
     header.flags |= kBlockCheckpoint;
     checkpoint.put_uint(lane.system_thread);
     checkpoint.put_text(lane.name.data());
-    track.events.put_stack(checkpoint);
+    state.events.put_stack(checkpoint);
   }
-  if (track.sequence == 0 && !track.events.is_holding()) {
+  if (state.sequence == 0 && !state.events.is_holding()) {
     // With no event yet, the block must not start after one that the thread is writing just now.
-    track.time = first.events.empty() ? track.opened_at
-                                      : clock_.time_of(load<Ticks>(&first.events[sizeof(Symbol)]), track.opened_at);
+    state.time = first.events.empty() ? state.opened_at
+                                      : clock_.time_of(load<Ticks>(&first.events[sizeof(Symbol)]), state.opened_at);
   }
 
   BlockWriter& writer = *workspace.writer;
-  writer.reset(track.time);
+  writer.reset(state.time);
   const Nanos started = now();
   FinishedPages finished{};
   const bool is_all_read = fill_block(lane, reach, writer, finished);
   for (const LastValueRecord& last : writer.last_values()) sites_.set_last_value(last.symbol, last.time, last.number);
-  if (is_all_read && reach != Reach::full_pages) track.events.release_until(started - min_duration_, writer);
+  if (is_all_read && reach != Reach::full_pages) state.events.release_until(started - min_duration_, writer);
   const bool drained = is_all_read && writer.room() != 0;
   if (drained && paused && reach != Reach::full_pages)
-    track.events.cut(clock_.time_of(lanes_.paused_at(), writer.time()), writer);
+    state.events.cut(clock_.time_of(lanes_.paused_at(), writer.time()), writer);
   const bool ended = drained && reach == Reach::thread_end;
   if (ended) header.flags |= kBlockThreadEnded;
   if (lane.is_for_interrupts) header.flags |= kBlockOfHandlers;
-  header.program_events = track.events.take_program_events();
+  header.program_events = state.events.take_program_events();
 
-  EncodePosition* mark = nullptr;
-  if (writer.events() != 0 || header.program_events != 0 || planned.even_if_empty || (ended && track.sequence != 0)) {
+  EncodePosition* encode_position = nullptr;
+  if (writer.events() != 0 || header.program_events != 0 || planned.even_if_empty || (ended && state.sequence != 0)) {
     writer.finish(header, checkpoint.written(), scratch, chunk);
-    mark = &lane.encode_positions[++track.sequence % 2];
-    mark->chunks = EncodePosition::kUnfinished;
+    encode_position = &lane.encode_positions[++state.sequence % 2];
+    encode_position->chunks = EncodePosition::kUnfinished;
     keep_store_order();
-    mark->sequence = track.sequence;
-    mark->time = writer.time();
-    mark->depth = track.events.depth();
-    mark->is_in_task = track.events.is_in_task() ? 1 : 0;
-    track.time = writer.time();
-    track.events_since_checkpoint = (planned.checkpoint ? 0 : track.events_since_checkpoint) + writer.events();
+    encode_position->sequence = state.sequence;
+    encode_position->time = writer.time();
+    encode_position->depth = state.events.depth();
+    encode_position->is_in_task = state.events.is_in_task() ? 1 : 0;
+    state.time = writer.time();
+    state.events_since_checkpoint = (planned.checkpoint ? 0 : state.events_since_checkpoint) + writer.events();
     if (planned.checkpoint) {
-      track.checkpoint_requests = checkpoint_requests_;
-      track.renamed = false;
+      state.checkpoint_requests = checkpoint_requests_;
+      state.renamed = false;
     }
   }
   note_reading(lane);
-  history_.commit(planned.chunk_bound, chunk.written(), header.program_events, writer.time(), mark);
+  history_.commit(planned.chunk_bound, chunk.written(), header.program_events, writer.time(), encode_position);
   if (ended) {
     lane.thread = 0;
-    track.events.reset();
+    state.events.reset();
   }
   for (const Offset page : finished) {
     if (page != 0) lanes_.free_page(page);

@@ -22,7 +22,7 @@ class Encoder {
 
   /// Allocates a lane's encoding state. Call it before that lane is first claimed. Returns false when there is no
   /// memory for it.
-  [[nodiscard]] bool reserve_lane(uint32_t index) { return tracks_.reserve(index); }
+  [[nodiscard]] bool reserve_lane(uint32_t index) { return lane_states_.reserve(index); }
 
   enum class Progress { done, more, blocked };
 
@@ -51,9 +51,9 @@ class Encoder {
   /// Makes each thread's next block a checkpoint, and has one written even if the thread is quiet.
   void request_checkpoints() { ++checkpoint_requests_; }
 
-  /// For the threads of the EncoderPool: encodes a block of full pages from the first lane after `place` that has some
-  /// and is free, and moves `place` there. Returns false if there is none.
-  bool encode_in_pool(uint32_t& place);
+  /// For the threads of the EncoderPool: encodes a block of full pages from the first lane after `lane_index` that has
+  /// some and is free, and moves `lane_index` there. Returns false if there is none.
+  bool encode_in_pool(uint32_t& lane_index);
 
  private:
   /// The number of threads that can encode at once: one for each core, within these bounds.
@@ -96,7 +96,7 @@ class Encoder {
     size_t chunk_bound = 0;
   };
 
-  [[nodiscard]] Plan plan(const LaneState& track, Scratch& workspace) const;
+  [[nodiscard]] Plan plan(const LaneState& state, Scratch& workspace) const;
   Progress encode_block(Lane& lane, Reach reach, Scratch& workspace);
   bool fill_block(Lane& lane, Reach reach, BlockWriter& writer, FinishedPages& finished);
   void note_reading(Lane& lane);
@@ -107,7 +107,7 @@ class Encoder {
   /// Needs the lane's lock.
   Progress encode_in_any_workspace(Lane& lane, Reach reach);
   Progress try_encode(Lane& lane, Reach reach);
-  LaneState& track_of(const Lane& lane) { return tracks_[lanes_.index_of(lane)]; }
+  LaneState& state_of(const Lane& lane) { return lane_states_[lanes_.index_of(lane)]; }
 
   Lanes& lanes_;
   Clock& clock_;
@@ -116,7 +116,7 @@ class Encoder {
   Hitches& hitches_;
   Nanos min_duration_;
   bool ok_ = true;
-  ChunkedArray<LaneState, kMaxLanes, 64> tracks_;
+  ChunkedArray<LaneState, kMaxLanes, 64> lane_states_;
   std::atomic<uint32_t> thread_count_ = 0;
   std::atomic<uint32_t> checkpoint_requests_ = 0;
   size_t workspace_count_;

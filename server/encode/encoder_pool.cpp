@@ -16,23 +16,23 @@ constexpr Nanos kLongestIdleTime = 200 * kMillisecond;
 
 }  // namespace
 
-void EncoderPool::call() {
+void EncoderPool::grow() {
   if (recording_.lanes.sealed_pages() < kBacklogWorthAThread || now() < next_call_) return;
   next_call_ = now() + kMillisecond;
   if (are_threads_scarce()) return;
-  const auto body = [](void* place) {
-    auto* worker = static_cast<Worker*>(place);
-    worker->all->work();
+  const auto body = [](void* data) {
+    auto* worker = static_cast<Worker*>(data);
+    worker->pool->work();
     worker->has_ended = true;
   };
   for (Worker& worker : std::span(workers_).first(recording_.settings.encoders - 1)) {
-    if (worker.all != nullptr && !worker.has_ended) continue;
-    if (worker.all != nullptr) worker.thread.join();
-    worker.all = this;
+    if (worker.pool != nullptr && !worker.has_ended) continue;
+    if (worker.pool != nullptr) worker.thread.join();
+    worker.pool = this;
     worker.has_ended = false;
     // The new thread inherits the name and the descriptors of the server's thread.
     if (worker.thread.start(body, &worker) != 0) {
-      worker.all = nullptr;
+      worker.pool = nullptr;
       next_call_ = now() + kSecond;
     }
     return;
@@ -40,12 +40,12 @@ void EncoderPool::call() {
 }
 
 void EncoderPool::stop_threads() {
-  are_dismissed_ = true;
+  are_stopping_ = true;
   for (Worker& worker : workers_) {
-    if (worker.all != nullptr) worker.thread.join();
-    worker.all = nullptr;
+    if (worker.pool != nullptr) worker.thread.join();
+    worker.pool = nullptr;
   }
-  are_dismissed_ = false;
+  are_stopping_ = false;
 }
 
 void EncoderPool::work() {
@@ -53,7 +53,7 @@ void EncoderPool::work() {
   defer_warnings();
   hide_from_thread_sanitizer(true);
   uint32_t lane = 0;
-  for (Nanos needed = now(); !are_dismissed_ && now() < needed + kLongestIdleTime;) {
+  for (Nanos needed = now(); !are_stopping_ && now() < needed + kLongestIdleTime;) {
     if (recording_.lanes.sealed_pages() >= kBacklogWorthHelping && recording_.encoder.encode_in_pool(lane)) {
       needed = now();
     } else {

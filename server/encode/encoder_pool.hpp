@@ -13,13 +13,13 @@ class EncoderPool {
   explicit EncoderPool(Recording& recording) : recording_(recording) {}
 
   /// Starts one more thread, if one is needed and allowed.
-  void call();
+  void grow();
   /// Tells all the threads to end, and joins them.
   void stop_threads();
 
  private:
   struct Worker {
-    EncoderPool* all = nullptr;  // null unless there is a thread to join
+    EncoderPool* pool = nullptr;  // null unless there is a thread to join
     BackgroundThread thread;
     std::atomic<bool> has_ended = false;
   };
@@ -29,7 +29,7 @@ class EncoderPool {
   Recording& recording_;
   std::array<Worker, kMostEncoders - 1> workers_;
   Nanos next_call_ = 0;
-  std::atomic<bool> are_dismissed_ = false;
+  std::atomic<bool> are_stopping_ = false;
 };
 
 }  // namespace kymo::server

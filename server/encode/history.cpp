@@ -29,7 +29,7 @@ bool History::try_reserve(size_t bound) {
   return true;
 }
 
-void History::commit(size_t bound, Bytes chunk, uint32_t program_events, Nanos end, EncodePosition* mark) {
+void History::commit(size_t bound, Bytes chunk, uint32_t program_events, Nanos end, EncodePosition* encode_position) {
   const Lock lock(mutex_);
   reserved_ -= bound + sizeof(Entry);
   room_.send();
@@ -39,7 +39,7 @@ void History::commit(size_t bound, Bytes chunk, uint32_t program_events, Nanos e
   keep_store_order();
   copy_in(state_.head, bytes_of(Entry{static_cast<uint32_t>(chunk.size()), program_events, end, state_.head_chunks}));
   copy_in(state_.head + sizeof(Entry), chunk);
-  if (mark != nullptr) mark->chunks = state_.head_chunks + 1;
+  if (encode_position != nullptr) encode_position->chunks = state_.head_chunks + 1;
   keep_store_order();
   state_.head = head;
   keep_store_order();
@@ -52,7 +52,7 @@ void History::keep_from(uint64_t position) {
   if (std::exchange(keep_from_, position) != position) room_.send();
 }
 
-HistoryCursor History::join(bool lossless, const StreamPlace& reached) {
+HistoryCursor History::join(bool lossless, const StreamPosition& reached) {
   const Lock lock(mutex_);
   if (lossless) {
     // Blocks that are being encoded were promised their room before this reader came.

@@ -37,16 +37,16 @@ class History {
   /// Is notified when a reservation that failed is worth trying again.
   Notifier& room() { return room_; }
 
-  /// Ends a reservation. An empty `chunk` only gives the room back. `mark` becomes its lane's current EncodePosition at
-  /// the store that adds the chunk.
-  void commit(size_t bound, Bytes chunk, uint32_t program_events, Nanos end, EncodePosition* mark = nullptr);
+  /// Ends a reservation. An empty `chunk` only gives the room back. `encode_position` becomes its lane's current
+  /// EncodePosition at the store that adds the chunk.
+  void commit(size_t bound, Bytes chunk, uint32_t program_events, Nanos end, EncodePosition* encode_position = nullptr);
 
   /// Keeps everything from `position` on from being overwritten.
   void keep_from(uint64_t position);
 
   /// Returns a new reader's cursor: at the oldest chunk, or at `reached` for a reader that resumes. For a lossless
   /// reader, the history is protected from overwriting in the same step.
-  HistoryCursor join(bool lossless, const StreamPlace& reached);
+  HistoryCursor join(bool lossless, const StreamPosition& reached);
 
   struct Reading {
     bool overtaken = false;  // a gap chunk was written first

@@ -14,14 +14,14 @@ class ObservationQueue {
 
   /// Never waits. If the queue is full, the observation is counted as lost. Its text is not copied.
   void add(const Observation& observation) {
-    uint64_t place = head_.load(std::memory_order_relaxed);
+    uint64_t position = head_.load(std::memory_order_relaxed);
     do {
-      if (place >= tail_.load(std::memory_order_acquire) + kSlots) {
+      if (position >= tail_.load(std::memory_order_acquire) + kSlots) {
         lost_.fetch_add(1, std::memory_order_relaxed);
         return;
       }
-    } while (!head_.compare_exchange_weak(place, place + 1, std::memory_order_relaxed));
-    Slot& slot = slots_[place % kSlots];
+    } while (!head_.compare_exchange_weak(position, position + 1, std::memory_order_relaxed));
+    Slot& slot = slots_[position % kSlots];
     slot.observation = observation;
     slot.observation.addresses = std::span(slot.addresses).first(observation.addresses.size());
     std::copy(observation.addresses.begin(), observation.addresses.end(), slot.addresses.begin());
@@ -31,10 +31,10 @@ class ObservationQueue {
   [[nodiscard]] bool is_filling() const { return head_.load() - tail_.load() >= kSlots / 2; }
 
   void drain(Observe observe) {
-    for (uint64_t place = tail_.load(); slots_[place % kSlots].is_full.load(std::memory_order_acquire);) {
-      observe(slots_[place % kSlots].observation);
-      slots_[place % kSlots].is_full.store(false, std::memory_order_relaxed);
-      tail_.store(++place, std::memory_order_release);
+    for (uint64_t position = tail_.load(); slots_[position % kSlots].is_full.load(std::memory_order_acquire);) {
+      observe(slots_[position % kSlots].observation);
+      slots_[position % kSlots].is_full.store(false, std::memory_order_relaxed);
+      tail_.store(++position, std::memory_order_release);
     }
     if (const int64_t lost = lost_.exchange(0)) observe({.kind = Observed::lost, .time = now(), .number = lost});
   }

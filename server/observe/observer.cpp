@@ -15,7 +15,7 @@ namespace {
 
 /// The first perf event of a machine takes some 10 ms, which a short program should not pay for unasked.
 constexpr Nanos kShortProgram = 250 * kMillisecond;
-constexpr Nanos kLookInterval = 100 * kMillisecond;
+constexpr Nanos kScanInterval = 100 * kMillisecond;
 /// All of a user's programs share the memory that may be locked for rings.
 constexpr size_t kThreadRingBytes = size_t{64} << 10U;
 constexpr size_t kSampleRingBytes = size_t{128} << 10U;
@@ -43,10 +43,10 @@ void Observer::watch_threads() {
   if (wanted == Scheduling::cores) {
     refusal_ = EPERM;
     // A launcher gives the reason itself.
-    if (settings_.launcher[0] == '\0') observe_note(take_, 0, "%s: KYMO_SCHEDULING is cores", kApproximate);
+    if (settings_.launcher[0] == '\0') observe_note(collect_, 0, "%s: KYMO_SCHEDULING is cores", kApproximate);
   } else if (!may_use(Feature::perf_events) || (wanted != Scheduling::on && sources::is_filtered())) {
     refusal_ = EPERM;
-    observe_note(take_, Observation::kWarning,
+    observe_note(collect_, Observation::kWarning,
                  "%s: a seccomp filter might kill the program for using perf events; KYMO_SCHEDULING=on tries them",
                  kApproximate);
   } else {
@@ -55,10 +55,10 @@ void Observer::watch_threads() {
     const int own[] = {gettid()};
     first.attach(sources::event_for(Counter::cpu_clock), {own, false, false, subject().lowest_descriptor, 64});
     refusal_ = kernel_.watch_threads(subject(), kThreadRingBytes);
-    if (refusal_ != 0) sources::note_refusal(take_, Observation::kWarning, kApproximate, refusal_);
+    if (refusal_ != 0) sources::note_refusal(collect_, Observation::kWarning, kApproximate, refusal_);
   }
-  take(setup());
-  if (refusal_ == 0) observe_present(take_, true);
+  collect(setup());
+  if (refusal_ == 0) observe_present(collect_, true);
   if (refusal_ != 0 && wanted != Scheduling::off) recording_.lanes.start_noting_cores();
 }
 
@@ -90,30 +90,30 @@ void Observer::set_sampling(const ObserveOptions& observe_options) {
   sampled_ = observe_options;
   if (observe_options.rate == 0) return;
   if (!is_watching_) watch_threads();
-  take(setup());
+  collect(setup());
   jit_map_ = {getpid()};
-  observe_present(take_, false);
+  observe_present(collect_, false);
   if (observe_options.wall)
-    observe_note(take_, Observation::kWarning,
+    observe_note(collect_, Observation::kWarning,
                  "blocked threads are not sampled: a program cannot see their stacks; use --pid on its machine");
-  for (size_t place = 0; place < kCounterNames.size(); ++place) {
-    const auto counter = static_cast<Counter>(place);
+  for (size_t index = 0; index < kCounterNames.size(); ++index) {
+    const auto counter = static_cast<Counter>(index);
     if ((observe_options.counters & bit_of(counter)) == 0) continue;
     const int error = refusal_ != 0 ? refusal_
                                     : kernel_.sample(subject(), counter, observe_options.rate,
                                                      sources::Kernel::Stacks::followed, kSampleRingBytes);
     if (error == 0) continue;
     char what[100];
-    std::snprintf(what, sizeof what, "%s is not sampled", kCounterNames[place]);
+    std::snprintf(what, sizeof what, "%s is not sampled", kCounterNames[index]);
     const bool is_clock = counter == Counter::cpu_clock;
-    sources::note_refusal(take_, Observation::kWarning,
+    sources::note_refusal(collect_, Observation::kWarning,
                           !is_clock ? what
                           : timer_sampler_.start(recording_.observation_queue, observe_options.period())
                               ? "samples come from a timer"
                               : "there are no samples, since a timer could disturb the program here",
                           error);
   }
-  next_look_ = 0;
+  next_scan_ = 0;
 }
 
 void Observer::set_charts(const ObserveOptions& observe_options) {
@@ -123,8 +123,8 @@ void Observer::set_charts(const ObserveOptions& observe_options) {
   if (!is_watching_) possible.charts &= sources::Charts::kFromFiles;
   if (observe_options.has_chosen_charts && possible.charts != observe_options.charts &&
       settings_.scheduling == Scheduling::off)
-    observe_note(take_, Observation::kWarning, "some charts are missing: KYMO_SCHEDULING is off");
-  if (possible.charts != 0) charts_.start(possible, subject(), refusal_, take_);
+    observe_note(collect_, Observation::kWarning, "some charts are missing: KYMO_SCHEDULING is off");
+  if (possible.charts != 0) charts_.start(possible, subject(), refusal_, collect_);
 }
 
 void Observer::work(bool has_readers, const ObserveOptions& observe_options, bool is_woken) {
@@ -142,12 +142,12 @@ void Observer::work(bool has_readers, const ObserveOptions& observe_options, boo
   if (time >= charts_.due()) {
     drain();
     const int own[] = {getpid()};
-    charts_.read(own, take_);
+    charts_.read(own, collect_);
   }
-  if (timer_sampler_.is_running() && time >= next_look_) {
-    next_look_ = time + kLookInterval;
-    timer_sampler_.follow_threads(take_);
-    observe_present(take_, false);
+  if (timer_sampler_.is_running() && time >= next_scan_) {
+    next_scan_ = time + kScanInterval;
+    timer_sampler_.follow_threads(collect_);
+    observe_present(collect_, false);
   }
 }
 
@@ -156,7 +156,7 @@ Nanos Observer::due() const {
   return is_waiting ? recording_.clock.start() + kShortProgram : kEndOfTime;
 }
 
-void Observer::take(const Observation& observation) {
+void Observer::collect(const Observation& observation) {
   if (observation.kind == Observed::preempted || observation.kind == Observed::blocked)
     charts_.count_switch(observation.core);
   if (observation.kind == Observed::note) {
@@ -174,19 +174,19 @@ void Observer::take(const Observation& observation) {
 void Observer::drain() {
   const Nanos time = now();
   const auto pid = static_cast<uint32_t>(getpid());
-  if (sampled_.rate != 0) jit_map_.catch_up(until_, take_);
+  if (sampled_.rate != 0) jit_map_.catch_up(until_, collect_);
   kernel_.drain(time, [&](const sources::Record& record) {
     Observation seen = record.observation;
     if (seen.pid != pid && seen.kind != Observed::lost) return;
     if (seen.kind == Observed::mapping) {
-      if (sampled_.rate != 0) sources::observe_code(getpid(), record.code(), seen.time, take_);
+      if (sampled_.rate != 0) sources::observe_code(getpid(), record.code(), seen.time, collect_);
       return;
     }
     std::array<uint64_t, kMaxSampleDepth> room;
     seen.addresses = sources::addresses_of(record.chain, room);
-    take(seen);
+    collect(seen);
   });
-  recording_.observation_queue.drain(take_);
+  recording_.observation_queue.drain(collect_);
   until_ = time;
 }
 
@@ -202,7 +202,7 @@ bool Observer::commit() {
 }
 
 bool Observer::flush() {
-  recording_.lanes.look_at_cores();
+  recording_.lanes.request_cores();
   drain();
   return commit();
 }
@@ -212,7 +212,7 @@ void Observer::greet(ByteWriter& out) {
   ObservationWriter greeting;
   const auto add = [&](Observation observation) {
     // The history comes after this, so the threads' present states must wait for their turn.
-    if (observation.kind == Observed::found && refusal_ == 0) take(observation);
+    if (observation.kind == Observed::found && refusal_ == 0) collect(observation);
     if (observation.kind == Observed::found)
       observation = {Observed::named, 0, observation.pid, observation.thread, kNoCore, 0, 0, observation.text};
     if (greeting.size() < ObservationWriter::kEnoughBytes) greeting.add(observation);

@@ -43,22 +43,22 @@ class Observer {
   void set_sampling(const ObserveOptions& observe_options);
   void set_charts(const ObserveOptions& observe_options);
   void observe_present(Observe observe, bool has_threads);
-  void take(const Observation& observation);
+  void collect(const Observation& observation);
   void drain();
   bool commit();
 
   Recording& recording_;
   const Settings& settings_;
-  struct Taker {
+  struct Collector {
     Observer* observer;
-    void operator()(const Observation& observation) const { observer->take(observation); }
-  } take_{this};
+    void operator()(const Observation& observation) const { observer->collect(observation); }
+  } collect_{this};
 
   bool is_watching_ = false;
   int refusal_ = 0;  // the errno of the perf events
   ObserveOptions sampled_{.counters = 0};
   uint32_t charted_ = 0;
-  Nanos next_look_ = 0;
+  Nanos next_scan_ = 0;
   List<int> threads_;
   std::array<uint64_t, kMaxSampleDepth> online_cores_{};
   List<Note> notes_;

@@ -16,12 +16,12 @@ class Wakeup {
   /// that is pending.
   void force_signal() const;
 
-  // For the server's thread: it calls `expect`, looks for work once more, polls, and then calls `acknowledge`.
+  // For the server's thread: it calls `expect`, checks for work once more, polls, and then calls `acknowledge`.
   bool open();
   void close();
   void expect() { asleep_ = true; }
   void acknowledge(bool was_signalled);
-  /// Whether a seccomp filter forbids the signal, so that the thread has to look for work by itself.
+  /// Whether a seccomp filter forbids the signal, so that the thread has to poll for work by itself.
   [[nodiscard]] bool is_forbidden() const;
   [[nodiscard]] int descriptor() const { return descriptor_; }
 

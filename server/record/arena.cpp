@@ -63,7 +63,7 @@ void unmap(uint8_t* base) {
 }
 
 /// Maps the first page of each part.
-bool place_at(uint8_t* base, size_t size, int descriptor) {
+bool map_first_pages(uint8_t* base, size_t size, int descriptor) {
   const size_t page = system_page_bytes();
   if (!map_at(base - page, page, -1, 0)) return false;
   for (Extent& extent : extents_of(base) = plan_extents(size)) {
@@ -78,9 +78,9 @@ bool place_at(uint8_t* base, size_t size, int descriptor) {
 
 /// Maps the arena far below the process's other mappings, or returns null. Sanitizers and small address spaces allow
 /// only the shorter distances.
-uint8_t* place_far_from_others(size_t size, int descriptor) {
+uint8_t* map_far_from_others(size_t size, int descriptor) {
   // A forked child still has the first pages of its ancestors' arenas.
-  constexpr size_t kPlacesAtEachDistance = 16;
+  constexpr size_t kAttemptsAtEachDistance = 16;
   void* const newest = map_memory(1);
   if (newest == nullptr) return nullptr;
   unmap_memory(newest, 1);
@@ -88,10 +88,10 @@ uint8_t* place_far_from_others(size_t size, int descriptor) {
   const size_t stride = round_up(size + system_page_bytes(), size_t{1} << 28U);
   for (const unsigned distance_bits : {44, 40, 36, 33}) {
     const uint64_t distance = uint64_t{1} << distance_bits;
-    if (distance + (kPlacesAtEachDistance + 2) * stride >= others) continue;
-    for (size_t place = 1; place <= kPlacesAtEachDistance; ++place) {
-      auto* base = reinterpret_cast<uint8_t*>(round_down(others - distance, stride) - place * stride);
-      if (place_at(base, size, descriptor)) return base;
+    if (distance + (kAttemptsAtEachDistance + 2) * stride >= others) continue;
+    for (size_t attempt = 1; attempt <= kAttemptsAtEachDistance; ++attempt) {
+      auto* base = reinterpret_cast<uint8_t*>(round_down(others - distance, stride) - attempt * stride);
+      if (map_first_pages(base, size, descriptor)) return base;
     }
   }
   return nullptr;
@@ -121,7 +121,7 @@ Arena* Arena::create(size_t history_bytes, int* shared) {
   const size_t size = sizeof(Arena) + history_bytes;
   const int descriptor = shared != nullptr ? * shared = create_shared_memory(size) : -1;
   // Zeroed pages are a valid, empty arena. Running a constructor would touch all of them.
-  auto* arena = reinterpret_cast<Arena*>(place_far_from_others(size, descriptor));
+  auto* arena = reinterpret_cast<Arena*>(map_far_from_others(size, descriptor));
   if (arena != nullptr &&
       !(arena->map_until(Part::lanes, &arena->lanes[1]) && arena->map_until(Part::observation_queue, &arena->pool) &&
         arena->map_until(Part::history, arena->history_bytes() + std::min(history_bytes, kLeastHistoryBytes))))

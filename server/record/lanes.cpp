@@ -106,17 +106,17 @@ void Lanes::notice_resume(Lane& lane) {
 
 void Lanes::start_noting_cores() {
   notes_cores_ = true;
-  look_at_cores();
+  request_cores();
 }
 
-void Lanes::look_at_cores() {
+void Lanes::request_cores() {
   if (!notes_cores()) return;
   const Lock lock(mutex_);
   for (Lane& lane : std::span(arena_.lanes).first(count())) set_notes_core(lane, true);
   close_inline_paths();
 }
 
-void Lanes::spare(Lane& lane) {
+void Lanes::stop_noting_core(Lane& lane) {
   set_notes_core(lane, false);
   update_limit(lane);
 }

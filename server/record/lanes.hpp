@@ -38,8 +38,8 @@ class Lanes {
   /// Reopens the inline path, once the thread has noticed that recording has resumed.
   void notice_resume(Lane& lane);
   /// Opens the inline path for a thread that is too busy to note its core at every event, until its next page or
-  /// `look_at_cores`.
-  void spare(Lane& lane);
+  /// `request_cores`.
+  void stop_noting_core(Lane& lane);
 
   // For whoever holds the lane's lock.
 
@@ -63,7 +63,7 @@ class Lanes {
   /// Where perf events are refused, threads come through the library, which notes their cores.
   void start_noting_cores();
   /// Makes each thread note its core again at its next event, if cores are being noted.
-  void look_at_cores();
+  void request_cores();
   [[nodiscard]] bool notes_cores() const { return notes_cores_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool recording() const { return recording_.load(std::memory_order_acquire); }
   [[nodiscard]] uint32_t epoch() const { return epoch_.load(std::memory_order_acquire); }

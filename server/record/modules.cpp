@@ -50,7 +50,7 @@ void read_module(uintptr_t address) {
 
 }  // namespace
 
-ModuleAddress place_of(uintptr_t address, uintptr_t code) {
+ModuleAddress to_module_address(uintptr_t address, uintptr_t code) {
   const Lock lock(mutex());
   if (modules == nullptr) modules = create<List<Module>>();
   if (modules == nullptr) return {.address = address};
@@ -63,17 +63,17 @@ ModuleAddress place_of(uintptr_t address, uintptr_t code) {
   return {module->text, std::strchr(module->text, ' ') + 1, address - module->bias};
 }
 
-uint32_t add_site(const ModuleAddress& place, const char* unit) {
-  const char* slash = std::strrchr(place.path, '/');
+uint32_t add_site(const ModuleAddress& location, const char* unit) {
+  const char* slash = std::strrchr(location.path, '/');
   char name[300];
-  std::snprintf(name, sizeof name, "[%.255s+0x%lx]", slash != nullptr ? slash + 1 : place.path, place.address);
+  std::snprintf(name, sizeof name, "[%.255s+0x%lx]", slash != nullptr ? slash + 1 : location.path, location.address);
   return this_thread.recording->sites.add(
-      SiteRecord{.name = name, .unit = unit, .module = place.module, .address = place.address});
+      SiteRecord{.name = name, .unit = unit, .module = location.module, .address = location.address});
 }
 
-uint32_t add_place(uintptr_t address, uintptr_t code, const char* unit) {
+uint32_t add_address_site(uintptr_t address, uintptr_t code, const char* unit) {
   const SignalGuard signal_guard;
-  return site_of(add_site(place_of(address, code), unit));
+  return site_of(add_site(to_module_address(address, code), unit));
 }
 
 void forget_modules() {

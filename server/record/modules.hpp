@@ -14,12 +14,12 @@ struct ModuleAddress {
 // These two need a SignalGuard.
 
 /// Converts `address` to an address within the module that contains the address `code`.
-ModuleAddress place_of(uintptr_t address, uintptr_t code);
+ModuleAddress to_module_address(uintptr_t address, uintptr_t code);
 /// Adds a site for a module address, and returns its id << 8. The calling thread must have a lane.
-uint32_t add_site(const ModuleAddress& place, const char* unit = "");
+uint32_t add_site(const ModuleAddress& location, const char* unit = "");
 
-/// Calls `place_of` and `add_site`, under a SignalGuard of its own. Returns the site's id.
-uint32_t add_place(uintptr_t address, uintptr_t code, const char* unit);
+/// Calls `to_module_address` and `add_site`, under a SignalGuard of its own. Returns the site's id.
+uint32_t add_address_site(uintptr_t address, uintptr_t code, const char* unit);
 void forget_modules();
 
 }  // namespace kymo::server

@@ -18,10 +18,11 @@ Recording::Recording(Arena& memory, const Settings& given, Bytes inherited_sites
   if (settings.scheduling == Scheduling::cores) lanes.start_noting_cores();
 }
 
-void Recording::set_paused_for(PauseReason hold, bool held) {
+void Recording::set_paused_for(PauseReason reason, bool is_set) {
   const Lock lock(pause_mutex_);
-  if (held && hold == PauseReason::paused && pause_reasons_ == 0) ++pauses;
-  pause_reasons_ = held ? pause_reasons_ | static_cast<uint32_t>(hold) : pause_reasons_ & ~static_cast<uint32_t>(hold);
+  if (is_set && reason == PauseReason::paused && pause_reasons_ == 0) ++pauses;
+  pause_reasons_ =
+      is_set ? pause_reasons_ | static_cast<uint32_t>(reason) : pause_reasons_ & ~static_cast<uint32_t>(reason);
   lanes.set_recording(pause_reasons_ == 0, clock.read());
 }
 

@@ -19,7 +19,7 @@ struct Recording {
   Recording(Arena& memory, const Settings& given, Bytes inherited_sites);
 
   /// Sets or clears one reason. Events are recorded only while no reason is set.
-  void set_paused_for(PauseReason hold, bool held);
+  void set_paused_for(PauseReason reason, bool is_set);
 
   Arena& arena;
   Clock clock;

@@ -43,7 +43,7 @@ void Connection::open(int descriptor, Peer peer, const ObserveOptions& observe_o
   if (peer != Peer::launcher) out_.put_bytes(bytes_of(Preamble{}));
 }
 
-void Connection::mark(const Hitch& hitch) {
+void Connection::bookmark(const Hitch& hitch) {
   if (!is_open()) return;
   finish_at_ = hitch.end + kTimeAfterHitch;
   put_chunk(out_, ChunkKind::bookmark, [&](ByteWriter& body) {
@@ -89,10 +89,11 @@ void Connection::greet(const Credentials& credentials) {
   ByteReader in(chunk.body);
   const HelloRecord hello = HelloRecord::read(in);
   if (!tokens_match(hello.token, credentials.token)) return refuse(hello.token.empty() ? kNeedsToken : "wrong token");
-  if (hello.place.start != 0 && hello.place.start != credentials.start) return refuse("it has been started again");
+  if (hello.position.start != 0 && hello.position.start != credentials.start)
+    return refuse("it has been started again");
   is_unauthenticated_ = false;
   client_ = hello.client;
-  reached_ = hello.place;
+  reached_ = hello.position;
   lossless_ = hello.lossless;
   observe_options_ = hello.observe_options;
   state_ = State::admitted;

@@ -28,7 +28,7 @@ class Connection {
   /// A client must first say hello with the token. The others are trusted.
   void open(int descriptor, Peer peer, const ObserveOptions& observe_options = {.charts = 0});
   /// A snapshot is bookmarked at the hitch, and goes on for a while after it.
-  void mark(const Hitch& hitch);
+  void bookmark(const Hitch& hitch);
   void close();
   /// In a forked child, where the descriptor is still the parent's connection.
   void abandon() { close_descriptor(descriptor_); }
@@ -88,7 +88,7 @@ class Connection {
   bool is_unauthenticated_ = false;
   bool is_behind_ = false;  // a flush has given up on it, and it has not caught up since
   uint64_t client_ = 0;
-  StreamPlace reached_;
+  StreamPosition reached_;
   Nanos finish_at_ = kEndOfTime;
   Nanos leave_by_ = kEndOfTime;
   bool has_more_ = false;

@@ -46,10 +46,10 @@ void Listener::open(const Settings& settings) {
 
 void Listener::publish(bool is_only_way_in) {
   const AddressText bound = bound_address(descriptor_);
-  for (const DiscoveryPlace place : kDiscoveryPlaces) {
+  for (const DiscoveryLocation location : kDiscoveryLocations) {
     PathText folder{};
     PathText draft{};
-    if (!find_discovery_folder(place, true, folder)) continue;
+    if (!find_discovery_folder(location, true, folder)) continue;
     std::snprintf(entry_.data(), entry_.size(), "%.4000s/%d", folder.data(), process_id());
     std::snprintf(draft.data(), draft.size(), "%.4000s/%d.new", folder.data(), process_id());
     const int file = create_draft(draft.data());

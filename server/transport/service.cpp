@@ -35,12 +35,12 @@ bool Service::is_any_open() const {
 void Service::run() {
   for (;;) {
     take_requests();
-    if (stillness_ == PauseState::asked) stay_paused();
+    if (pause_state_ == PauseState::asked) stay_paused();
     if (suspend_request_ && hand_over()) return;
     recording_.lanes.pool().refill();
     if (!stopping_) observe();
     const Encoder::Progress progress = encode();
-    if (progress == Encoder::Progress::more && !runs_on_caller_) encoder_pool_.call();
+    if (progress == Encoder::Progress::more && !runs_on_caller_) encoder_pool_.grow();
     take_snapshot();
     serve();
     acknowledge_flushes();
@@ -82,13 +82,13 @@ void Service::take_snapshot() {
   if (!hitch) return;
   if (!may_use(Feature::writing_files))
     return warn("cannot write a snapshot: %s", ForbiddenReason(Feature::writing_files).text);
-  Connection* place = find_place();
-  if (place == nullptr) return warn("cannot write a snapshot: there are %zu connections", kMaxConnections);
+  Connection* slot = find_slot();
+  if (slot == nullptr) return warn("cannot write a snapshot: there are %zu connections", kMaxConnections);
   const int file = open_snapshot(settings_, snapshot_number_);
   if (file < 0) return;
-  place->open(file, Connection::Peer::snapshot);
-  place->mark(*hitch);
-  if (stopping_) place->finish(stop_request_, request_round(), stop_code_);
+  slot->open(file, Connection::Peer::snapshot);
+  slot->bookmark(*hitch);
+  if (stopping_) slot->finish(stop_request_, request_round(), stop_code_);
   update_readers();
 }
 
@@ -206,7 +206,7 @@ void Service::acknowledge_flushes() {
   }
   flush_round_ = 0;
   flushes_done_ = flushes_seen_;
-  news_.send();
+  state_changed_.send();
 }
 
 int Service::timeout_ms(Encoder::Progress progress) {
@@ -214,7 +214,7 @@ int Service::timeout_ms(Encoder::Progress progress) {
   if (progress == Encoder::Progress::blocked) return kRetryMs;
   const bool asked = (stop_request_ != Ending::none && !stopping_) ||
                      (flush_round_ == 0 && flushes_asked_ != flushes_seen_) || recording_.wants_round ||
-                     recording_.hitches.is_due() || suspend_request_ || stillness_ == PauseState::asked;
+                     recording_.hitches.is_due() || suspend_request_ || pause_state_ == PauseState::asked;
   if (asked || rounds_wanted_ > rounds_started_ || recording_.lanes.sealed_pages() >= kPagesWorthWaking) return 0;
   Nanos due = std::min(next_round(), stopping_ ? kEndOfTime : observer_.due());
   const bool has_deadlines = std::any_of(connections_.begin(), connections_.end(),
@@ -251,23 +251,23 @@ void Service::wait(Encoder::Progress progress) {
   }
   if (entries[1].ready != 0) accept();
   // A new reader starts at the oldest block, so it is served before more encoding can push that out.
-  const bool has_newcomer =
+  const bool has_new_reader =
       std::any_of(connections_.begin(), connections_.end(), [](auto& each) { return each.is_admitted(); });
   update_readers();
-  if (has_newcomer) serve();
+  if (has_new_reader) serve();
 }
 
 /// Returns a free connection slot. If all are taken, it closes and returns the unauthenticated connection that has been
 /// idle longest. Null if there is none.
-Connection* Service::find_place() {
-  Connection* place = nullptr;
+Connection* Service::find_slot() {
+  Connection* slot = nullptr;
   for (Connection& connection : connections_) {
     if (!connection.is_open()) return &connection;
-    if (connection.is_unauthenticated() && (place == nullptr || connection.last_activity() < place->last_activity()))
-      place = &connection;
+    if (connection.is_unauthenticated() && (slot == nullptr || connection.last_activity() < slot->last_activity()))
+      slot = &connection;
   }
-  if (place != nullptr) place->close();
-  return place;
+  if (slot != nullptr) slot->close();
+  return slot;
 }
 
 void Service::accept() {
@@ -277,10 +277,10 @@ void Service::accept() {
     if (errno != EAGAIN && errno != ECONNABORTED) accept_again_at_ = now() + kSecond;
     return;
   }
-  Connection* place = find_place();
-  if (place == nullptr) return close_descriptor(socket);
-  place->open(socket, Connection::Peer::client);
-  if (place->is_open()) place->receive({listener_.token(), recording_.clock.start()});
+  Connection* slot = find_slot();
+  if (slot == nullptr) return close_descriptor(socket);
+  slot->open(socket, Connection::Peer::client);
+  if (slot->is_open()) slot->receive({listener_.token(), recording_.clock.start()});
 }
 
 }  // namespace kymo::server

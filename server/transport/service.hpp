@@ -36,9 +36,9 @@ class Service {
   /// Where there is no thread: does on the calling thread what `start` and `stop` would.
   void finish_here(int mapping, Ending ending);
   /// Before a seccomp filter is installed. The thread gives up what is going to be forbidden, and then makes no system
-  /// call until `release`. Returns false if it cannot go on under that filter.
-  bool hold(Features forbidden, bool is_filtered_too);
-  void release();
+  /// call until `resume`. Returns false if it cannot go on under that filter.
+  bool pause(Features forbidden, bool is_filtered_too);
+  void resume();
   /// Joins the thread, once it `has_stopped`.
   void join();
   /// In a forked child, which does not have the thread.
@@ -66,13 +66,13 @@ class Service {
   bool open_all();
   void open_readers();
   bool hand_over();
-  /// The thread's side of `hold`.
+  /// The thread's side of `pause`.
   void stay_paused();
   void close_all();
   /// The body of the thread.
-  void live();
+  void thread_main();
   void run();
-  Connection* find_place();
+  Connection* find_slot();
   void take_snapshot();
   [[nodiscard]] Nanos next_round() const;
   [[nodiscard]] bool is_any_open() const;
@@ -104,12 +104,12 @@ class Service {
   std::atomic<int> receivers_ = 0;
 
   // Requests from the program.
-  Notifier news_;
+  Notifier state_changed_;
   std::atomic<Ending> stop_request_ = Ending::none;
   std::atomic<int> stop_code_ = -1;
   std::atomic<bool> suspend_request_ = false;
   enum class PauseState { none, asked, kept, refused };
-  std::atomic<PauseState> stillness_ = PauseState::none;
+  std::atomic<PauseState> pause_state_ = PauseState::none;
   Features pending_forbidden_ = 0;
   bool is_filter_coming_here_ = false;
   std::atomic<uint64_t> flushes_asked_ = 0;

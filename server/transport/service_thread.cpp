@@ -26,13 +26,13 @@ Service::Start Service::start(int mapping) {
   if (!is_suspended_) listener_.resolve(settings_);
   phase_ = Phase::starting;
   start_boost_.reset();
-  if ((errno = thread_.start([](void* self) { static_cast<Service*>(self)->live(); }, this)) != 0) {
+  if ((errno = thread_.start([](void* self) { static_cast<Service*>(self)->thread_main(); }, this)) != 0) {
     phase_ = Phase::none;
     return Start::no_thread;
   }
   // The launcher and the file are readers before the first event, so they miss nothing.
   start_boost_.boost(thread_.id());
-  news_.wait_until([&] { return phase_ != Phase::starting; });
+  state_changed_.wait_until([&] { return phase_ != Phase::starting; });
   handover_.close();
   pass_on_warnings();
   return is_running() ? Start::running : Start::failed;
@@ -49,20 +49,20 @@ void Service::stop(Ending ending, int code, Nanos deadline) {
   Ending none = Ending::none;
   stop_request_.compare_exchange_strong(none, ending);
   recording_.wakeup.force_signal();
-  news_.wait_until([&] { return !is_running() || stop_request_ == Ending::none; }, deadline);
+  state_changed_.wait_until([&] { return !is_running() || stop_request_ == Ending::none; }, deadline);
 }
 
 void Service::flush() {
   const uint64_t ticket = ++flushes_asked_;
   if (is_running()) recording_.wakeup.force_signal();
-  news_.wait_until([&] { return !is_running() || flushes_done_ >= ticket; });
+  state_changed_.wait_until([&] { return !is_running() || flushes_done_ >= ticket; });
 }
 
 bool Service::suspend() {
   if (!shares_descriptors_ && !handover_.listen()) return false;
   suspend_request_ = true;
   recording_.wakeup.force_signal();
-  news_.wait_until([&] { return !is_running() || !suspend_request_; });
+  state_changed_.wait_until([&] { return !is_running() || !suspend_request_; });
   suspend_request_ = false;
   if (!is_suspended_) {
     handover_.close();
@@ -75,7 +75,7 @@ bool Service::suspend() {
 
 void Service::finish_here(int mapping, Ending ending) {
   prepare_to_start(mapping);
-  const WriteSignalGuard harmless;
+  const WriteSignalGuard write_signal_guard;
   runs_on_caller_ = true;
   if (open_all()) {
     shares_descriptors_ = true;
@@ -87,18 +87,18 @@ void Service::finish_here(int mapping, Ending ending) {
   runs_on_caller_ = false;
 }
 
-bool Service::hold(Features forbidden, bool is_filtered_too) {
+bool Service::pause(Features forbidden, bool is_filtered_too) {
   pending_forbidden_ = forbidden;
   is_filter_coming_here_ = is_filtered_too;
-  stillness_ = PauseState::asked;
+  pause_state_ = PauseState::asked;
   recording_.wakeup.force_signal();
-  news_.wait_until([&] { return !is_running() || stillness_ != PauseState::asked; });
-  return stillness_ != PauseState::refused;
+  state_changed_.wait_until([&] { return !is_running() || pause_state_ != PauseState::asked; });
+  return pause_state_ != PauseState::refused;
 }
 
-void Service::release() {
-  stillness_ = PauseState::none;
-  news_.send();
+void Service::resume() {
+  pause_state_ = PauseState::none;
+  state_changed_.send();
 }
 
 void Service::abandon() {
@@ -111,7 +111,7 @@ void Service::abandon() {
   recording_.wakeup.close();
 }
 
-void Service::live() {
+void Service::thread_main() {
   never_record_this_thread();
   defer_warnings();
   hide_from_thread_sanitizer(true);
@@ -127,21 +127,21 @@ void Service::live() {
   shares_descriptors_ = !has_own_table;
   if (is_open) {
     phase_ = Phase::running;
-    news_.send();
+    state_changed_.send();
   }
   start_boost_.restore();
   if (is_open) run();
   if (!is_suspended_) close_all();
   hide_from_thread_sanitizer(false);
   phase_ = Phase::stopped;
-  news_.send();
+  state_changed_.send();
 }
 
 std::array<int*, Service::kMaxConnections + 1> Service::descriptors() {
   static_assert(kMaxConnections + 1 <= Handover::kMostDescriptors);
   std::array<int*, kMaxConnections + 1> all{&listener_.descriptor_to_hand_over()};
-  for (size_t place = 0; place < kMaxConnections; ++place)
-    all[place + 1] = &connections_[place].descriptor_to_hand_over();
+  for (size_t index = 0; index < kMaxConnections; ++index)
+    all[index + 1] = &connections_[index].descriptor_to_hand_over();
   return all;
 }
 
@@ -203,7 +203,7 @@ void Service::close_all() {
 bool Service::hand_over() {
   if (stopping_ || (!shares_descriptors_ && !handover_.send(descriptors()))) {
     suspend_request_ = false;
-    news_.send();
+    state_changed_.send();
     return false;
   }
   encoder_pool_.stop_threads();
@@ -223,8 +223,8 @@ void Service::stay_paused() {
   };
   if (((forbidden_here & set_of(Feature::streaming)) != 0 && is_any(Connection::Peer::launcher)) ||
       ((forbidden_here & set_of(Feature::accepting)) != 0 && is_any(Connection::Peer::client))) {
-    stillness_ = PauseState::refused;
-    return news_.send();
+    pause_state_ = PauseState::refused;
+    return state_changed_.send();
   }
   if ((forbidden_here & set_of(Feature::accepting)) != 0 && listener_.descriptor() >= 0) {
     warn("not listening from here on: %s", ForbiddenReason(Feature::accepting).text);
@@ -236,9 +236,9 @@ void Service::stay_paused() {
     observer_.stop();
   }
   if (is_filter_coming_here_) encoder_pool_.stop_threads();
-  stillness_ = PauseState::kept;
-  news_.send();
-  news_.wait_until([&] { return stillness_ != PauseState::kept; });
+  pause_state_ = PauseState::kept;
+  state_changed_.send();
+  state_changed_.wait_until([&] { return pause_state_ != PauseState::kept; });
 }
 
 }  // namespace kymo::server

@@ -16,8 +16,9 @@ namespace {
 
 constexpr int kMaxAttempts = 1000;
 
-/// Replaces `%p`, but not in the name of the folder that the program started in, and puts `mark` before the extension.
-bool expand(std::string_view pattern, const char* mark, PathText& path) {
+/// Replaces `%p`, but not in the name of the folder that the program started in, and puts `suffix` before the
+/// extension.
+bool expand(std::string_view pattern, const char* suffix, PathText& path) {
   char pid[16];
   std::snprintf(pid, sizeof pid, "%d", process_id());
   errno = ENAMETOOLONG;
@@ -27,7 +28,7 @@ bool expand(std::string_view pattern, const char* mark, PathText& path) {
   path = {};
   ByteWriter out({reinterpret_cast<uint8_t*>(path.data()), path.size() - 1});
   for (size_t index = 0; index <= pattern.size(); ++index) {
-    if (index == extension) out.put_bytes(as_bytes(mark));
+    if (index == extension) out.put_bytes(as_bytes(suffix));
     if (index >= first && index + 1 < pattern.size() && pattern[index] == '%' && pattern[index + 1] == 'p') {
       out.put_bytes(as_bytes(pid));
       ++index;
@@ -43,10 +44,10 @@ bool expand(std::string_view pattern, const char* mark, PathText& path) {
 int open_output(const Settings& settings) {
   PathText path{};
   for (int attempt = settings.output_is_taken ? 1 : 0; attempt < kMaxAttempts; ++attempt) {
-    char mark[32] = {};
-    if (attempt == 1) std::snprintf(mark, sizeof mark, ".%d", process_id());
-    if (attempt > 1) std::snprintf(mark, sizeof mark, ".%d.%d", process_id(), attempt);
-    if (!expand(settings.output.data(), mark, path)) break;
+    char suffix[32] = {};
+    if (attempt == 1) std::snprintf(suffix, sizeof suffix, ".%d", process_id());
+    if (attempt > 1) std::snprintf(suffix, sizeof suffix, ".%d.%d", process_id(), attempt);
+    if (!expand(settings.output.data(), suffix, path)) break;
     int file = open_for_output(path.data(), attempt != 0);
     if (file < 0 && errno == EEXIST) continue;
     if (file < 0) break;
@@ -63,9 +64,9 @@ int open_snapshot(const Settings& settings, int& number) {
   const sources::Path in_folder("%.3000s/%.200s-%%p.kymo", given.empty() ? "." : given.data(), program_name());
   PathText path{};
   for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
-    char mark[16];
-    std::snprintf(mark, sizeof mark, "-%d", ++number);
-    if (!expand(names_folder ? static_cast<const char*>(in_folder) : given, mark, path)) break;
+    char suffix[16];
+    std::snprintf(suffix, sizeof suffix, "-%d", ++number);
+    if (!expand(names_folder ? static_cast<const char*>(in_folder) : given, suffix, path)) break;
     const int file = create_new_file(path.data());
     if (file >= 0) return file;
     if (errno != EEXIST) break;

@@ -66,7 +66,7 @@ std::string RunningProgram::address() const {
 
 LaunchEntry::LaunchEntry(int pid, const std::string& launcher, const std::string& scheduling) {
   PathText folder{};
-  if (!find_discovery_folder(DiscoveryPlace::temporary, true, folder)) return;
+  if (!find_discovery_folder(DiscoveryLocation::temporary, true, folder)) return;
   // Remove the entries of launchers that were killed.
   std::error_code error;
   for (std::filesystem::directory_iterator walk(folder.data(), error), end; walk != end; walk.increment(error)) {
@@ -85,7 +85,7 @@ LaunchEntry::~LaunchEntry() {
 
 std::vector<RunningProgram> find_programs() {
   std::map<int, RunningProgram> programs;
-  for (const DiscoveryPlace place : kDiscoveryPlaces) {
+  for (const DiscoveryLocation place : kDiscoveryLocations) {
     PathText path{};
     DIR* folder = find_discovery_folder(place, false, path) ? opendir(path.data()) : nullptr;
     if (folder == nullptr) continue;

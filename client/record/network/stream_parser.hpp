@@ -22,7 +22,7 @@ class StreamParser {
   /// A parser for a new connection to the same stream. It keeps only the position in the stream, `place()`.
   [[nodiscard]] StreamParser resumed() const;
 
-  [[nodiscard]] const StreamPlace& place() const { return place_; }
+  [[nodiscard]] const StreamPosition& place() const { return place_; }
   [[nodiscard]] uint64_t site_bytes() const { return site_bytes_; }
   [[nodiscard]] Ending ending() const { return ending_; }
   [[nodiscard]] bool has_begun() const { return stage_ >= Stage::stream; }
@@ -36,7 +36,7 @@ class StreamParser {
   void follow(const Chunk& chunk);
 
   Nanos start_ = 0;
-  StreamPlace place_;
+  StreamPosition place_;
   uint64_t site_bytes_ = 0;
   Ending ending_ = Ending::none;
   Stage stage_ = Stage::preamble;

@@ -49,12 +49,12 @@ void Charts::start(const ObserveOptions& observe_options, const Subject& subject
                                     {Chart::io, "/proc/self/io"}})
     require(chart, access(file, R_OK), file);
   Subject rest = subject;
-  for (size_t place = 0; place < hardware_.size(); ++place) {
-    if ((charts_ & bit_of(after(Chart::cycles, place))) == 0) continue;
+  for (size_t index = 0; index < hardware_.size(); ++index) {
+    if ((charts_ & bit_of(after(Chart::cycles, index))) == 0) continue;
     // Where switches could not be had, these are not tried: the system call itself may be what is not allowed.
-    require(after(Chart::cycles, place),
-            switches != 0 ? switches : hardware_[place].attach(event_for(after(Counter::cycles, place)), rest));
-    rest.most_descriptors -= hardware_[place].descriptors();
+    require(after(Chart::cycles, index),
+            switches != 0 ? switches : hardware_[index].attach(event_for(after(Counter::cycles, index)), rest));
+    rest.most_descriptors -= hardware_[index].descriptors();
   }
 }
 
@@ -108,9 +108,9 @@ void Charts::read_cores(const Reading& reading) {
                                         fields[kSystem] + fields[kHard] + fields[kSoft]};
     const auto before = std::exchange(ticks_[std::min<size_t>(core, switches_.size())], ticks);
     if (ticks[0] <= before[0]) return;
-    const auto share = [&](size_t place) {
+    const auto share = [&](size_t index) {
       return static_cast<int64_t>(
-          std::min((std::max(ticks[place], before[place]) - before[place]) * kWhole / (ticks[0] - before[0]), kWhole));
+          std::min((std::max(ticks[index], before[index]) - before[index]) * kWhole / (ticks[0] - before[0]), kWhole));
     };
     set(reading, Gauge::load, core, static_cast<int64_t>(kWhole) - share(1));
     if (core != kNoCore) return;
@@ -147,11 +147,11 @@ void Charts::read(std::span<const int> pids, Observe observe) {
   if ((charts_ & bit_of(Chart::cpu)) != 0) read_cores(reading);
   const int64_t resident = read_processes(reading, pids);
   if ((charts_ & bit_of(Chart::switches)) != 0) set_rates(reading, Gauge::switches, switches_);
-  for (size_t place = 0; place < hardware_.size(); ++place) {
-    if (!hardware_[place].is_open()) continue;
+  for (size_t index = 0; index < hardware_.size(); ++index) {
+    if (!hardware_[index].is_open()) continue;
     std::fill(counts_.begin(), counts_.end(), 0);
-    hardware_[place].add_counts({counts_.begin(), counts_.size()});
-    set_rates(reading, after(Gauge::cycles, place), counts_);
+    hardware_[index].add_counts({counts_.begin(), counts_.size()});
+    set_rates(reading, after(Gauge::cycles, index), counts_);
   }
   // Memory is no mean, and so holds from now on. At the first reading, a launched program has not begun.
   const bool is_first = std::exchange(last_time_, reading.time) == kStartOfTime;

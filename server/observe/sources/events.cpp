@@ -106,15 +106,15 @@ int EventSet::attach(perf_event_attr event, const Subject& subject) {
   set_inherit_thread(event, threads_only);
   for (const int thread : subject.threads) {
     event.inherit = thread != Subject::kEverything ? 1 : 0;
-    for (uint32_t place = 0; place < cores && error == 0; ++place) {
-      const uint32_t core = rings_.empty() ? place : rings_[place].core;
+    for (uint32_t index = 0; index < cores && error == 0; ++index) {
+      const uint32_t core = rings_.empty() ? index : rings_[index].core;
       error = open(event, thread, core, subject);
       if (error == EINVAL && std::exchange(threads_only, false)) {
         set_inherit_thread(event, false);  // before Linux 5.13
         error = open(event, thread, core, subject);
       }
       if (error == 0 && !rings_.empty() &&
-          ioctl(descriptors_.end()[-1].number, PERF_EVENT_IOC_SET_OUTPUT, descriptors_[place].number) != 0)
+          ioctl(descriptors_.end()[-1].number, PERF_EVENT_IOC_SET_OUTPUT, descriptors_[index].number) != 0)
         error = errno;
       if (error == ESRCH || error == ENODEV) error = 0;  // the thread has ended, or the core is offline
     }

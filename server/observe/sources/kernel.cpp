@@ -92,8 +92,8 @@ int Kernel::trace(std::span<const uint64_t> tracepoints, size_t ring_bytes) {
   event.sample_type |= PERF_SAMPLE_RAW;
   event.exclude_kernel = 0;
   int error = open_rings(kTracepoint, event, {kEveryThread}, ring_bytes);
-  for (size_t place = 0; place < tracepoints.size() && error == 0; ++place) {
-    event.config = tracepoints[place];
+  for (size_t index = 0; index < tracepoints.size() && error == 0; ++index) {
+    event.config = tracepoints[index];
     error = sets_[kTracepoint].attach(event, {kEveryThread});
   }
   return error;

@@ -20,8 +20,8 @@ void find_build_id(Bytes notes, size_t alignment, Image::Id& id) {
     const size_t start = padded(sizeof note + note.n_namesz);
     if (start + note.n_descsz > notes.size()) return;
     if (note.n_type == NT_GNU_BUILD_ID && as_text(notes.subspan(sizeof note, note.n_namesz)).starts_with("GNU")) {
-      for (size_t place = 0; place < std::min<size_t>(note.n_descsz, id.size() / 2 - 1); ++place)
-        std::snprintf(&id[2 * place], 3, "%02x", notes[start + place]);
+      for (size_t index = 0; index < std::min<size_t>(note.n_descsz, id.size() / 2 - 1); ++index)
+        std::snprintf(&id[2 * index], 3, "%02x", notes[start + index]);
     }
     notes = notes.subspan(std::min(padded(start + note.n_descsz), notes.size()));
   }

@@ -118,10 +118,10 @@ bool find_program(const char* name, const char* folder, ProgramPath& path) {
   if (std::strchr(name, '/') != nullptr) return try_path({folder, name}, path);
   const char* variable = getenv("PATH");
   for (std::string_view rest = variable != nullptr ? variable : "/bin:/usr/bin";;) {
-    const std::string_view place(rest.data(), std::min(rest.find(':'), rest.size()));
-    if (try_path({folder, place, name}, path)) return true;
-    if (place.size() == rest.size()) return false;
-    rest.remove_prefix(place.size() + 1);
+    const std::string_view path_entry(rest.data(), std::min(rest.find(':'), rest.size()));
+    if (try_path({folder, path_entry, name}, path)) return true;
+    if (path_entry.size() == rest.size()) return false;
+    rest.remove_prefix(path_entry.size() + 1);
   }
 }
 

@@ -128,15 +128,15 @@ Bytes RecordOrder::record_at(const RecordRing& ring, uint64_t position) {
 void RecordOrder::drain(std::span<const RecordRing> rings, Nanos until, Callback<const Record&> visit) {
   entries_.shorten(0);
   tails_.shorten(0);
-  for (uint32_t place = 0; place < rings.size() && tails_.push(0); ++place) {
-    const RecordRing& ring = rings[place];
+  for (uint32_t index = 0; index < rings.size() && tails_.push(0); ++index) {
+    const RecordRing& ring = rings[index];
     const uint64_t head = __atomic_load_n(&ring.control->data_head, __ATOMIC_ACQUIRE);
-    uint64_t& tail = tails_[place] = ring.control->data_tail;
+    uint64_t& tail = tails_[index] = ring.control->data_tail;
     while (tail < head) {
       const Bytes bytes = record_at(ring, tail);
       if (bytes.size() >= kLeastBytes) {
         const auto time = load<Nanos>(&bytes[identity_at(bytes) + 2 * sizeof(uint32_t)]);
-        if (time > until || !entries_.push({time, place, tail})) break;
+        if (time > until || !entries_.push({time, index, tail})) break;
       }
       tail = !bytes.empty() && bytes.size() % sizeof(uint64_t) == 0 ? tail + bytes.size() : head;
     }
@@ -148,8 +148,8 @@ void RecordOrder::drain(std::span<const RecordRing> rings, Nanos until, Callback
     const RecordRing& ring = rings[entry.ring];
     if (const std::optional<Record> record = parse_record(record_at(ring, entry.position), ring)) visit(*record);
   }
-  for (size_t place = 0; place < tails_.size(); ++place)
-    __atomic_store_n(&rings[place].control->data_tail, tails_[place], __ATOMIC_RELEASE);
+  for (size_t index = 0; index < tails_.size(); ++index)
+    __atomic_store_n(&rings[index].control->data_tail, tails_[index], __ATOMIC_RELEASE);
 }
 
 }  // namespace kymo::sources

@@ -41,9 +41,9 @@ std::optional<Record> parse(const SampleRing::Entry& entry, Bytes rest) {
 }  // namespace
 
 void SampleRing::publish(uint64_t position, Entry entry) const {
-  auto* place = reinterpret_cast<Entry*>(&data()[position % data().size()]);
-  *place = entry;
-  __atomic_store_n(&place->seal, seal_at(position), __ATOMIC_RELEASE);
+  auto* slot = reinterpret_cast<Entry*>(&data()[position % data().size()]);
+  *slot = entry;
+  __atomic_store_n(&slot->seal, seal_at(position), __ATOMIC_RELEASE);
 }
 
 bool SampleRing::write(Entry entry, std::span<const uint64_t> words, Callback<MutableBytes&> fill) const {

@@ -17,28 +17,29 @@ void Throttling::take(const Record& record, Callback<const Record&> visit) {
         "avoids that",
         kCounterNames[seen.code]);
   }
-  Debt* debt = std::find_if(debts_.begin(), debts_.end(), [&](const Debt& each) { return each.thread == seen.thread; });
+  ThrottledThread* throttled = std::find_if(threads_.begin(), threads_.end(),
+                                            [&](const ThrottledThread& each) { return each.thread == seen.thread; });
   if (record.throttle == Record::Throttle::begin) {
-    if (debt == debts_.end())
-      debts_.push({seen.thread, 0, seen.time});
+    if (throttled == threads_.end())
+      threads_.push({seen.thread, 0, seen.time});
     else
-      debt->throttled_since = seen.time;
+      throttled->throttled_since = seen.time;
     return;
   }
   const bool leaves_core = seen.kind == Observed::preempted || seen.kind == Observed::blocked;
-  if (debt != debts_.end() && debt->throttled_since && (is_throttle || leaves_core)) {
-    debt->owed += seen.time - *debt->throttled_since;
-    debt->throttled_since.reset();
+  if (throttled != threads_.end() && throttled->throttled_since && (is_throttle || leaves_core)) {
+    throttled->unsampled += seen.time - *throttled->throttled_since;
+    throttled->throttled_since.reset();
   }
   if (is_throttle) return;
-  if (debt == debts_.end()) return visit(record);
+  if (throttled == threads_.end()) return visit(record);
 
   // The sample that trips the limit is written just after the record which says so.
   Record weighted = record;
-  if (seen.kind == Observed::sample && is_clock) weighted.observation.number += std::exchange(debt->owed, 0);
-  if (seen.kind == Observed::died || (debt->owed == 0 && !debt->throttled_since)) {
-    *debt = debts_.end()[-1];
-    debts_.shorten(debts_.size() - 1);
+  if (seen.kind == Observed::sample && is_clock) weighted.observation.number += std::exchange(throttled->unsampled, 0);
+  if (seen.kind == Observed::died || (throttled->unsampled == 0 && !throttled->throttled_since)) {
+    *throttled = threads_.end()[-1];
+    threads_.shorten(threads_.size() - 1);
   }
   visit(weighted);
 }

@@ -13,13 +13,13 @@ class Throttling {
   void take(const Record& record, Callback<const Record&> visit);
 
  private:
-  struct Debt {
+  struct ThrottledThread {
     uint32_t thread;
-    Nanos owed;
+    Nanos unsampled;
     std::optional<Nanos> throttled_since;
   };
 
-  List<Debt> debts_;
+  List<ThrottledThread> threads_;
   uint32_t warned_counters_ = 0;
 };
 

@@ -22,7 +22,7 @@ constinit bool catches_overflow = false;
 void on_crash(int signal, siginfo_t* info, void* /*context*/) {
   if (Service* service = *current_service) service->stop(Ending::killed, signal, now() + kTimeout);
   std::signal(signal, SIG_DFL);
-  // The signal is raised again, and delivered as this handler returns, so a core dump shows the fault's own place and
+  // The signal is raised again, and delivered as this handler returns, so a core dump shows the fault's own address and
   // cause.
   if (info == nullptr || syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), signal, info) != 0) raise(signal);
 }

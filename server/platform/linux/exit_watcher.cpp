@@ -27,7 +27,7 @@ bool is_zombie(const std::optional<sources::TaskState>& task) {
 /// Whether all of the program's threads have ended. A listing can miss a thread that starts meanwhile, but the kernel's
 /// count cannot.
 bool is_alone() {
-  // This first look takes no descriptor from the program: the folder has two links, and one for each thread.
+  // This first check takes no descriptor from the program: the folder has two links, and one for each thread.
   constexpr nlink_t kMostLinks = 2 + 3;
   if (struct stat status{}; stat("/proc/self/task", &status) == 0 && status.st_nlink > kMostLinks) return false;
   const pid_t pid = getpid();

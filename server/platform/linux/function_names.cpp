@@ -15,14 +15,14 @@ __attribute__((weak, visibility("default"))) char* demangle(const char* name, ch
 namespace kymo::server {
 
 void FunctionNames::read_symbols(const char* path, const sources::Image& image) {
-  const auto section = [&](size_t place) {
+  const auto section = [&](size_t index) {
     Elf64_Shdr header{};
-    image.read(image.header().e_shoff + place * sizeof header, &header, sizeof header);
+    image.read(image.header().e_shoff + index * sizeof header, &header, sizeof header);
     return header;
   };
   bool has_all = false;
-  for (size_t place = 0; place < image.header().e_shnum; ++place) {
-    const Elf64_Shdr table = section(place);
+  for (size_t index = 0; index < image.header().e_shnum; ++index) {
+    const Elf64_Shdr table = section(index);
     if (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM) continue;
     has_all |= table.sh_type == SHT_SYMTAB;
     const uint64_t names = section(table.sh_link).sh_offset;

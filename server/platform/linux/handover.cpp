@@ -22,7 +22,7 @@ struct Message {
   Message(const Message&) = delete;
   Message& operator=(const Message&) = delete;
 
-  uint8_t* descriptor(size_t place) { return CMSG_DATA(reinterpret_cast<cmsghdr*>(control)) + place * sizeof(int); }
+  uint8_t* descriptor(size_t index) { return CMSG_DATA(reinterpret_cast<cmsghdr*>(control)) + index * sizeof(int); }
 
   char byte = 0;
   iovec part{&byte, 1};
@@ -87,9 +87,9 @@ void Handover::receive(std::span<int* const> descriptors) const {
                            message.header.msg_controllen >= CMSG_LEN(0);
   const size_t count =
       is_received ? (reinterpret_cast<cmsghdr*>(message.control)->cmsg_len - CMSG_LEN(0)) / sizeof(int) : 0;
-  size_t place = 0;
+  size_t index = 0;
   for (int* descriptor : descriptors) {
-    if (*descriptor >= 0) *descriptor = place < count ? move_high(load<int>(message.descriptor(place++))) : -1;
+    if (*descriptor >= 0) *descriptor = index < count ? move_high(load<int>(message.descriptor(index++))) : -1;
   }
 }
 

@@ -13,7 +13,7 @@ void find_launch_entry(Callback<std::string_view, std::string_view> take) {
   constexpr int kMostGenerations = 64;
   PathText folder{};
   if (getauxval(AT_SECURE) != 0 || !may_use(Feature::reading_files, Feature::serving) ||
-      !find_discovery_folder(DiscoveryPlace::temporary, false, folder))
+      !find_discovery_folder(DiscoveryLocation::temporary, false, folder))
     return;
   int pid = getpid();
   for (int generation = 0; generation < kMostGenerations && pid > 1; ++generation) {

@@ -116,7 +116,7 @@ void LinkedModule::read_dynamic_section(const ElfW(Dyn) * entries) {
 std::optional<LinkedModule> LinkedModule::containing(uintptr_t address) {
   std::optional<LinkedModule> found;
   auto search = std::tie(address, found);
-  const auto look = [](dl_phdr_info* info, size_t /*size*/, void* data) {
+  const auto check_module = [](dl_phdr_info* info, size_t /*size*/, void* data) {
     auto& [wanted, result] = *static_cast<decltype(search)*>(data);
     for (const Segment& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
       if (segment.p_type == PT_LOAD && wanted - (info->dlpi_addr + segment.p_vaddr) < segment.p_memsz)
@@ -124,7 +124,7 @@ std::optional<LinkedModule> LinkedModule::containing(uintptr_t address) {
     }
     return result ? 1 : 0;
   };
-  dl_iterate_phdr(look, &search);
+  dl_iterate_phdr(check_module, &search);
   return found;
 }
 

@@ -10,22 +10,22 @@ namespace {
 constinit kymo_site pool{0, 0, 0, 0, "malloc", "", "", ""};
 
 /// A block whose free has been left to other threads. This is written into it: every allocator gives at least a word.
-struct Orphan {
-  Orphan* next;
+struct DeferredFree {
+  DeferredFree* next;
 };
 
-/// The orphans that one function must free.
-struct OrphanList {
+/// The blocks that one function must free.
+struct DeferredList {
   std::atomic<Release> release;
-  std::atomic<Orphan*> first;
+  std::atomic<DeferredFree*> first;
 };
 
-constinit std::array<OrphanList, 16> orphan_lists{};
-constinit std::atomic<bool> has_orphans = false;
+constinit std::array<DeferredList, 16> deferred_lists{};
+constinit std::atomic<bool> has_deferred_frees = false;
 
 /// Null if all lists belong to other functions.
-OrphanList* orphans_of(Release release) {
-  for (OrphanList& list : orphan_lists) {
+DeferredList* deferred_list_of(Release release) {
+  for (DeferredList& list : deferred_lists) {
     if (Release owner = nullptr; list.release.compare_exchange_strong(owner, release) || owner == release) return &list;
   }
   return nullptr;
@@ -36,24 +36,24 @@ void report_free(const Api& api, void* block) {
   api.free(&pool, block);
 }
 
-void free_orphans(const Api& api) {
-  if (!has_orphans.load(std::memory_order_relaxed) || !has_orphans.exchange(false)) return;
-  for (OrphanList& list : orphan_lists) {
-    Orphan* orphan = list.first.exchange(nullptr);
+void run_deferred_frees(const Api& api) {
+  if (!has_deferred_frees.load(std::memory_order_relaxed) || !has_deferred_frees.exchange(false)) return;
+  for (DeferredList& list : deferred_lists) {
+    DeferredFree* deferred = list.first.exchange(nullptr);
     // A plugin may have taken its allocator with it.
-    if (orphan == nullptr || !loaded_at(reinterpret_cast<uintptr_t>(list.release.load()))) continue;
-    while (orphan != nullptr) {
-      Orphan* const block = std::exchange(orphan, orphan->next);
+    if (deferred == nullptr || !loaded_at(reinterpret_cast<uintptr_t>(list.release.load()))) continue;
+    while (deferred != nullptr) {
+      DeferredFree* const block = std::exchange(deferred, deferred->next);
       if (recorded.has(block)) report_free(api, block);  // not in a child that has been forked meanwhile
       list.release.load()(block);
     }
   }
 }
 
-/// Frees the remaining orphans at exit, since there may be no later call to do it.
-__attribute__((destructor)) void free_last_orphans() {
+/// Frees the remaining deferred blocks at exit, since there may be no later call to do it.
+__attribute__((destructor)) void run_last_deferred_frees() {
   const HookGuard hook_guard;
-  if (const Api* api = has_orphans ? hook_guard.api() : nullptr) free_orphans(*api);
+  if (const Api* api = has_deferred_frees ? hook_guard.api() : nullptr) run_deferred_frees(*api);
 }
 
 bool is_part_of_new(const Registers& caller) {
@@ -72,7 +72,7 @@ constinit thread_local AddressRange code_of_last_new;
 void record_allocation(const HookGuard& hook_guard, void* block, size_t size, const Registers& caller) {
   const Api* api = hook_guard.api();
   if (api == nullptr || is_part_of_new(caller)) return;
-  free_orphans(*api);
+  run_deferred_frees(*api);
   const Path path(*api, caller);
   const Weight weight = sampler.weigh(size, sample_interval);
   if (recorded.set(block))
@@ -83,21 +83,22 @@ void record_allocation(const HookGuard& hook_guard, void* block, size_t size, co
 bool record_free(const HookGuard& hook_guard, void* block) {
   const Api* api = hook_guard.api();
   if (api == nullptr) return false;
-  free_orphans(*api);
+  run_deferred_frees(*api);
   report_free(*api, block);
   return true;
 }
 
-bool leave_to_others(void* block, Release release) {
+bool defer_free(void* block, Release release) {
   const Api* api = current_api();
   if (api == nullptr || !api->is_recording() || release == nullptr) return false;
-  OrphanList* list = reinterpret_cast<uintptr_t>(block) % alignof(Orphan) == 0 ? orphans_of(release) : nullptr;
+  DeferredList* list =
+      reinterpret_cast<uintptr_t>(block) % alignof(DeferredFree) == 0 ? deferred_list_of(release) : nullptr;
   if (list == nullptr) return false;
-  auto* orphan = static_cast<Orphan*>(block);
-  orphan->next = list->first;
-  while (!list->first.compare_exchange_weak(orphan->next, orphan)) {
+  auto* deferred = static_cast<DeferredFree*>(block);
+  deferred->next = list->first;
+  while (!list->first.compare_exchange_weak(deferred->next, deferred)) {
   }
-  has_orphans = true;
+  has_deferred_frees = true;
   return true;
 }
 

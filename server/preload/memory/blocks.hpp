@@ -40,13 +40,13 @@ using Release = void (*)(void*);
 /// Defers a free that this thread cannot record: the next thread to record anything will also free it, with `release`.
 /// The C library frees some of a thread's memory after the thread has lost its lane. Returns false if the caller must
 /// free the block itself.
-bool leave_to_others(void* block, Release release);
+bool defer_free(void* block, Release release);
 
 /// Call this before every free. Returns false if the block has been left to other threads, and must not be freed now.
 [[gnu::always_inline]] inline bool note_free(const HookGuard& hook_guard, void* block, Release release) {
   if (!recorded.has(block) || record_free(hook_guard, block)) [[likely]]
     return true;
-  if (leave_to_others(block, release)) return false;
+  if (defer_free(block, release)) return false;
   recorded.clear(block);
   return true;
 }

@@ -38,9 +38,9 @@ char** first_environment() {
 }
 
 template <size_t kSize>
-bool remember(std::string_view text, std::array<char, kSize>& place) {
+bool remember(std::string_view text, std::array<char, kSize>& buffer) {
   if (text.size() >= kSize) return false;
-  std::copy(text.begin(), text.end(), place.begin());
+  std::copy(text.begin(), text.end(), buffer.begin());
   return true;
 }
 

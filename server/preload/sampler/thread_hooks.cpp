@@ -43,8 +43,8 @@ template <typename Result>
 
 /// A new thread's start routine. It ends in a tail call, and so leaves no frame of its own in the thread's samples.
 template <typename Result>
-Result run_thread(void* place) {
-  const auto& start = *static_cast<Start<Result>*>(place);
+Result run_thread(void* data) {
+  const auto& start = *static_cast<Start<Result>*>(data);
   Result (*const routine)(void*) = start.routine;
   void* const argument = start.argument;
   begin(start);

@@ -24,16 +24,16 @@ std::span<CodeTable::Entry> entries_of(const CodeTable& table) {
   return {table.entries, table.mask + 1};
 }
 
-bool is_empty(CodeEntry place) {
-  return std::bit_cast<uint64_t>(place) == 0;
+bool is_empty(CodeEntry value) {
+  return std::bit_cast<uint64_t>(value) == 0;
 }
 
 /// Returns false when the table is full, which it counts as from half its capacity on.
-bool put(CodeTable& table, uintptr_t address, CodeEntry place) {
+bool put(CodeTable& table, uintptr_t address, CodeEntry value) {
   for (;;) {
     CodeTable::Entry& entry = table.find(address);
     if (entry.address == address) {
-      entry.place = place;
+      entry.value = value;
       return true;
     }
     if (++table.count > table.mask / 2) return false;
@@ -52,38 +52,38 @@ bool grow(CodeTable* old) {
   if (entries == nullptr) return false;
   auto* table = new (entries + size) CodeTable{size - 1, entries, 0};
   for (const CodeTable::Entry& entry : entries_of(*old)) {
-    if (const CodeEntry place = entry.place; !is_empty(place)) put(*table, entry.address, place);
+    if (const CodeEntry value = entry.value; !is_empty(value)) put(*table, entry.address, value);
   }
-  if (!place_table.compare_exchange_strong(old, table)) munmap(entries, bytes);
+  if (!code_table.compare_exchange_strong(old, table)) munmap(entries, bytes);
   return true;
 }
 
-CodeEntry remember(uintptr_t address, CodeEntry place) {
-  for (CodeTable* table = place_table; !put(*table, address, place) && grow(table);) table = place_table;
-  return place;
+CodeEntry remember(uintptr_t address, CodeEntry value) {
+  for (CodeTable* table = code_table; !put(*table, address, value) && grow(table);) table = code_table;
+  return value;
 }
 
 CodeEntry pack(uint32_t site, const FrameRule& rule) {
   constexpr int64_t kWord = sizeof(uintptr_t);
-  CodeEntry place{};
+  CodeEntry value{};
   // What does not fit is found out below.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wconversion"
-  place.site = site;
-  place.resume_below_top = rule.resume_below_top / kWord;
-  place.frame_below_top = rule.frame_below_top / kWord;
-  place.offset = rule.offset / kWord;
-  const bool fits = place.resume_below_top * kWord == rule.resume_below_top &&
-                    place.frame_below_top * kWord == rule.frame_below_top && place.offset * kWord == rule.offset;
-  place.anchor = static_cast<uint8_t>(fits ? rule.anchor : CfaBase::unknown);
+  value.site = site;
+  value.return_below_cfa = rule.return_below_cfa / kWord;
+  value.frame_below_cfa = rule.frame_below_cfa / kWord;
+  value.offset = rule.offset / kWord;
+  const bool fits = value.return_below_cfa * kWord == rule.return_below_cfa &&
+                    value.frame_below_cfa * kWord == rule.frame_below_cfa && value.offset * kWord == rule.offset;
+  value.cfa_base = static_cast<uint8_t>(fits ? rule.cfa_base : CfaBase::unknown);
 #pragma GCC diagnostic pop
-  return place;
+  return value;
 }
 
 /// Clears the entries of unloaded modules, since another module may come to the same addresses.
 void forget_unloaded(const Api& api) {
-  for (CodeTable::Entry& entry : entries_of(*place_table)) {
-    if (!is_empty(entry.place) && !loaded_at(entry.address)) entry.place = CodeEntry{};
+  for (CodeTable::Entry& entry : entries_of(*code_table)) {
+    if (!is_empty(entry.value) && !loaded_at(entry.address)) entry.value = CodeEntry{};
   }
   api.forget_modules();
 }
@@ -96,25 +96,25 @@ __attribute__((constructor)) void find_dlclose() {
 
 }  // namespace
 
-constinit std::atomic<CodeTable*> place_table = &first_table;
+constinit std::atomic<CodeTable*> code_table = &first_table;
 
 CodeEntry add_frame(const Api& api, uintptr_t address) {
   const std::optional<LoadedModule> module = loaded_at(address);
   if (!module) return {};
-  return remember(address, pack(api.add_place(address, address, kFrameUnit.data()), rule_at(*module, address)));
+  return remember(address, pack(api.add_address_site(address, address, kFrameUnit.data()), rule_at(*module, address)));
 }
 
 CodeEntry rule_for(uintptr_t address) {
-  if (const CodeEntry known = known_place(address); !is_empty(known)) return known;
+  if (const CodeEntry known = cached_entry(address); !is_empty(known)) return known;
   const std::optional<LoadedModule> module = loaded_at(address);
   return module ? remember(address, pack(0, rule_at(*module, address))) : CodeEntry{};
 }
 
 uint32_t site_of_object(const Api& api, uintptr_t address, const char* unit) {
-  if (const CodeEntry known = known_place(address); known.site != 0) return known.site;
+  if (const CodeEntry known = cached_entry(address); known.site != 0) return known.site;
   const std::optional<LoadedModule> module = loaded_at(address);
   const uintptr_t code = module ? some_code_of(*module) : 0;
-  return code != 0 ? remember(address, pack(api.add_place(address, code, unit), {})).site : 0;
+  return code != 0 ? remember(address, pack(api.add_address_site(address, code, unit), {})).site : 0;
 }
 
 KYMO_HOOK int dlclose(void* handle) noexcept {

@@ -10,16 +10,16 @@ namespace kymo::hooks {
 /// A site and a FrameRule in one word, with offsets in words.
 struct CodeEntry {
   uint64_t site : 20;  // 0 for none
-  uint64_t anchor : 3;
-  uint64_t resume_below_top : 10;
-  uint64_t frame_below_top : 10;
+  uint64_t cfa_base : 3;
+  uint64_t return_below_cfa : 10;
+  uint64_t frame_below_cfa : 10;
   int64_t offset : 21;
 };
 
 struct CodeTable {
   struct Entry {
     std::atomic<uintptr_t> address;  // 0 while it is free
-    std::atomic<CodeEntry> place;
+    std::atomic<CodeEntry> value;
   };
 
   size_t mask;
@@ -35,20 +35,20 @@ struct CodeTable {
   }
 };
 
-extern constinit std::atomic<CodeTable*> place_table;
+extern constinit std::atomic<CodeTable*> code_table;
 
-inline CodeEntry known_place(uintptr_t address) {
-  const CodeTable::Entry& entry = place_table.load(std::memory_order_acquire)->find(address);
-  const CodeEntry place = entry.place.load(std::memory_order_acquire);
+inline CodeEntry cached_entry(uintptr_t address) {
+  const CodeTable::Entry& entry = code_table.load(std::memory_order_acquire)->find(address);
+  const CodeEntry value = entry.value.load(std::memory_order_acquire);
   // A free entry may have just gone to another address.
-  return entry.address.load(std::memory_order_relaxed) == address ? place : CodeEntry{};
+  return entry.address.load(std::memory_order_relaxed) == address ? value : CodeEntry{};
 }
 
 /// Creates and caches the entry for a code address. The entry has no site if the address is in no module.
 CodeEntry add_frame(const Api& api, uintptr_t address);
 
 inline CodeEntry frame_at(const Api& api, uintptr_t address) {
-  const CodeEntry known = known_place(address);
+  const CodeEntry known = cached_entry(address);
   return known.site != 0 ? known : add_frame(api, address);
 }
 

@@ -111,13 +111,13 @@ struct Saved {
 };
 
 struct Row {
-  CfaBase anchor = CfaBase::unknown;
+  CfaBase cfa_base = CfaBase::unknown;
   int64_t offset = 0;
   Saved resume;
   Saved frame;
 };
 
-/// Runs the DW_CFA instructions of one function, up to a place in it.
+/// Runs the DW_CFA instructions of one function, up to an address in it.
 class Interpreter {
  public:
   Interpreter(const Common& common, uint64_t distance) : common_(common), distance_(distance) {}
@@ -196,16 +196,16 @@ class Interpreter {
   void anchor_by_expression(Cursor& in) {
     constexpr uint8_t kDereference = 0x06;
     Cursor expression(in.skip(in.unsigned_number()));
-    row_.anchor = CfaBase::unknown;
+    row_.cfa_base = CfaBase::unknown;
     if (expression.fixed<uint8_t>() != kFromFrame) return;
     row_.offset = expression.signed_number();
-    if (expression.fixed<uint8_t>() == kDereference && expression.at() == in.at()) row_.anchor = CfaBase::realigned;
+    if (expression.fixed<uint8_t>() == kDereference && expression.at() == in.at()) row_.cfa_base = CfaBase::realigned;
   }
 
   void anchor_at(uint64_t number) {
-    row_.anchor = number == kStackRegister   ? CfaBase::stack
-                  : number == kFrameRegister ? CfaBase::frame
-                                             : CfaBase::unknown;
+    row_.cfa_base = number == kStackRegister   ? CfaBase::stack
+                    : number == kFrameRegister ? CfaBase::frame
+                                               : CfaBase::unknown;
   }
   void advance(uint64_t units) { done_ += units * common_.code_unit; }
   void save(uint64_t number, How how, int64_t units = 0) {
@@ -232,10 +232,10 @@ class Interpreter {
 FrameRule rule_of(const Row& row) {
   using enum Saved::How;
   if (row.resume.how == undefined) return {CfaBase::outermost};
-  const bool has_frame = row.anchor == CfaBase::realigned ? row.frame.how == at_frame_pointer
-                                                          : row.frame.how == unchanged || row.frame.how == from_top;
+  const bool has_frame = row.cfa_base == CfaBase::realigned ? row.frame.how == at_frame_pointer
+                                                            : row.frame.how == unchanged || row.frame.how == from_top;
   if (row.resume.how != from_top || !has_frame) return {};
-  return {row.anchor, row.offset, -row.resume.offset, -row.frame.offset};
+  return {row.cfa_base, row.offset, -row.resume.offset, -row.frame.offset};
 }
 
 }  // namespace

@@ -18,10 +18,10 @@ enum class CfaBase : uint8_t {
 
 /// Offsets are in bytes.
 struct FrameRule {
-  CfaBase anchor = CfaBase::unknown;
+  CfaBase cfa_base = CfaBase::unknown;
   int64_t offset = 0;
-  int64_t resume_below_top = 0;
-  int64_t frame_below_top = 0;  // 0 while the caller's frame pointer is still in its register
+  int64_t return_below_cfa = 0;
+  int64_t frame_below_cfa = 0;  // 0 while the caller's frame pointer is still in its register
 };
 
 /// The unwinding rule for the instruction that has the byte at `address`.

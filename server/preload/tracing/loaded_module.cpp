@@ -22,7 +22,7 @@ std::optional<LoadedModule> loaded_at(uintptr_t address) {
     uintptr_t address;
     LoadedModule loaded;
   } search{address, {}};
-  const auto look = [](dl_phdr_info* module, size_t /*size*/, void* data) {
+  const auto check_module = [](dl_phdr_info* module, size_t /*size*/, void* data) {
     Search& own = *static_cast<Search*>(data);
     bool has_it = false;
     own.loaded = {};
@@ -33,7 +33,7 @@ std::optional<LoadedModule> loaded_at(uintptr_t address) {
     }
     return has_it ? 1 : 0;
   };
-  return dl_iterate_phdr(look, &search) != 0 ? std::optional(search.loaded) : std::nullopt;
+  return dl_iterate_phdr(check_module, &search) != 0 ? std::optional(search.loaded) : std::nullopt;
 }
 
 #endif

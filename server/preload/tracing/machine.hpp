@@ -37,11 +37,11 @@ constexpr uint64_t kStackRegister = 7;
 
 constexpr uintptr_t kAddressMask = UINTPTR_MAX;
 
-constexpr size_t place_in_context(size_t index) {
+constexpr size_t offset_in_context(size_t index) {
   return offsetof(ucontext_t, uc_mcontext) + index * sizeof(greg_t);
 }
 constexpr std::optional<SignalLayout> kSignalLayout{
-    {place_in_context(REG_RIP), place_in_context(REG_RSP), place_in_context(REG_RBP)}};
+    {offset_in_context(REG_RIP), offset_in_context(REG_RSP), offset_in_context(REG_RBP)}};
 
 #elif defined(__aarch64__)
 

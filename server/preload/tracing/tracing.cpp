@@ -17,7 +17,7 @@ namespace kymo::hooks {
 namespace {
 
 constinit std::atomic<const Api*> no_api = nullptr;
-constinit thread_local bool is_looking = false;
+constinit thread_local bool is_resolving = false;
 
 using Handler = void (*)();
 constinit Next<int(Handler, Handler, Handler, void*)> next_register("__register_atfork");
@@ -68,13 +68,13 @@ uint64_t number_in_variable(const char* name, uint64_t usual) {
 }
 
 void* find_next(const char* name, const char* version) {
-  if (std::exchange(is_looking, true)) return nullptr;
+  if (std::exchange(is_resolving, true)) return nullptr;
   const int error = errno;
   void* found = version != nullptr ? dlvsym(RTLD_NEXT, name, version) : nullptr;
   if (found == nullptr) found = dlsym(RTLD_NEXT, name);
   if (found == nullptr) dlerror();  // or the program would take that for its own failure
   errno = error;
-  is_looking = false;
+  is_resolving = false;
   return found;
 }
 

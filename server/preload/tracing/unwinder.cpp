@@ -24,10 +24,11 @@ void note_readable(uintptr_t address) {
 /// Tests whether an address is readable, without a fault: rt_sigprocmask reads the new mask before it rejects an
 /// invalid `how`. No sandbox forbids this.
 [[gnu::noinline]] bool probe(uintptr_t address) {
-  constexpr int kNonsense = -1;
+  constexpr int kInvalidHow = -1;
   constexpr size_t kMaskBytes = 8;
   const int error = errno;
-  const bool is_readable = syscall(SYS_rt_sigprocmask, kNonsense, address, nullptr, kMaskBytes) != 0 && errno == EINVAL;
+  const bool is_readable =
+      syscall(SYS_rt_sigprocmask, kInvalidHow, address, nullptr, kMaskBytes) != 0 && errno == EINVAL;
   errno = error;
   if (is_readable) note_readable(address);
   return is_readable;
@@ -49,35 +50,35 @@ Outcome leave_handler(Registers& registers) {
       !read_word(context + kSignalLayout->stack, registers.stack) ||
       !read_word(context + kSignalLayout->frame, registers.frame))
     return Outcome::lost;
-  ++registers.resume;  // it has made no call, so its place is this instruction and not the one before
+  ++registers.resume;  // it has made no call, so its address is this instruction and not the one before
   return Outcome::goes_on;
 }
 
 /// Unwinds one frame: changes `registers` to those of the caller.
-[[gnu::always_inline]] inline Outcome leave(Registers& registers, CodeEntry place) {
-  const auto anchor = static_cast<CfaBase>(place.anchor);
-  uintptr_t top = (anchor == CfaBase::stack ? registers.stack : registers.frame) + place.offset * kWord;
-  if (anchor != CfaBase::stack && anchor != CfaBase::frame) [[unlikely]] {
-    if (anchor == CfaBase::outermost) return Outcome::whole;
-    if (anchor == CfaBase::signal) return leave_handler(registers);
-    if (anchor != CfaBase::realigned || !read_word(top, top) || !read_word(registers.frame, registers.frame))
+[[gnu::always_inline]] inline Outcome leave(Registers& registers, CodeEntry entry) {
+  const auto cfa_base = static_cast<CfaBase>(entry.cfa_base);
+  uintptr_t cfa = (cfa_base == CfaBase::stack ? registers.stack : registers.frame) + entry.offset * kWord;
+  if (cfa_base != CfaBase::stack && cfa_base != CfaBase::frame) [[unlikely]] {
+    if (cfa_base == CfaBase::outermost) return Outcome::whole;
+    if (cfa_base == CfaBase::signal) return leave_handler(registers);
+    if (cfa_base != CfaBase::realigned || !read_word(cfa, cfa) || !read_word(registers.frame, registers.frame))
       return Outcome::lost;
   }
-  if (top <= registers.stack || !read_word(top - place.resume_below_top * kWord, registers.resume) ||
-      (place.frame_below_top != 0 && !read_word(top - place.frame_below_top * kWord, registers.frame)))
+  if (cfa <= registers.stack || !read_word(cfa - entry.return_below_cfa * kWord, registers.resume) ||
+      (entry.frame_below_cfa != 0 && !read_word(cfa - entry.frame_below_cfa * kWord, registers.frame)))
     return Outcome::lost;
-  registers.stack = top;
+  registers.stack = cfa;
   registers.resume &= kAddressMask;
   return registers.resume != 0 ? Outcome::goes_on : Outcome::whole;
 }
 
-/// Walks the stack, and returns whether it reached the outermost frame. `place_at` is given an address in each call,
+/// Walks the stack, and returns whether it reached the outermost frame. `entry_at` is given an address in each call,
 /// from the innermost out, and can stop the walk by returning an empty CodeEntry.
-template <typename PlaceAt>
-[[gnu::always_inline]] inline bool walk(Registers registers, PlaceAt place_at) {
+template <typename EntryAt>
+[[gnu::always_inline]] inline bool walk(Registers registers, EntryAt entry_at) {
   note_readable(registers.stack - kWord);
   Outcome outcome = Outcome::goes_on;
-  while (outcome == Outcome::goes_on) outcome = leave(registers, place_at(registers.resume - 1));
+  while (outcome == Outcome::goes_on) outcome = leave(registers, entry_at(registers.resume - 1));
   return outcome == Outcome::whole;
 }
 
@@ -94,9 +95,9 @@ Path::Path(const Api& api, const Registers& caller) {
   uint8_t* first = bytes_.data() + bytes_.size();
   const auto is_full = [&] { return first <= bytes_.data() + kMostSiteBytes; };
   const bool is_whole = walk(caller, [&](uintptr_t address) {
-    const CodeEntry place = is_full() ? CodeEntry{} : frame_at(api, address);
-    const auto site = static_cast<uint32_t>(place.site);
-    if (site == 0) return place;
+    const CodeEntry entry = is_full() ? CodeEntry{} : frame_at(api, address);
+    const auto site = static_cast<uint32_t>(entry.site);
+    if (site == 0) return entry;
     // A varint, from its end.
     if (site >= 1U << 14U) {
       *--first = static_cast<uint8_t>(site >> 14U);
@@ -105,7 +106,7 @@ Path::Path(const Api& api, const Registers& caller) {
       *--first = static_cast<uint8_t>(site >> 7U);
     }
     *--first = static_cast<uint8_t>(site >= 1U << 7U ? site | 0x80U : site);
-    return place;
+    return entry;
   });
   if (!is_whole && !is_full()) forget_pages();
   if (!is_whole) *--first = 0;
@@ -125,8 +126,8 @@ uintptr_t first_caller_outside(AddressRange code, const Registers& caller) {
 
 bool is_outside_handlers(const Registers& caller) {
   const bool is_whole = walk(caller, [](uintptr_t address) {
-    const CodeEntry place = rule_for(address);
-    return static_cast<CfaBase>(place.anchor) != CfaBase::signal ? place : CodeEntry{};
+    const CodeEntry entry = rule_for(address);
+    return static_cast<CfaBase>(entry.cfa_base) != CfaBase::signal ? entry : CodeEntry{};
   });
   if (!is_whole) forget_pages();
   return is_whole;

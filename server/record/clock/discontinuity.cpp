@@ -69,10 +69,10 @@ void GapMapping::visit_gaps(WaitingEvents events, Callback<Gap> visit) const {
   Ticks previous = known_.from.ticks;
   if (Storage<Cell> cells; cells.reserve(static_cast<size_t>(count))) {
     events([&](Ticks /*previous*/, Ticks ticks) {
-      const int64_t place = ticks_between(known_.from.ticks, ticks);
-      if (place <= 0 || place >= ticks_) return;
-      Cell& cell = cells[static_cast<size_t>(place / width)];
-      cell = {cell.first != 0 ? std::min(cell.first, place) : place, std::max(cell.last, place)};
+      const int64_t offset = ticks_between(known_.from.ticks, ticks);
+      if (offset <= 0 || offset >= ticks_) return;
+      Cell& cell = cells[static_cast<size_t>(offset / width)];
+      cell = {cell.first != 0 ? std::min(cell.first, offset) : offset, std::max(cell.last, offset)};
     });
     for (const Cell& cell : cells.all()) {
       if (cell.first == 0) continue;

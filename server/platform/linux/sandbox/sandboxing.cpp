@@ -48,19 +48,19 @@ void around_new_filter(Features forbidden, bool is_for_all_threads, Callback<> i
   // A child of vfork shares these variables, but not the filter.
   if (forbidden == 0 || runtime.pid != getpid()) return install();
   std::optional<Feature> missing;
-  Service* held = nullptr;
+  Service* paused = nullptr;
   {
     const RuntimeLock lock;
     // The user has asked for this program's events, and this is the last chance to reach the launcher.
     if (is_launched() && !runtime.stopped && !forbids(Feature::recording) &&
         forbids(Feature::unix_sockets, Feature::threads, Feature::serving))
       start_locked(StartCause::event);
-    if (Service* service = runtime.service; service != nullptr && service->is_running()) held = service;
+    if (Service* service = runtime.service; service != nullptr && service->is_running()) paused = service;
     if (forbids(Feature::recording)) {
       missing = Feature::recording;
-    } else if (forbids(Feature::serving) && (is_for_all_threads || held == nullptr)) {
+    } else if (forbids(Feature::serving) && (is_for_all_threads || paused == nullptr)) {
       missing = Feature::serving;
-    } else if (held != nullptr && !held->hold(forbidden, is_for_all_threads)) {
+    } else if (paused != nullptr && !paused->pause(forbidden, is_for_all_threads)) {
       missing = Feature::accepting;
     } else {
       if (forbids(Feature::crash_handlers)) stop_catching_crashes();
@@ -72,7 +72,7 @@ void around_new_filter(Features forbidden, bool is_for_all_threads, Callback<> i
   // With no lock held, since the filter may forbid the futex call that passes a lock to a waiter.
   if (missing) retire(*missing);
   install();
-  if (!missing && held != nullptr) held->release();
+  if (!missing && paused != nullptr) paused->resume();
 }
 
 }  // namespace kymo::server

@@ -102,13 +102,13 @@ void take_first_step(uint32_t step) {
     trial.step = step;
     if ((trial.fatal_steps >> step & 1U) == 0) take_first_step(step);
   }
-  for (uint32_t place = first_call; place < feature_calls().size(); ++place) {
-    const FeatureCall& call = feature_calls()[place];
-    trial.step = Trial::kFirstCall + place;
+  for (uint32_t index = first_call; index < feature_calls().size(); ++index) {
+    const FeatureCall& call = feature_calls()[index];
+    trial.step = Trial::kFirstCall + index;
     if ((call.flags & FeatureCall::kNeverTried) != 0 || (call.needed_by & ~trial.forbidden) == 0) continue;
     const long result = raw_call(call.number, call.arguments);
     if ((call.flags & FeatureCall::kMustWork) != 0 && (result == -EPERM || result == -EACCES || result == -ENOSYS))
-      trial.is_refused[place] = true;
+      trial.is_refused[index] = true;
   }
   trial.step = UINT32_MAX;
   raw_call(SYS_exit);
@@ -149,8 +149,8 @@ Features try_in_children(Trial& trial) {
       trial.forbidden |= note_forbidden(calls[first_call - 1]);
     }
   }
-  for (size_t place = 0; place < calls.size(); ++place)
-    trial.forbidden |= trial.is_refused[place] ? note_forbidden(calls[place]) : 0;
+  for (size_t index = 0; index < calls.size(); ++index)
+    trial.forbidden |= trial.is_refused[index] ? note_forbidden(calls[index]) : 0;
   // Where waiting is fatal, the children stay as zombies.
   int last_status = 0;
   for (const long child : std::span(children).first((trial.fatal_steps >> Trial::kWait & 1U) == 0 ? child_count : 0)) {
