@@ -31,7 +31,7 @@ struct Chunk {
 
 enum class ChunkCheck { ok, incomplete, damaged };
 
-/// Looks at the header alone. `ok` means that all of the chunk is in `bytes`.
+/// Checks the header alone. `ok` means that all of the chunk is in `bytes`.
 ChunkCheck frame_chunk(Bytes bytes, Chunk& chunk);
 
 /// As `frame_chunk`, and verifies the checksum.

@@ -1,7 +1,6 @@
-// The server's process-wide state, and the lock around it. The files that implement runtime.hpp include this:
-// runtime.cpp starts and stops the server, and thread_attachment.cpp gives threads their lanes. So do two files
-// under server/platform/linux: fork_handlers.cpp follows fork, and sandbox/sandboxing.cpp gives way to namespaces and
-// seccomp filters.
+// The server's process-wide state, and the lock around it. Only four files include this. runtime.cpp starts and stops
+// the server, and thread_attachment.cpp gives threads their lanes. Under server/platform/linux, fork_handlers.cpp
+// follows fork, and sandbox/sandboxing.cpp gives way to namespaces and seccomp filters.
 #pragma once
 
 #include "server/api/runtime.hpp"

@@ -23,8 +23,8 @@ constinit decltype(Settings::launcher) first_launcher{};
 constinit std::array<char, 8> launchers_scheduling{};
 
 // Whether `claim_output` has decided who owns KYMO_OUTPUT, and whether this process does.
-constinit bool decided = false;
-constinit bool ours = true;
+constinit bool is_output_decided = false;
+constinit bool owns_output = true;
 
 /// The value of an environment variable, NUL-terminated, or empty.
 std::string_view variable(const char* name) {
@@ -208,16 +208,16 @@ size_t length_of_origin(std::string_view path) {
 }
 
 bool claim_output() {
-  if (std::exchange(decided, true)) return ours;
+  if (std::exchange(is_output_decided, true)) return owns_output;
   const std::string_view path = variable("KYMO_OUTPUT");
-  if (path.empty() || path.find("%p") != std::string_view::npos) return ours;
-  ours = variable(kClaimVariable) != path;
-  if (ours) set_environment_variable(kClaimVariable, path.data());
-  return ours;
+  if (path.empty() || path.find("%p") != std::string_view::npos) return owns_output;
+  owns_output = variable(kClaimVariable) != path;
+  if (owns_output) set_environment_variable(kClaimVariable, path.data());
+  return owns_output;
 }
 
 void disclaim_output() {
-  ours = variable("KYMO_OUTPUT").find("%p") != std::string_view::npos;
+  owns_output = variable("KYMO_OUTPUT").find("%p") != std::string_view::npos;
 }
 
 }  // namespace kymo::server

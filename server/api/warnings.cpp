@@ -14,13 +14,13 @@
 namespace kymo::server {
 namespace {
 
-struct Deferred {
+struct DeferredWarnings {
   Mutex mutex;
   std::atomic<size_t> size = 0;
   std::array<char, 2048> lines{};
 };
 
-constinit Deferred deferred;
+constinit DeferredWarnings deferred_warnings;
 constinit thread_local bool is_deferring __attribute__((tls_model("initial-exec"))) = false;
 constinit FileIdentity standard_error;
 
@@ -44,10 +44,10 @@ void warn(const char* format, ...) {
       line, line + size, [](char letter) { return static_cast<uint8_t>(letter) < ' '; }, '?');
   line[size++] = '\n';
   if (!is_deferring) return write_lines({line, size});
-  const Lock lock(deferred.mutex);
-  if (deferred.size + size > deferred.lines.size()) return;
-  std::copy_n(line, size, deferred.lines.data() + deferred.size);
-  deferred.size += size;
+  const Lock lock(deferred_warnings.mutex);
+  if (deferred_warnings.size + size > deferred_warnings.lines.size()) return;
+  std::copy_n(line, size, deferred_warnings.lines.data() + deferred_warnings.size);
+  deferred_warnings.size += size;
 }
 
 void note_standard_error() {
@@ -59,14 +59,14 @@ void defer_warnings() {
 }
 
 void pass_on_warnings() {
-  if (deferred.size == 0) return;
+  if (deferred_warnings.size == 0) return;
   const SignalGuard signal_guard;
-  const Lock lock(deferred.mutex);
-  write_lines({deferred.lines.data(), deferred.size.exchange(0)});
+  const Lock lock(deferred_warnings.mutex);
+  write_lines({deferred_warnings.lines.data(), deferred_warnings.size.exchange(0)});
 }
 
 void forget_warnings() {
-  new (&deferred) Deferred;
+  new (&deferred_warnings) DeferredWarnings;
 }
 
 }  // namespace kymo::server

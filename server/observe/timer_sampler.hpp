@@ -5,7 +5,7 @@
 namespace kymo::server {
 
 /// Samples where perf events are refused: each thread gets a signal from a timer on its own CPU time, and follows its
-/// frame pointers. The kernel looks at such timers only at its ticks, so a sample may weigh several periods.
+/// frame pointers. The kernel checks such timers only at its ticks, so a sample may weigh several periods.
 class TimerSampler {
  public:
   /// Returns false where no timer would be harmless.

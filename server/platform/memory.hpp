@@ -36,7 +36,7 @@ bool extend_mapping(uint8_t* end, size_t more);
 bool can_evict_from_caches();
 void evict_from_caches(Bytes memory);
 
-/// Stores before this reach memory before those after it, for a reader that looks once the process is dead.
+/// Stores before this reach memory before those after it, for whoever reads the memory of a dead process.
 inline void keep_store_order() {
   std::atomic_signal_fence(std::memory_order_seq_cst);
 }

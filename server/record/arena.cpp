@@ -1,8 +1,7 @@
 // The arena's parts have fixed offsets, but only the used start of each is mapped. The gaps are not even reserved,
 // since a reservation counts against RLIMIT_AS and makes mlockall fail. They stay free because the arena lies terabytes
-// away from where the kernel puts other mappings, and a part grows into its gap with
-// `extend_mapping`, which needs no descriptor
-// and never replaces anything.
+// away from where the kernel puts other mappings, and a part grows into its gap in place, which needs no descriptor and
+// never replaces anything.
 #include "server/record/arena.hpp"
 
 #include <algorithm>

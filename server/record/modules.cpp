@@ -18,31 +18,31 @@ struct Module {
   const char* text;
 };
 
-constinit List<Module>* modules = nullptr;
+constinit List<Module>* known_modules = nullptr;
 
 /// The mutex of `Sites` also guards the modules, since it is held across a fork.
 Mutex& mutex() {
   return this_thread.recording->sites.mutex();
 }
 
-constinit std::atomic<bool> is_stale = false;
+constinit std::atomic<bool> are_modules_stale = false;
 
 const Module* find_module(uintptr_t address) {
-  const Module* found = std::find_if(modules->begin(), modules->end(),
+  const Module* found = std::find_if(known_modules->begin(), known_modules->end(),
                                      [&](const Module& each) { return address - each.start < each.end - each.start; });
-  return found != modules->end() ? found : nullptr;
+  return found != known_modules->end() ? found : nullptr;
 }
 
 void read_module(uintptr_t address) {
   const auto keep = [&](const Observation& mapping) {
-    for (Module& known : *modules) {
+    for (Module& known : *known_modules) {
       if (known.start != known.end || known.text != mapping.text) continue;
       known = {mapping.addresses[0], mapping.addresses[1], mapping.addresses[2], known.text};
       return;
     }
     if (auto* text = static_cast<char*>(map_memory(mapping.text.size() + 1))) {
       std::copy(mapping.text.begin(), mapping.text.end(), text);
-      modules->push({mapping.addresses[0], mapping.addresses[1], mapping.addresses[2], text});
+      known_modules->push({mapping.addresses[0], mapping.addresses[1], mapping.addresses[2], text});
     }
   };
   observe_module_at(address, keep);
@@ -52,10 +52,10 @@ void read_module(uintptr_t address) {
 
 ModuleAddress to_module_address(uintptr_t address, uintptr_t code) {
   const Lock lock(mutex());
-  if (modules == nullptr) modules = create<List<Module>>();
-  if (modules == nullptr) return {.address = address};
-  if (is_stale.exchange(false)) {
-    for (Module& module : *modules) module.end = module.start;  // its text may be in use, and may be needed again
+  if (known_modules == nullptr) known_modules = create<List<Module>>();
+  if (known_modules == nullptr) return {.address = address};
+  if (are_modules_stale.exchange(false)) {
+    for (Module& module : *known_modules) module.end = module.start;  // its text may be in use, and may be needed again
   }
   if (find_module(code) == nullptr && may_use(Feature::reading_files)) on_spare_stack([&] { read_module(code); });
   const Module* module = find_module(code);
@@ -77,7 +77,7 @@ uint32_t add_address_site(uintptr_t address, uintptr_t code, const char* unit) {
 }
 
 void forget_modules() {
-  is_stale = true;
+  are_modules_stale = true;
 }
 
 }  // namespace kymo::server

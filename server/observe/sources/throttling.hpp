@@ -1,3 +1,4 @@
+// Corrects the weights of samples that the kernel has throttled.
 #pragma once
 
 #include "server/observe/sources/records.hpp"

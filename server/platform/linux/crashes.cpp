@@ -10,9 +10,9 @@
 namespace kymo::server {
 namespace {
 
-constexpr Nanos kTimeout = 5 * kSecond;
+constexpr Nanos kCrashTimeout = 5 * kSecond;
 /// The size of a signal stack. The program's own handlers may come to run on that stack too.
-constexpr size_t kStackBytes = size_t{256} << 10U;
+constexpr size_t kSignalStackBytes = size_t{256} << 10U;
 
 constexpr std::array kFatalSignals{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
 
@@ -20,7 +20,7 @@ constinit const std::atomic<Service*>* current_service = nullptr;
 constinit bool catches_overflow = false;
 
 void on_crash(int signal, siginfo_t* info, void* /*context*/) {
-  if (Service* service = *current_service) service->stop(Ending::killed, signal, now() + kTimeout);
+  if (Service* service = *current_service) service->stop(Ending::killed, signal, now() + kCrashTimeout);
   std::signal(signal, SIG_DFL);
   // The signal is raised again, and delivered as this handler returns, so a core dump shows the fault's own address and
   // cause.
@@ -54,7 +54,7 @@ void stop_catching_crashes() {
 void* add_signal_stack() {
   stack_t stack{};
   if (!catches_overflow || sigaltstack(nullptr, &stack) != 0 || (stack.ss_flags & SS_DISABLE) == 0) return nullptr;
-  stack = {.ss_sp = map_memory(kStackBytes), .ss_size = kStackBytes};
+  stack = {.ss_sp = map_memory(kSignalStackBytes), .ss_size = kSignalStackBytes};
   if (stack.ss_sp != nullptr) sigaltstack(&stack, nullptr);
   return stack.ss_sp;
 }
@@ -64,7 +64,7 @@ void drop_signal_stack(void* stack) {
   stack_t current{};
   sigaltstack(nullptr, &current);
   const stack_t none{.ss_flags = SS_DISABLE};
-  if (current.ss_sp != stack || sigaltstack(&none, nullptr) == 0) unmap_memory(stack, kStackBytes);
+  if (current.ss_sp != stack || sigaltstack(&none, nullptr) == 0) unmap_memory(stack, kSignalStackBytes);
 }
 
 }  // namespace kymo::server

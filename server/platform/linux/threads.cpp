@@ -27,7 +27,7 @@ extern "C" {
 namespace kymo::server {
 namespace {
 
-constexpr size_t kStackBytes = size_t{128} << 10U;
+constexpr size_t kThreadStackBytes = size_t{128} << 10U;
 constexpr int kDeadlinePolicy = 6;
 constexpr uint64_t kResetOnFork = 1;
 
@@ -56,18 +56,18 @@ struct SchedulingAttributes {
 /// A bit for each of the 8,192 cores that Linux can have.
 using CoreSet = std::array<unsigned long, 8192 / (8 * sizeof(long))>;
 
-struct Process {
+struct ProcessScheduling {
   bool is_noted = false;
   CoreSet cores{};
   SchedulingAttributes attributes;
   size_t thread_local_bytes = 0;
 };
-constinit Process process;
+constinit ProcessScheduling process_scheduling;
 
 void add_cores_of(int thread) {
   CoreSet cores{};
   syscall(SYS_sched_getaffinity, thread, sizeof cores, cores.data());
-  for (size_t word = 0; word < cores.size(); ++word) process.cores[word] |= cores[word];
+  for (size_t word = 0; word < cores.size(); ++word) process_scheduling.cores[word] |= cores[word];
 }
 
 /// With OMP_PROC_BIND, the runtime pins the main thread as it is loaded, which may be before Kymo is.
@@ -80,7 +80,8 @@ void add_openmp_places() {
     if (count > cores.size()) continue;
     omp_get_place_proc_ids(place, cores.data());
     for (const size_t core : std::span(cores).first(count)) {
-      if (core / kWordBits < process.cores.size()) process.cores[core / kWordBits] |= 1UL << core % kWordBits;
+      if (core / kWordBits < process_scheduling.cores.size())
+        process_scheduling.cores[core / kWordBits] |= 1UL << core % kWordBits;
     }
   }
 }
@@ -88,15 +89,16 @@ void add_openmp_places() {
 /// The C library takes the thread-local variables of the program and its libraries out of a new thread's stack.
 int add_thread_local_bytes(dl_phdr_info* module, size_t /*size*/, void* /*data*/) {
   for (const ElfW(Phdr) & segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-    if (segment.p_type == PT_TLS) process.thread_local_bytes += segment.p_memsz + segment.p_align;
+    if (segment.p_type == PT_TLS) process_scheduling.thread_local_bytes += segment.p_memsz + segment.p_align;
   }
   return 0;
 }
 
 void make_ordinary(int thread) {
   if (!may_use(Feature::scheduling)) return;
-  syscall(SYS_sched_setaffinity, thread, sizeof process.cores, process.cores.data());
-  SchedulingAttributes wanted{.policy = process.attributes.policy, .nice = process.attributes.nice};
+  syscall(SYS_sched_setaffinity, thread, sizeof process_scheduling.cores, process_scheduling.cores.data());
+  SchedulingAttributes wanted{.policy = process_scheduling.attributes.policy,
+                              .nice = process_scheduling.attributes.nice};
   if (wanted.apply_to(thread)) return;
   // A lower nice value takes a privilege, but leaving a real-time policy does not.
   const sched_param no_priority{};
@@ -112,9 +114,9 @@ int id_of(pthread_t thread) {
 }  // namespace
 
 void note_process_scheduling() {
-  if (process.is_noted) return;
-  process = {.is_noted = true, .attributes = SchedulingAttributes::of(0)};
-  if (process.attributes.is_real_time()) process.attributes = {};
+  if (process_scheduling.is_noted) return;
+  process_scheduling = {.is_noted = true, .attributes = SchedulingAttributes::of(0)};
+  if (process_scheduling.attributes.is_real_time()) process_scheduling.attributes = {};
   dl_iterate_phdr(add_thread_local_bytes, nullptr);
   if (!may_use(Feature::scheduling)) return;
   add_cores_of(0);
@@ -124,7 +126,7 @@ void note_process_scheduling() {
 
 unsigned process_cores() {
   unsigned count = 0;
-  for (const unsigned long word : process.cores) count += static_cast<unsigned>(std::popcount(word));
+  for (const unsigned long word : process_scheduling.cores) count += static_cast<unsigned>(std::popcount(word));
   return std::max(count, 1U);
 }
 
@@ -186,7 +188,8 @@ int BackgroundThread::create(Stack stack) {
   };
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  if (stack == Stack::small) pthread_attr_setstacksize(&attributes, kStackBytes + process.thread_local_bytes);
+  if (stack == Stack::small)
+    pthread_attr_setstacksize(&attributes, kThreadStackBytes + process_scheduling.thread_local_bytes);
   const int error = pthread_create(&handle_, &attributes, run, this);
   pthread_attr_destroy(&attributes);
   // Tunables of the C library can ask for more thread-local room than the modules show.

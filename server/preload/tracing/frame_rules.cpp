@@ -59,7 +59,7 @@ struct IndexEntry {
   int32_t description;
 };
 
-std::span<const IndexEntry> entries_of(const LoadedModule& module) {
+std::span<const IndexEntry> index_entries_of(const LoadedModule& module) {
   constexpr uint8_t kOmitted = 0xff;
   constexpr uint8_t kFourBytesFromIndex = 0x3b;
   const uint8_t* index = module.frame_index;
@@ -241,7 +241,7 @@ FrameRule rule_of(const Row& row) {
 }  // namespace
 
 FrameRule rule_at(const LoadedModule& module, uintptr_t address) {
-  const std::span<const IndexEntry> entries = entries_of(module);
+  const std::span<const IndexEntry> entries = index_entries_of(module);
   const auto wanted = static_cast<int64_t>(address - reinterpret_cast<uintptr_t>(module.frame_index));
   const auto after = std::partition_point(entries.begin(), entries.end(),
                                           [&](const IndexEntry& each) { return each.function <= wanted; });
@@ -264,7 +264,7 @@ FrameRule rule_at(const LoadedModule& module, uintptr_t address) {
 }
 
 uintptr_t some_code_of(const LoadedModule& module) {
-  const std::span<const IndexEntry> entries = entries_of(module);
+  const std::span<const IndexEntry> entries = index_entries_of(module);
   return entries.empty() ? 0 : reinterpret_cast<uintptr_t>(module.frame_index + entries[0].function);
 }
 
