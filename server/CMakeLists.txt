@@ -11,6 +11,12 @@ function(kymo_without_runtime target)
                                            -fno-rtti -fno-threadsafe-statics ${ARGN})
 endfunction()
 
+# What a launcher needs to drain the mapping of a process that has died.
+set(KYMO_ENCODING_SOURCES
+    encode/thread_encoder.cpp platform/linux/cycle_counter.cpp platform/linux/mutex.cpp record/clock/clock.cpp
+    record/clock/discontinuity.cpp record/clock/state.cpp record/clock/tick_map.cpp)
+set(KYMO_ENCODING_SOURCES ${KYMO_ENCODING_SOURCES} PARENT_SCOPE)
+
 # kymo_server_objects(TARGET [FLAG...]) compiles the server.
 function(kymo_server_objects target)
   set(sources
@@ -33,20 +39,35 @@ function(kymo_server_objects target)
       record/clock/clock.cpp record/clock/discontinuity.cpp record/clock/state.cpp record/clock/tick_map.cpp
       transport/connection.cpp transport/listener.cpp transport/service.cpp transport/service_thread.cpp
       transport/sinks.cpp)
+  set(unbatched
+      # A program may link both libkymo.a and kymo_encoding, and must be able to take each file from either.
+      ${KYMO_ENCODING_SOURCES}
+      # tests/server/clocks links its own build of these.
+      record/recording.cpp record/writer.cpp
+      # Only a program with instrumented functions takes these from libkymo.a, and with them regcomp and malloc.
+      api/function_filter.cpp api/function_hooks.cpp api/function_table.cpp platform/linux/function_names.cpp
+      # Their constructors run in this order. The second also defines functions of the C library.
+      api/exports.cpp platform/linux/sandbox/wrapped_calls.cpp
+      # GCC calls __tls_get_addr for the thread-locals that this defines, and would do so throughout its batch.
+      api/thread_attachment.cpp
+      # Its using-declarations would reach the other files.
+      platform/linux/sandbox/feature_calls.cpp)
   list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/server/)
+  list(TRANSFORM unbatched PREPEND ${PROJECT_SOURCE_DIR}/server/)
   add_library(${target} OBJECT ${sources} ${KYMO_COMMON_SERVER_SOURCES} ${KYMO_SOURCES_SOURCES})
   kymo_without_runtime(${target} ${ARGN})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/server/include)
   target_include_directories(${target} SYSTEM PRIVATE ${KYMO_XXHASH_INCLUDE})
   target_link_libraries(${target} PRIVATE kymo_server_headers kymo_common_headers third_party::lz4)
+  kymo_compile_in_batches(${target})
+  # The shared files stay alone for the same reason as those of kymo_encoding.
+  set_source_files_properties(${unbatched} ${KYMO_COMMON_SERVER_SOURCES} ${KYMO_SOURCES_SOURCES}
+                              PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 kymo_server_objects(kymo_objects)
 
-# What a launcher needs to drain the mapping of a process that has died.
-add_library(kymo_encoding STATIC EXCLUDE_FROM_ALL
-  encode/thread_encoder.cpp platform/linux/cycle_counter.cpp platform/linux/mutex.cpp record/clock/clock.cpp
-  record/clock/discontinuity.cpp record/clock/state.cpp record/clock/tick_map.cpp)
+add_library(kymo_encoding STATIC EXCLUDE_FROM_ALL ${KYMO_ENCODING_SOURCES})
 target_include_directories(kymo_encoding PUBLIC include)
 target_link_libraries(kymo_encoding PUBLIC kymo_server_headers kymo_common)
 set_target_properties(kymo_encoding PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
@@ -99,5 +120,4 @@ if(KYMO_CLIENT AND NOT KYMO_FUZZ)
   endforeach()
   add_subdirectory(preload)
   add_subdirectory(preload/sampler)
-  target_sources(kymo_hooks PRIVATE platform/linux/linkage.cpp platform/linux/sandbox/wrapped_calls.cpp)
 endif()

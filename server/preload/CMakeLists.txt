@@ -1,7 +1,8 @@
 # The libraries that --locks and --memory preload. Like the server, they need nothing of the C++ runtime.
+set(platform ${PROJECT_SOURCE_DIR}/server/platform/linux)
 add_library(kymo_hooks OBJECT
   tracing/children.cpp tracing/code_table.cpp tracing/frame_rules.cpp tracing/loaded_module.cpp
-  tracing/tracing.cpp tracing/unwinder.cpp)
+  tracing/tracing.cpp tracing/unwinder.cpp ${platform}/linkage.cpp ${platform}/sandbox/wrapped_calls.cpp)
 add_library(kymo-locks MODULE locks/locks.cpp locks/waits.cpp)
 add_library(kymo-memory MODULE
   memory/allocators.cpp memory/bindings.cpp memory/blocks.cpp memory/entry_points.cpp memory/memory.cpp
@@ -12,6 +13,12 @@ foreach(target kymo_hooks kymo-locks kymo-memory)
                        -ftls-model=initial-exec)
   target_link_libraries(${target} PRIVATE kymo_server_headers kymo_common_headers kymo_shared)
 endforeach()
+kymo_compile_in_batches(kymo_hooks)
+kymo_compile_in_batches(kymo-memory)
+# The hooks and the unwinder run on every call, perhaps on a tiny stack, so no rare path is to be inlined into them.
+# wrapped_calls.cpp defines `syscall`, which the others declare.
+set_source_files_properties(memory/bindings.cpp memory/memory.cpp tracing/unwinder.cpp
+                            ${platform}/sandbox/wrapped_calls.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 foreach(library kymo-locks kymo-memory)
   set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN
                                               LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:kymo_shared>)
