@@ -79,8 +79,8 @@ void BlockWriter::put_repeatable(std::string_view text) {
   static_assert(kPayloadTarget < UINT16_MAX);
   TextSlot* slot = nullptr;
   if (text.size() <= kMaxRepeatedBytes) {
-    for (size_t probe = hash_of(text) >> (64 - kTextSlotBits);
-         (slot = &text_slots_[probe % text_slots_.size()])->offset != 0; ++probe) {
+    for (size_t bucket = hash_of(text) >> (64 - kTextSlotBits);
+         (slot = &text_slots_[bucket % text_slots_.size()])->offset != 0; ++bucket) {
       if (as_text({&payload_bytes_[slot->offset], slot->size}) == text)
         return payloads_.put_uint(2U * slot->number + 1);
     }
