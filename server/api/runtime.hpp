@@ -18,8 +18,8 @@ struct ThreadState {
   Ticks dropping_since{};  // 0 unless it is a real-time thread that finds no room
   // For `note_core`.
   uint32_t core = kNoCore;
-  uint32_t looks = 0;
-  Nanos looking_since = 0;
+  uint32_t core_checks = 0;
+  Nanos core_checks_since = 0;
 };
 
 extern constinit thread_local ThreadState this_thread __attribute__((tls_model("initial-exec")));
@@ -44,13 +44,6 @@ bool record_word(Symbol word);
 /// Observes which core the calling thread is on, where perf events are not used. Called at an event of the thread,
 /// which must have a lane.
 void note_core();
-
-/// What to do if the server's connections cannot be kept open without its thread.
-enum class WhenBusy { stop, give_up };
-/// Ends the server's thread, does the work, and starts another. It does nothing where there is no such thread.
-void without_server_thread(WhenBusy when_busy, Callback<> work);
-/// Gives up whatever a new seccomp filter forbids, and then has `install` called.
-void around_new_filter(Features forbidden, bool is_for_all_threads, Callback<> install);
 
 bool start_server();
 void stop_server();

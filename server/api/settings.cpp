@@ -1,20 +1,15 @@
 #include "server/api/settings.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
-#include <cstdlib>
 #include <cstring>
 #include <string_view>
 
 #include "common/base/time_text.hpp"
 #include "common/format/rendezvous.hpp"
-#include "server/api/launch_entry.hpp"
 #include "server/api/warnings.hpp"
-#include "server/platform/linux/sandbox/features.hpp"
-#include "server/platform/linux/threads.hpp"
+#include "server/platform/process.hpp"
+#include "server/platform/threads.hpp"
 
 namespace kymo::server {
 namespace {
@@ -28,13 +23,12 @@ constinit decltype(Settings::launcher) first_launcher{};
 constinit std::array<char, 8> launchers_scheduling{};
 
 // Whether `claim_output` has decided who owns KYMO_OUTPUT, and whether this process does.
-constinit bool decided = false;
-constinit bool ours = true;
+constinit bool is_output_decided = false;
+constinit bool owns_output = true;
 
-/// The value of an environment variable, NUL-terminated, or empty. A set-user-id program does not let its caller choose
-/// files and ports.
+/// The value of an environment variable, NUL-terminated, or empty.
 std::string_view variable(const char* name) {
-  const char* value = secure_getenv(name);
+  const char* value = environment_variable(name);
   return value != nullptr ? value : "";
 }
 
@@ -196,9 +190,8 @@ const char* program_name() {
 }
 
 void note_origin() {
-  std::strncpy(first_name.data(), program_invocation_short_name, first_name.size() - 1);
-  if (!may_use(Feature::reading_files) || getcwd(first_folder.data(), first_folder.size()) == nullptr)
-    first_folder = {};
+  std::strncpy(first_name.data(), invocation_name(), first_name.size() - 1);
+  if (!read_working_folder(first_folder)) first_folder = {};
   const auto keep = [](std::string_view launcher, std::string_view scheduling) {
     if (launcher.size() >= first_launcher.size() || scheduling.size() >= launchers_scheduling.size()) return;
     std::copy(launcher.begin(), launcher.end(), first_launcher.begin());
@@ -206,7 +199,7 @@ void note_origin() {
   };
   keep(variable(kLauncherVariable), "");
   // An empty value is how a process says that it wants no launcher.
-  if (secure_getenv(kLauncherVariable) == nullptr && !is_switched_off()) find_launch_entry(keep);
+  if (environment_variable(kLauncherVariable) == nullptr && !is_switched_off()) find_launch_entry(keep);
 }
 
 size_t length_of_origin(std::string_view path) {
@@ -215,16 +208,16 @@ size_t length_of_origin(std::string_view path) {
 }
 
 bool claim_output() {
-  if (std::exchange(decided, true)) return ours;
+  if (std::exchange(is_output_decided, true)) return owns_output;
   const std::string_view path = variable("KYMO_OUTPUT");
-  if (path.empty() || path.find("%p") != std::string_view::npos) return ours;
-  ours = variable(kClaimVariable) != path;
-  if (ours) setenv(kClaimVariable, path.data(), 1);
-  return ours;
+  if (path.empty() || path.find("%p") != std::string_view::npos) return owns_output;
+  owns_output = variable(kClaimVariable) != path;
+  if (owns_output) set_environment_variable(kClaimVariable, path.data());
+  return owns_output;
 }
 
 void disclaim_output() {
-  ours = variable("KYMO_OUTPUT").find("%p") != std::string_view::npos;
+  owns_output = variable("KYMO_OUTPUT").find("%p") != std::string_view::npos;
 }
 
 }  // namespace kymo::server

@@ -1,33 +1,33 @@
 #include "server/api/warnings.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdarg>
 #include <cstdio>
 
-#include "server/platform/linux/descriptors.hpp"
-#include "server/platform/linux/system.hpp"
+#include "server/platform/descriptors.hpp"
+#include "server/platform/files.hpp"
+#include "server/platform/mutex.hpp"
+#include "server/platform/signals.hpp"
 
 namespace kymo::server {
 namespace {
 
-struct Deferred {
+struct DeferredWarnings {
   Mutex mutex;
   std::atomic<size_t> size = 0;
   std::array<char, 2048> lines{};
 };
 
-constinit Deferred deferred;
+constinit DeferredWarnings deferred_warnings;
 constinit thread_local bool is_deferring __attribute__((tls_model("initial-exec"))) = false;
 constinit FileIdentity standard_error;
 
 void write_lines(std::string_view lines) {
-  if (!may_use(Feature::warnings) || !standard_error.is_at(STDERR_FILENO)) return;
-  const WriteSignalGuard harmless;
-  [[maybe_unused]] const ssize_t size = write(STDERR_FILENO, lines.data(), lines.size());
+  if (!may_use(Feature::warnings) || !standard_error.is_at(kStandardError)) return;
+  const WriteSignalGuard write_signal_guard;
+  write_to_file(kStandardError, as_bytes(lines));
 }
 
 }  // namespace
@@ -44,14 +44,14 @@ void warn(const char* format, ...) {
       line, line + size, [](char letter) { return static_cast<uint8_t>(letter) < ' '; }, '?');
   line[size++] = '\n';
   if (!is_deferring) return write_lines({line, size});
-  const Lock lock(deferred.mutex);
-  if (deferred.size + size > deferred.lines.size()) return;
-  std::copy_n(line, size, deferred.lines.data() + deferred.size);
-  deferred.size += size;
+  const Lock lock(deferred_warnings.mutex);
+  if (deferred_warnings.size + size > deferred_warnings.lines.size()) return;
+  std::copy_n(line, size, deferred_warnings.lines.data() + deferred_warnings.size);
+  deferred_warnings.size += size;
 }
 
 void note_standard_error() {
-  if (may_use(Feature::warnings)) standard_error = FileIdentity::of(STDERR_FILENO);
+  if (may_use(Feature::warnings)) standard_error = FileIdentity::of(kStandardError);
 }
 
 void defer_warnings() {
@@ -59,14 +59,14 @@ void defer_warnings() {
 }
 
 void pass_on_warnings() {
-  if (deferred.size == 0) return;
+  if (deferred_warnings.size == 0) return;
   const SignalGuard signal_guard;
-  const Lock lock(deferred.mutex);
-  write_lines({deferred.lines.data(), deferred.size.exchange(0)});
+  const Lock lock(deferred_warnings.mutex);
+  write_lines({deferred_warnings.lines.data(), deferred_warnings.size.exchange(0)});
 }
 
 void forget_warnings() {
-  new (&deferred) Deferred;
+  new (&deferred_warnings) DeferredWarnings;
 }
 
 }  // namespace kymo::server

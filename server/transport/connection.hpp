@@ -1,9 +1,7 @@
 // Sends the stream of format.hpp to one reader, from that reader's own cursor in the history.
 #pragma once
 
-#include <poll.h>
-
-#include "server/platform/linux/descriptors.hpp"
+#include "server/platform/descriptors.hpp"
 #include "server/record/recording.hpp"
 
 namespace kymo::server {
@@ -30,7 +28,7 @@ class Connection {
   /// A client must first say hello with the token. The others are trusted.
   void open(int descriptor, Peer peer, const ObserveOptions& observe_options = {.charts = 0});
   /// A snapshot is bookmarked at the hitch, and goes on for a while after it.
-  void mark(const Hitch& hitch);
+  void bookmark(const Hitch& hitch);
   void close();
   /// In a forked child, where the descriptor is still the parent's connection.
   void abandon() { close_descriptor(descriptor_); }
@@ -69,7 +67,7 @@ class Connection {
   [[nodiscard]] uint64_t needs_from() const;
   /// Whether a kymo_flush up to `position`, which has already waited for `waited`, need no longer wait for this reader.
   bool has_flushed(uint64_t position, Nanos waited);
-  [[nodiscard]] pollfd poll_entry() const;
+  [[nodiscard]] PollEntry poll_entry() const;
 
  private:
   enum class State { closed, greeting, admitted, streaming, last_bytes, lingering };
@@ -81,7 +79,6 @@ class Connection {
   bool put_clock_change(Recording& recording);
   bool write_out();
   [[nodiscard]] bool is_socket() const { return peer_ == Peer::client || peer_ == Peer::launcher; }
-  [[nodiscard]] bool has_vanished() const;
 
   State state_ = State::closed;
   Peer peer_ = Peer::client;
@@ -91,7 +88,7 @@ class Connection {
   bool is_unauthenticated_ = false;
   bool is_behind_ = false;  // a flush has given up on it, and it has not caught up since
   uint64_t client_ = 0;
-  StreamPlace reached_;
+  StreamPosition reached_;
   Nanos finish_at_ = kEndOfTime;
   Nanos leave_by_ = kEndOfTime;
   bool has_more_ = false;

@@ -4,8 +4,8 @@
 #include <cerrno>
 
 #include "server/api/warnings.hpp"
-#include "server/platform/linux/descriptors.hpp"
-#include "server/platform/linux/sandbox/seccomp.hpp"
+#include "server/platform/descriptors.hpp"
+#include "server/platform/sandbox.hpp"
 #include "server/transport/sinks.hpp"
 
 namespace kymo::server {
@@ -19,11 +19,11 @@ constexpr int kRetryMs = 1;
 
 /// poll refuses more entries than RLIMIT_NOFILE, which a sandbox may set to 0. None of the descriptors blocks, so then
 /// they are all tried after a short sleep.
-void poll_or_nap(std::span<pollfd> entries, int timeout_ms) {
-  if (poll(entries.data(), entries.size(), timeout_ms) >= 0 || errno == EINTR) return;
+void poll_or_nap(std::span<PollEntry> entries, int timeout_ms) {
+  if (poll_descriptors(entries, timeout_ms)) return;
   const Nanos timeout = timeout_ms < 0 ? kEndOfTime : timeout_ms * kMillisecond;
   nap(std::min(timeout, kIntervalWithoutWakeup));
-  for (pollfd& entry : entries) entry.revents = entry.fd >= 0 ? entry.events : short{0};
+  for (PollEntry& entry : entries) entry.ready = entry.descriptor >= 0 ? entry.wanted : int16_t{0};
 }
 
 }  // namespace
@@ -35,12 +35,12 @@ bool Service::is_any_open() const {
 void Service::run() {
   for (;;) {
     take_requests();
-    if (stillness_ == PauseState::asked) stay_paused();
+    if (pause_state_ == PauseState::asked) stay_paused();
     if (suspend_request_ && hand_over()) return;
     recording_.lanes.pool().refill();
     if (!stopping_) observe();
     const Encoder::Progress progress = encode();
-    if (progress == Encoder::Progress::more && !runs_on_caller_) encoder_pool_.call();
+    if (progress == Encoder::Progress::more && !runs_on_caller_) encoder_pool_.grow();
     take_snapshot();
     serve();
     acknowledge_flushes();
@@ -82,13 +82,13 @@ void Service::take_snapshot() {
   if (!hitch) return;
   if (!may_use(Feature::writing_files))
     return warn("cannot write a snapshot: %s", ForbiddenReason(Feature::writing_files).text);
-  Connection* place = find_place();
-  if (place == nullptr) return warn("cannot write a snapshot: there are %zu connections", kMaxConnections);
+  Connection* slot = find_slot();
+  if (slot == nullptr) return warn("cannot write a snapshot: there are %zu connections", kMaxConnections);
   const int file = open_snapshot(settings_, snapshot_number_);
   if (file < 0) return;
-  place->open(file, Connection::Peer::snapshot);
-  place->mark(*hitch);
-  if (stopping_) place->finish(stop_request_, request_round(), stop_code_);
+  slot->open(file, Connection::Peer::snapshot);
+  slot->bookmark(*hitch);
+  if (stopping_) slot->finish(stop_request_, request_round(), stop_code_);
   update_readers();
 }
 
@@ -206,7 +206,7 @@ void Service::acknowledge_flushes() {
   }
   flush_round_ = 0;
   flushes_done_ = flushes_seen_;
-  news_.send();
+  state_changed_.send();
 }
 
 int Service::timeout_ms(Encoder::Progress progress) {
@@ -214,7 +214,7 @@ int Service::timeout_ms(Encoder::Progress progress) {
   if (progress == Encoder::Progress::blocked) return kRetryMs;
   const bool asked = (stop_request_ != Ending::none && !stopping_) ||
                      (flush_round_ == 0 && flushes_asked_ != flushes_seen_) || recording_.wants_round ||
-                     recording_.hitches.is_due() || suspend_request_ || stillness_ == PauseState::asked;
+                     recording_.hitches.is_due() || suspend_request_ || pause_state_ == PauseState::asked;
   if (asked || rounds_wanted_ > rounds_started_ || recording_.lanes.sealed_pages() >= kPagesWorthWaking) return 0;
   Nanos due = std::min(next_round(), stopping_ ? kEndOfTime : observer_.due());
   const bool has_deadlines = std::any_of(connections_.begin(), connections_.end(),
@@ -225,48 +225,49 @@ int Service::timeout_ms(Encoder::Progress progress) {
 }
 
 void Service::wait(Encoder::Progress progress) {
+  constexpr int16_t kReadable = PollEntry::kReadable;
   if (accept_again_at_ != 0 && now() >= accept_again_at_) accept_again_at_ = 0;
   // poll refuses more entries than the process may have descriptors, so only open connections get one.
-  std::array<pollfd, kMaxConnections + 4> entries{{{recording_.wakeup.descriptor(), POLLIN, 0},
-                                                   {accept_again_at_ == 0 ? listener_.descriptor() : -1, POLLIN, 0},
-                                                   {stopping_ ? -1 : observer_.descriptor(), POLLIN, 0},
-                                                   {resume_alarm_.descriptor(), POLLIN, 0}}};
+  std::array<PollEntry, kMaxConnections + 4> entries{{{recording_.wakeup.descriptor(), kReadable},
+                                                      {accept_again_at_ == 0 ? listener_.descriptor() : -1, kReadable},
+                                                      {stopping_ ? -1 : observer_.descriptor(), kReadable},
+                                                      {resume_alarm_.descriptor(), kReadable}}};
   size_t count = 4;
   for (const Connection& connection : connections_) {
     if (connection.is_open()) entries[count++] = connection.poll_entry();
   }
   recording_.wakeup.expect();
   poll_or_nap(std::span(entries).first(count), timeout_ms(progress));
-  recording_.wakeup.acknowledge(entries[0].revents != 0);
-  observer_is_woken_ = entries[2].revents != 0;
-  update_clock(entries[3].revents != 0);
+  recording_.wakeup.acknowledge(entries[0].ready != 0);
+  observer_is_woken_ = entries[2].ready != 0;
+  update_clock(entries[3].ready != 0);
 
   count = 4;
   for (Connection& connection : connections_) {
     if (!connection.is_open()) continue;
-    const pollfd& entry = entries[count++];
-    if ((entry.events & POLLIN) != 0 && (entry.revents & ~POLLOUT) != 0)
+    const PollEntry& entry = entries[count++];
+    if ((entry.wanted & kReadable) != 0 && (entry.ready & ~PollEntry::kWritable) != 0)
       connection.receive({listener_.token(), recording_.clock.start()});
   }
-  if (entries[1].revents != 0) accept();
+  if (entries[1].ready != 0) accept();
   // A new reader starts at the oldest block, so it is served before more encoding can push that out.
-  const bool has_newcomer =
+  const bool has_new_reader =
       std::any_of(connections_.begin(), connections_.end(), [](auto& each) { return each.is_admitted(); });
   update_readers();
-  if (has_newcomer) serve();
+  if (has_new_reader) serve();
 }
 
 /// Returns a free connection slot. If all are taken, it closes and returns the unauthenticated connection that has been
 /// idle longest. Null if there is none.
-Connection* Service::find_place() {
-  Connection* place = nullptr;
+Connection* Service::find_slot() {
+  Connection* slot = nullptr;
   for (Connection& connection : connections_) {
     if (!connection.is_open()) return &connection;
-    if (connection.is_unauthenticated() && (place == nullptr || connection.last_activity() < place->last_activity()))
-      place = &connection;
+    if (connection.is_unauthenticated() && (slot == nullptr || connection.last_activity() < slot->last_activity()))
+      slot = &connection;
   }
-  if (place != nullptr) place->close();
-  return place;
+  if (slot != nullptr) slot->close();
+  return slot;
 }
 
 void Service::accept() {
@@ -276,10 +277,10 @@ void Service::accept() {
     if (errno != EAGAIN && errno != ECONNABORTED) accept_again_at_ = now() + kSecond;
     return;
   }
-  Connection* place = find_place();
-  if (place == nullptr) return close_descriptor(socket);
-  place->open(socket, Connection::Peer::client);
-  if (place->is_open()) place->receive({listener_.token(), recording_.clock.start()});
+  Connection* slot = find_slot();
+  if (slot == nullptr) return close_descriptor(socket);
+  slot->open(socket, Connection::Peer::client);
+  if (slot->is_open()) slot->receive({listener_.token(), recording_.clock.start()});
 }
 
 }  // namespace kymo::server

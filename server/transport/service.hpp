@@ -3,13 +3,13 @@
 // ms while nobody watches the capture.
 #pragma once
 
-#include <unistd.h>
-
 #include "server/encode/encoder_pool.hpp"
 #include "server/observe/observer.hpp"
-#include "server/record/clock/resume_alarm.hpp"
+#include "server/platform/features.hpp"
+#include "server/platform/handover.hpp"
+#include "server/platform/process.hpp"
+#include "server/platform/resume_alarm.hpp"
 #include "server/transport/connection.hpp"
-#include "server/transport/handover.hpp"
 #include "server/transport/listener.hpp"
 
 namespace kymo::server {
@@ -36,9 +36,9 @@ class Service {
   /// Where there is no thread: does on the calling thread what `start` and `stop` would.
   void finish_here(int mapping, Ending ending);
   /// Before a seccomp filter is installed. The thread gives up what is going to be forbidden, and then makes no system
-  /// call until `release`. Returns false if it cannot go on under that filter.
-  bool hold(Features forbidden, bool is_filtered_too);
-  void release();
+  /// call until `resume`. Returns false if it cannot go on under that filter.
+  bool pause(Features forbidden, bool is_filtered_too);
+  void resume();
   /// Joins the thread, once it `has_stopped`.
   void join();
   /// In a forked child, which does not have the thread.
@@ -51,7 +51,7 @@ class Service {
 
   [[nodiscard]] bool is_running() const { return phase_ == Phase::running && !is_inherited(); }
   /// A child of vfork or clone has this object, but not the thread.
-  [[nodiscard]] bool is_inherited() const { return pid_ != getpid(); }
+  [[nodiscard]] bool is_inherited() const { return pid_ != process_id(); }
   [[nodiscard]] bool has_stopped() const { return phase_ == Phase::stopped; }
   [[nodiscard]] int thread_id() const { return thread_.id(); }
   [[nodiscard]] int receivers() const { return receivers_; }
@@ -66,13 +66,13 @@ class Service {
   bool open_all();
   void open_readers();
   bool hand_over();
-  /// The thread's side of `hold`.
+  /// The thread's side of `pause`.
   void stay_paused();
   void close_all();
   /// The body of the thread.
-  void live();
+  void thread_main();
   void run();
-  Connection* find_place();
+  Connection* find_slot();
   void take_snapshot();
   [[nodiscard]] Nanos next_round() const;
   [[nodiscard]] bool is_any_open() const;
@@ -92,7 +92,7 @@ class Service {
   Recording& recording_;
   const Settings& settings_;
   BackgroundThread thread_;
-  const int pid_ = getpid();
+  const int pid_ = process_id();
   int mapping_ = -1;
   bool shares_descriptors_ = true;
   bool has_run_ = false;
@@ -104,12 +104,12 @@ class Service {
   std::atomic<int> receivers_ = 0;
 
   // Requests from the program.
-  Notifier news_;
+  Notifier state_changed_;
   std::atomic<Ending> stop_request_ = Ending::none;
   std::atomic<int> stop_code_ = -1;
   std::atomic<bool> suspend_request_ = false;
   enum class PauseState { none, asked, kept, refused };
-  std::atomic<PauseState> stillness_ = PauseState::none;
+  std::atomic<PauseState> pause_state_ = PauseState::none;
   Features pending_forbidden_ = 0;
   bool is_filter_coming_here_ = false;
   std::atomic<uint64_t> flushes_asked_ = 0;

@@ -1,15 +1,18 @@
-#include "server/platform/linux/crashes.hpp"
+#include "server/platform/crashes.hpp"
 
 #include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
 
 #include "server/transport/service.hpp"
 
 namespace kymo::server {
 namespace {
 
-constexpr Nanos kTimeout = 5 * kSecond;
+constexpr Nanos kCrashTimeout = 5 * kSecond;
 /// The size of a signal stack. The program's own handlers may come to run on that stack too.
-constexpr size_t kStackBytes = size_t{256} << 10U;
+constexpr size_t kSignalStackBytes = size_t{256} << 10U;
 
 constexpr std::array kFatalSignals{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
 
@@ -17,9 +20,9 @@ constinit const std::atomic<Service*>* current_service = nullptr;
 constinit bool catches_overflow = false;
 
 void on_crash(int signal, siginfo_t* info, void* /*context*/) {
-  if (Service* service = *current_service) service->stop(Ending::killed, signal, now() + kTimeout);
+  if (Service* service = *current_service) service->stop(Ending::killed, signal, now() + kCrashTimeout);
   std::signal(signal, SIG_DFL);
-  // The signal is raised again, and delivered as this handler returns, so a core dump shows the fault's own place and
+  // The signal is raised again, and delivered as this handler returns, so a core dump shows the fault's own address and
   // cause.
   if (info == nullptr || syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), signal, info) != 0) raise(signal);
 }
@@ -51,7 +54,7 @@ void stop_catching_crashes() {
 void* add_signal_stack() {
   stack_t stack{};
   if (!catches_overflow || sigaltstack(nullptr, &stack) != 0 || (stack.ss_flags & SS_DISABLE) == 0) return nullptr;
-  stack = {.ss_sp = map_memory(kStackBytes), .ss_size = kStackBytes};
+  stack = {.ss_sp = map_memory(kSignalStackBytes), .ss_size = kSignalStackBytes};
   if (stack.ss_sp != nullptr) sigaltstack(&stack, nullptr);
   return stack.ss_sp;
 }
@@ -61,7 +64,7 @@ void drop_signal_stack(void* stack) {
   stack_t current{};
   sigaltstack(nullptr, &current);
   const stack_t none{.ss_flags = SS_DISABLE};
-  if (current.ss_sp != stack || sigaltstack(&none, nullptr) == 0) munmap(stack, kStackBytes);
+  if (current.ss_sp != stack || sigaltstack(&none, nullptr) == 0) unmap_memory(stack, kSignalStackBytes);
 }
 
 }  // namespace kymo::server

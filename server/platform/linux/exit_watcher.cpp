@@ -1,13 +1,16 @@
-#include "server/platform/linux/exit_watcher.hpp"
+#include "server/platform/exit_watcher.hpp"
 
+#include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 
 #include "server/api/runtime.hpp"
 #include "server/observe/sources/procfs.hpp"
-#include "server/platform/linux/system.hpp"
+#include "server/platform/features.hpp"
+#include "server/platform/threads.hpp"
 
 namespace kymo::server {
 namespace {
@@ -24,7 +27,7 @@ bool is_zombie(const std::optional<sources::TaskState>& task) {
 /// Whether all of the program's threads have ended. A listing can miss a thread that starts meanwhile, but the kernel's
 /// count cannot.
 bool is_alone() {
-  // This first look takes no descriptor from the program: the folder has two links, and one for each thread.
+  // This first check takes no descriptor from the program: the folder has two links, and one for each thread.
   constexpr nlink_t kMostLinks = 2 + 3;
   if (struct stat status{}; stat("/proc/self/task", &status) == 0 && status.st_nlink > kMostLinks) return false;
   const pid_t pid = getpid();
@@ -59,7 +62,7 @@ void note_main_is_watched() {
 }
 
 void note_thread_end() {
-  main_has_ended |= gettid() == getpid();
+  main_has_ended |= is_main_thread();
 }
 
 bool start_exit_watcher(int server_thread) {

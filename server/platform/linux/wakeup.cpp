@@ -1,13 +1,14 @@
-#include "server/platform/linux/wakeup.hpp"
+#include "server/platform/wakeup.hpp"
 
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 
-#include "server/platform/linux/descriptors.hpp"
-#include "server/platform/linux/system.hpp"
+#include "server/platform/descriptors.hpp"
+#include "server/platform/features.hpp"
 
 namespace kymo::server {
 namespace {

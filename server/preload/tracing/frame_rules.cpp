@@ -59,7 +59,7 @@ struct IndexEntry {
   int32_t description;
 };
 
-std::span<const IndexEntry> entries_of(const LoadedModule& module) {
+std::span<const IndexEntry> index_entries_of(const LoadedModule& module) {
   constexpr uint8_t kOmitted = 0xff;
   constexpr uint8_t kFourBytesFromIndex = 0x3b;
   const uint8_t* index = module.frame_index;
@@ -111,13 +111,13 @@ struct Saved {
 };
 
 struct Row {
-  CfaBase anchor = CfaBase::unknown;
+  CfaBase cfa_base = CfaBase::unknown;
   int64_t offset = 0;
   Saved resume;
   Saved frame;
 };
 
-/// Runs the DW_CFA instructions of one function, up to a place in it.
+/// Runs the DW_CFA instructions of one function, up to an address in it.
 class Interpreter {
  public:
   Interpreter(const Common& common, uint64_t distance) : common_(common), distance_(distance) {}
@@ -196,16 +196,16 @@ class Interpreter {
   void anchor_by_expression(Cursor& in) {
     constexpr uint8_t kDereference = 0x06;
     Cursor expression(in.skip(in.unsigned_number()));
-    row_.anchor = CfaBase::unknown;
+    row_.cfa_base = CfaBase::unknown;
     if (expression.fixed<uint8_t>() != kFromFrame) return;
     row_.offset = expression.signed_number();
-    if (expression.fixed<uint8_t>() == kDereference && expression.at() == in.at()) row_.anchor = CfaBase::realigned;
+    if (expression.fixed<uint8_t>() == kDereference && expression.at() == in.at()) row_.cfa_base = CfaBase::realigned;
   }
 
   void anchor_at(uint64_t number) {
-    row_.anchor = number == kStackRegister   ? CfaBase::stack
-                  : number == kFrameRegister ? CfaBase::frame
-                                             : CfaBase::unknown;
+    row_.cfa_base = number == kStackRegister   ? CfaBase::stack
+                    : number == kFrameRegister ? CfaBase::frame
+                                               : CfaBase::unknown;
   }
   void advance(uint64_t units) { done_ += units * common_.code_unit; }
   void save(uint64_t number, How how, int64_t units = 0) {
@@ -232,16 +232,16 @@ class Interpreter {
 FrameRule rule_of(const Row& row) {
   using enum Saved::How;
   if (row.resume.how == undefined) return {CfaBase::outermost};
-  const bool has_frame = row.anchor == CfaBase::realigned ? row.frame.how == at_frame_pointer
-                                                          : row.frame.how == unchanged || row.frame.how == from_top;
+  const bool has_frame = row.cfa_base == CfaBase::realigned ? row.frame.how == at_frame_pointer
+                                                            : row.frame.how == unchanged || row.frame.how == from_top;
   if (row.resume.how != from_top || !has_frame) return {};
-  return {row.anchor, row.offset, -row.resume.offset, -row.frame.offset};
+  return {row.cfa_base, row.offset, -row.resume.offset, -row.frame.offset};
 }
 
 }  // namespace
 
 FrameRule rule_at(const LoadedModule& module, uintptr_t address) {
-  const std::span<const IndexEntry> entries = entries_of(module);
+  const std::span<const IndexEntry> entries = index_entries_of(module);
   const auto wanted = static_cast<int64_t>(address - reinterpret_cast<uintptr_t>(module.frame_index));
   const auto after = std::partition_point(entries.begin(), entries.end(),
                                           [&](const IndexEntry& each) { return each.function <= wanted; });
@@ -264,7 +264,7 @@ FrameRule rule_at(const LoadedModule& module, uintptr_t address) {
 }
 
 uintptr_t some_code_of(const LoadedModule& module) {
-  const std::span<const IndexEntry> entries = entries_of(module);
+  const std::span<const IndexEntry> entries = index_entries_of(module);
   return entries.empty() ? 0 : reinterpret_cast<uintptr_t>(module.frame_index + entries[0].function);
 }
 

@@ -1,11 +1,11 @@
-// Lets the program enter namespaces and install seccomp filters while the server runs.
-#include <sys/syscall.h>
+#include "server/platform/linux/sandbox/sandboxing.hpp"
+
 #include <unistd.h>
 
 #include "server/api/runtime_state.hpp"
 #include "server/api/warnings.hpp"
-#include "server/platform/linux/crashes.hpp"
-#include "server/platform/linux/sandbox/seccomp.hpp"
+#include "server/platform/crashes.hpp"
+#include "server/platform/sandbox.hpp"
 
 namespace kymo::server {
 namespace {
@@ -22,8 +22,7 @@ void retire(Feature forbidden) {
 /// A thread that has been joined still counts for a moment, and under a debugger for longer.
 void wait_until_gone(int thread) {
   const Nanos deadline = now() + 5 * kSecond;
-  while (may_use(Feature::wakeup) && syscall(SYS_tgkill, getpid(), thread, 0) == 0 && now() < deadline)
-    nap(100 * kMicrosecond);
+  while (may_use(Feature::wakeup) && thread_exists(thread) && now() < deadline) nap(100 * kMicrosecond);
 }
 
 }  // namespace
@@ -49,19 +48,19 @@ void around_new_filter(Features forbidden, bool is_for_all_threads, Callback<> i
   // A child of vfork shares these variables, but not the filter.
   if (forbidden == 0 || runtime.pid != getpid()) return install();
   std::optional<Feature> missing;
-  Service* held = nullptr;
+  Service* paused = nullptr;
   {
     const RuntimeLock lock;
     // The user has asked for this program's events, and this is the last chance to reach the launcher.
     if (is_launched() && !runtime.stopped && !forbids(Feature::recording) &&
         forbids(Feature::unix_sockets, Feature::threads, Feature::serving))
       start_locked(StartCause::event);
-    if (Service* service = runtime.service; service != nullptr && service->is_running()) held = service;
+    if (Service* service = runtime.service; service != nullptr && service->is_running()) paused = service;
     if (forbids(Feature::recording)) {
       missing = Feature::recording;
-    } else if (forbids(Feature::serving) && (is_for_all_threads || held == nullptr)) {
+    } else if (forbids(Feature::serving) && (is_for_all_threads || paused == nullptr)) {
       missing = Feature::serving;
-    } else if (held != nullptr && !held->hold(forbidden, is_for_all_threads)) {
+    } else if (paused != nullptr && !paused->pause(forbidden, is_for_all_threads)) {
       missing = Feature::accepting;
     } else {
       if (forbids(Feature::crash_handlers)) stop_catching_crashes();
@@ -73,7 +72,7 @@ void around_new_filter(Features forbidden, bool is_for_all_threads, Callback<> i
   // With no lock held, since the filter may forbid the futex call that passes a lock to a waiter.
   if (missing) retire(*missing);
   install();
-  if (!missing && held != nullptr) held->release();
+  if (!missing && paused != nullptr) paused->resume();
 }
 
 }  // namespace kymo::server
