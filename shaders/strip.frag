@@ -1,6 +1,6 @@
 // Paints a strip from its row of texels. client/viewer/timeline/display/display_list.hpp says what the texels hold, and
 // client/viewer/render/strip_renderer.cpp defines the constants. The shader is compiled once for each KIND, since a
-// software rasterizer runs both sides of a branch. client/viewer/print/patches.cpp draws the same strips for printing,
+// software rasterizer runs both sides of a branch. client/viewer/print/strip_rectangles.cpp draws the same strips for printing,
 // and a test compares the two.
 uniform usampler2D texels;
 uniform int plot_width;

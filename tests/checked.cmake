@@ -12,8 +12,8 @@ foreach(layer common capture symbols derive analysis inspectors formats timeline
   add_library(${original}_checked OBJECT ${files})
   target_include_directories(${original}_checked SYSTEM PRIVATE $<TARGET_PROPERTY:${original},INCLUDE_DIRECTORIES>)
   target_compile_definitions(${original}_checked PRIVATE $<TARGET_PROPERTY:${original},COMPILE_DEFINITIONS>)
-  # The ordinary build gives the warnings, and the lint reads that.
-  target_compile_options(${original}_checked PRIVATE ${checks} -Og -g1 -w -UNDEBUG -D_GLIBCXX_ASSERTIONS)
+  # Optimizing this code would take three times as long as compiling it. The ordinary build gives the warnings.
+  target_compile_options(${original}_checked PRIVATE ${checks} -O0 -g1 -w -UNDEBUG -D_GLIBCXX_ASSERTIONS)
   set_target_properties(${original}_checked PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   kymo_compile_in_batches(${original}_checked)
   list(APPEND checked_objects $<TARGET_OBJECTS:${original}_checked>)
@@ -55,3 +55,8 @@ foreach(name ${replays})
   file(GLOB found CONFIGURE_DEPENDS fuzz/found/${name})
   kymo_test(checked_replay_${name} kymo-replay-${name}-checked ${found})
 endforeach()
+
+# A child's peak memory includes that of the test at the fork, which freed blocks in quarantine would inflate.
+get_property(tests DIRECTORY PROPERTY TESTS)
+list(FILTER tests INCLUDE REGEX ^checked_)
+set_tests_properties(${tests} PROPERTIES ENVIRONMENT ASAN_OPTIONS=quarantine_size_mb=16:malloc_context_size=4)

@@ -28,7 +28,7 @@ bool visit_samples(Reader& reader, const Snapshot& snapshot, const Scope& scope,
 /// What is added up over call paths: time, or an amount that the program's zones carry. An amount belongs to the
 /// innermost zone and is summed by path, so samples, waits and bytes need no structure of their own.
 struct Metric {
-  static constexpr NameId kTime = UINT32_MAX;
+  static constexpr NameId kTime = kNoName;
 
   NameId name = kTime;
   NameId unit = 0;

@@ -27,7 +27,7 @@ Result<NameId> event_for(const QueryOptions& options, const Snapshot& snapshot, 
     names += (names.empty() ? "" : ", ") + dictionary.text(event);
   }
   // A capture without samples gives an empty answer and not an error: no track has this event.
-  if (names.empty() && !options.event) return Metric::kTime;
+  if (names.empty() && !options.event) return kNoName;
   return Error{"there are no samples of '" + *options.event + "'" + (names.empty() ? "" : ", only of " + names)};
 }
 

@@ -9,7 +9,7 @@
 #include "server/platform/process.hpp"
 #include "server/platform/sanitizer.hpp"
 
-__thread kymo_lane_v1* kymo_thread_v1 = &kymo::server::unattached_lane;
+__thread kymo_lane_v1* kymo_thread_v1 __attribute__((tls_model("initial-exec"))) = &kymo::server::unattached_lane;
 
 namespace kymo::server {
 namespace {
@@ -54,7 +54,7 @@ Lane* open_lane(bool is_for_interrupts) {
 
 constinit kymo_lane_v1 unattached_lane{&beyond_any_limit, 1};
 constinit kymo_lane_v1 disabled_lane{nullptr, 0};
-constinit thread_local ThreadState this_thread;
+constinit thread_local ThreadState this_thread __attribute__((tls_model("initial-exec")));
 
 void detach_thread(void* round) {
   if (is_retired()) return;

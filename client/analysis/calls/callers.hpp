@@ -7,7 +7,7 @@ namespace kymo::analysis {
 
 /// A function itself, one of its callers or one of its callees. Each list has a value for each metric.
 struct CallerRow {
-  static constexpr NameId kRoot = UINT32_MAX;  // the caller of an outermost zone
+  static constexpr NameId kRoot = kNoName;  // the caller of an outermost zone
 
   NameId name = kRoot;
   uint64_t count = 0;               // calls or samples between this row and the function; for the function, its own

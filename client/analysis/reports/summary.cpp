@@ -131,7 +131,7 @@ std::string name_of(const Track& track) {
 
 bool is_complete(const Capture& capture, const Snapshot& snapshot) {
   const auto is_broken = [](const Stream& stream) {
-    return stream.ending == Ending::none || stream.ending == Ending::dropped || stream.ending == Ending::killed;
+    return stream.ending == Ending::none || is_broken_off(stream.ending);
   };
   return snapshot.problems[static_cast<size_t>(Problem::cut_file)] == 0 &&
          snapshot.problems[static_cast<size_t>(Problem::damaged_chunk)] == 0 && !capture.has_unreadable_blocks &&

@@ -24,6 +24,8 @@ using SiteId = uint32_t;
 using LabelId = uint32_t;
 
 constexpr LabelId kNoLabel = 0;
+/// Differs from every name, also from the empty name 0, and reads as that.
+constexpr NameId kNoName = UINT32_MAX;
 
 struct Name {
   std::string text;
@@ -78,11 +80,11 @@ class Dictionary {
   [[nodiscard]] bool has_site(SiteId id) const { return id < sites_.size(); }
   [[nodiscard]] bool has_label(LabelId id) const { return id < labels_.size(); }
 
-  [[nodiscard]] const Name& name(NameId id) const { return names_[id]; }
+  [[nodiscard]] const Name& name(NameId id) const { return names_[id != kNoName ? id : 0]; }
   [[nodiscard]] const Site& site(SiteId id) const { return sites_[id]; }
   [[nodiscard]] Label label(LabelId id) const { return labels_[id].shown(); }
   [[nodiscard]] uint32_t label_count() const { return labels_.size(); }
-  [[nodiscard]] const std::string& text(NameId id) const { return names_[id].text; }
+  [[nodiscard]] const std::string& text(NameId id) const { return name(id).text; }
   [[nodiscard]] const Site& site_of_label(LabelId id) const { return site(label(id).site); }
   [[nodiscard]] RunState state_of(LabelId id) const { return name(label(id).name).state; }
   [[nodiscard]] bool is_overflow(LabelId id) const { return label(id).name == overflow_name_; }

@@ -38,6 +38,16 @@ struct Stream {
   bool is_imported = false;  // from another tool's file
 };
 
+/// Whether the program may have had more to send.
+constexpr bool is_broken_off(Ending ending) {
+  return ending == Ending::dropped || ending == Ending::killed;
+}
+
+/// Whether the program ended without closing its open zones.
+constexpr bool is_abrupt(Ending ending) {
+  return is_broken_off(ending) || ending == Ending::quit || ending == Ending::replaced;
+}
+
 /// The format has no field for `Stream::is_imported`. An importer leaves the host's name empty.
 inline bool is_stored_as_imported(std::string_view host) {
   return host.empty();

@@ -118,9 +118,8 @@ Result<TreeRequest> request_for(const TreeOptions& options, Query& query) {
     if (!function.ok()) return function.error();
     request.path.push_back(*function);
   }
-  // An unknown metric gets an id that no name has, so that `print_call_tree` reports it.
-  if (options.metric != "time")
-    request.metric = query.capture->dictionary.find_name(options.metric).value_or(Metric::kTime - 1);
+  // `print_call_tree` reports an unknown metric.
+  if (options.metric != "time") request.metric = query.capture->dictionary.add_name(options.metric);
   return request;
 }
 

@@ -57,7 +57,8 @@ Action when(const char* title, const char* brief) {
 void keep_to_state(Workspace& workspace) {
   Document& document = *workspace.document();
   document.models.choice.area = selected_state(document.timeline(), document.capture->dictionary);
-  workspace.preferences.show(workspace.preferences.tab < Tab::states ? workspace.preferences.tab : Tab::tree);
+  const Tab current = workspace.preferences.tab;
+  workspace.preferences.show(Preferences::follows_scope(current) && current != Tab::states ? current : Tab::tree);
 }
 
 /// A copy of the current scope choice, changed to `kind`.
@@ -75,7 +76,8 @@ ScopeChoice choice_of(const Workspace& workspace, Kind kind) {
 
 void set_scope(Workspace& workspace, Kind kind) {
   models(workspace).choice = choice_of(workspace, kind);
-  workspace.preferences.show(workspace.preferences.tab < Tab::path ? workspace.preferences.tab : Tab::statistics);
+  workspace.preferences.show(Preferences::follows_scope(workspace.preferences.tab) ? workspace.preferences.tab
+                                                                                   : Tab::statistics);
 }
 
 void open_window(Workspace& workspace, const ScopeChoice& choice) {

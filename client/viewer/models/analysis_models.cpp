@@ -61,7 +61,7 @@ bool AnalysisModels::update(Timeline& timeline, const Preferences& preferences, 
                     near);
     if (tab == Tab::frames) frames.update(tracker, choice, scope_.scope, timeline);
     if (tab == Tab::compare) comparison.update(tracker, scope_.scope, per, is_bottom_up);
-    if (tab >= Tab::locks && tab < Tab::path) update_reports(timeline, tab);
+    if (Preferences::is_report(tab)) update_reports(timeline, tab);
     if (tab == Tab::flame || tab == Tab::compare)
       has_changed_ |=
           (tab == Tab::flame ? flame : comparison.flame).update(*source_.snapshot, source_.capture->dictionary);

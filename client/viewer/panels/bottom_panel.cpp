@@ -108,7 +108,7 @@ void bottom_panel(const PanelContext& panel, const Area& area) {
   if (current == Tab::events) events_panel(style, document, panel.positions);
   if (current == Tab::bookmarks) bookmarks_panel(style, panel.document, panel.dialogs);
   if (current == Tab::capture) capture_panel(style, document);
-  if (current < Tab::events) {
+  if (Preferences::follows_scope(current) || current == Tab::path) {
     show_analysis(panel, current,
                   {area.left + style(6), last_item().bottom + style(4), area.right - style(6), area.bottom - style(2)});
   }

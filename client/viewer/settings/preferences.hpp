@@ -33,6 +33,15 @@ struct Preferences {
     capture
   };
 
+  /// Whether the tab counts zones or samples, and so has a choice of data and of clock.
+  static constexpr bool is_profile(Tab each) {
+    return each == Tab::statistics || each == Tab::tree || each == Tab::callers || each == Tab::flame ||
+           each == Tab::source || each == Tab::frames || each == Tab::compare;
+  }
+  static constexpr bool is_report(Tab each) { return each == Tab::locks || each == Tab::memory || each == Tab::states; }
+  /// Whether the tab's numbers depend on the chosen scope.
+  static constexpr bool follows_scope(Tab each) { return is_profile(each) || is_report(each); }
+
   bool is_light = false;
   float scale = 1;  // on top of the monitor's
   int window_width = 1600;

@@ -80,7 +80,7 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   if (detail == Detail::full || track.kind == TrackKind::lock_user)
     add_arrow_targets(reader, snapshot, {track_index, zone}, result);
   if (const Stream& stream = snapshot.streams[track.stream];
-      zone.unfinished && !is_sampled && stream.ending >= Ending::dropped && zone.end >= stream.end)
+      zone.unfinished && !is_sampled && is_abrupt(stream.ending) && zone.end >= stream.end)
     result.notes.push_back("It was open when the program " + describe(stream.ending, stream.end_code) + ".");
   if (site.line != 0) result.location = fmt::format("{}:{}", one_line(dictionary.text(site.file)), site.line);
 

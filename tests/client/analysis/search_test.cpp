@@ -10,9 +10,9 @@
 #include "client/viewer/timeline/display/scan_columns.hpp"
 #include "client/viewer/timeline/match_rank.hpp"
 #include "client/viewer/timeline/navigation.hpp"
+#include "tests/support/mixed_example.hpp"
 #include "tests/support/observation_builder.hpp"
 #include "tests/support/queries.hpp"
-#include "tests/support/story.hpp"
 #include "tests/support/timeline_fixture.hpp"
 
 using namespace kymo;
@@ -251,9 +251,9 @@ TEST_CASE("zones are found by their CPU times, and within a core or a task") {
   CHECK(count(walk, {.name = *Pattern::part("b"), .core = 2, .until = 2 * kSecond}) == 0);
   CHECK(count(walk, {.duration = {900 * kMillisecond, 900 * kMillisecond}, .timing = Timing::cpu, .core = 1}) == 1);
 
-  const auto story = must_open(save_story(folder / "story"));
-  CHECK(count(story, {.name = *Pattern::part("f"), .task = "fiber"}) == 2);
-  CHECK(count(story, query_of({"f"})) > 2);
+  const auto mixed = must_open(save_mixed_example(folder / "mixed"));
+  CHECK(count(mixed, {.name = *Pattern::part("f"), .task = "fiber"}) == 2);
+  CHECK(count(mixed, query_of({"f"})) > 2);
 
   // A core's matches are the zones that the panels count there.
   must_succeed(run(launched_to(folder / "demo", {built("kymo-demo"), "1"})));

@@ -4,7 +4,7 @@
 
 #include "tests/client/derive/recordings.hpp"
 #include "tests/support/examples.hpp"
-#include "tests/support/story.hpp"
+#include "tests/support/mixed_example.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
@@ -83,5 +83,6 @@ TEST_CASE("a wrong inspector is refused with its file, line and cause") {
   write_file(folder / "vain", "inspector a\n  x -> y on begin h\n");
   CHECK(contains(plain.json({"stats", "--inspect", folder / "vain"}, "/warnings"), "no zone named 'h' begins"));
   write_file(folder / "namesake", "inspector phase\n  x -> y on begin draw\n");
-  check_refusal({"stats", save_story(folder / "story"), "--inspect", folder / "namesake"}, 1, "needs another name");
+  check_refusal({"stats", save_mixed_example(folder / "mixed"), "--inspect", folder / "namesake"}, 1,
+                "needs another name");
 }

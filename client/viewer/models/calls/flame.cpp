@@ -134,7 +134,7 @@ void Flame::add_node(uint32_t node, const Snapshot& snapshot, Dictionary& dictio
   list_.texts.push_back({first + metrics_.padding * 2 / 3, end - metrics_.padding / 2, top,
                          is_dark(color) ? TextColor::on_dark : TextColor::on_light,
                          node == 0 ? "all" : one_line(name_of(it.key, snapshot, dictionary)),
-                         has_name ? it.key : Metric::kTime, is_match});
+                         has_name ? it.key : kNoName, is_match});
 }
 
 bool Flame::update(const Snapshot& snapshot, Dictionary& dictionary) {

@@ -57,10 +57,10 @@ void add_endings(const ViewContext& view_context, std::span<const PlacedTrack> t
     const Stream& stream = streams[index];
     // The end itself is just beyond a view of the whole capture.
     const std::optional<int> x = view_context.view.column_of(stream.end - 1);
-    if (!x || stream.ending < Ending::dropped) continue;
+    if (!x || !is_abrupt(stream.ending)) continue;
     const int bottom = placed.top + placed.height - view_context.scroll_of(placed);
     const int top = std::max(bottom - placed.height, placed.is_kept ? 0 : view_context.layout.kept_height);
-    Flag flag{index, *x, top, bottom - top, stream.ending <= Ending::killed ? kFatalColor : kOtherColor};
+    Flag flag{index, *x, top, bottom - top, is_broken_off(stream.ending) ? kFatalColor : kOtherColor};
     overlay.ending_lines.push_back(flag);
     if (std::any_of(overlay.endings.begin(), overlay.endings.end(),
                     [&](const Flag& each) { return each.index == flag.index; }))

@@ -3,8 +3,8 @@
 
 #include <random>
 
+#include "tests/support/mixed_example.hpp"
 #include "tests/support/queries.hpp"
-#include "tests/support/story.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
@@ -83,16 +83,16 @@ TEST_CASE("cuts and merges keep what was derived: schedules, samples, locks, tas
     CHECK(kymo::test::kymo({"stats", folder / "copy.kymo", data}).output ==
           kymo::test::kymo({"stats", whole, data}).output);
   }
-  const std::string story = save_story(folder / "story.kymo");
-  must({"export", story, "-o", folder / "retold.kymo"});
-  must({"merge", story, whole, "-o", folder / "joined.kymo"});
+  const std::string mixed = save_mixed_example(folder / "mixed.kymo");
+  must({"export", mixed, "-o", folder / "again.kymo"});
+  must({"merge", mixed, whole, "-o", folder / "joined.kymo"});
   for (const std::string data : {"--locks", "--tasks", "--flows", "--spans", "--states"}) {
     CAPTURE(data);
-    CHECK(json_at("/rows", {"stats", story, data}) != "[]");
-    CHECK(json_at("/rows", {"stats", folder / "retold.kymo", data}) == json_at("/rows", {"stats", story, data}));
+    CHECK(json_at("/rows", {"stats", mixed, data}) != "[]");
+    CHECK(json_at("/rows", {"stats", folder / "again.kymo", data}) == json_at("/rows", {"stats", mixed, data}));
   }
   CHECK(json_at("/rows", {"stats", folder / "joined.kymo", "--flows"}) ==
-        json_at("/rows", {"stats", story, "--flows"}));
+        json_at("/rows", {"stats", mixed, "--flows"}));
   CHECK(json_at("/threads", {"info", folder / "copy.kymo"}) == json_at("/threads", {"info", whole}));
 
   must({"export", whole, "-o", folder / "task.kymo", "--task", "scene"});

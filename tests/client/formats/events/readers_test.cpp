@@ -1,7 +1,7 @@
 // Tests that third-party programs can read the exports.
 #include "client/capture/model/text.hpp"
 #include "tests/client/formats/every_kind.hpp"
-#include "tests/support/story.hpp"
+#include "tests/support/mixed_example.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
@@ -28,7 +28,7 @@ bool fits_schema(const std::string& path) {
 TEST_CASE("xmllint finds the XML true to its schema, and its values right") {
   const Folder folder;
   const std::string path = folder / "out.xml";
-  write_file(path, exported(save_story(folder / "story"), "xml"));
+  write_file(path, exported(save_mixed_example(folder / "mixed"), "xml"));
   CHECK(fits_schema(path));
   std::string text = exported(save_every_kind(folder / "whole"), "xml");
   write_file(path, text);

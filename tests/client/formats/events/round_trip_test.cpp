@@ -2,7 +2,7 @@
 #include <sstream>
 
 #include "tests/client/formats/every_kind.hpp"
-#include "tests/support/story.hpp"
+#include "tests/support/mixed_example.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
@@ -86,7 +86,7 @@ TEST_CASE("every kind of event comes back, whatever its name") {
 
 TEST_CASE("a scope is exported as the panels count it") {
   const Folder folder;
-  const std::string whole = save_story(folder / "story");
+  const std::string whole = save_mixed_example(folder / "mixed");
   for (const Words& scope : {Words{"--from", "2s", "--to", "8s"},
                              {"--thread", "1$"},
                              {"--under", "frame"},

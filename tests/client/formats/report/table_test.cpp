@@ -1,6 +1,6 @@
 // Tests the CSV output of the commands that print tables.
 #include "tests/client/formats/every_kind.hpp"
-#include "tests/support/story.hpp"
+#include "tests/support/mixed_example.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
@@ -34,7 +34,7 @@ TEST_CASE("each table is CSV with plain numbers") {
   CHECK(columns({"path", path, "outer"}, "step") == "main: outer;");
   CHECK(columns({"stats", path, "--frames"}, "name start_ns duration_ns number") == "tick 30 800 1;");
 
-  const std::string story = save_story(folder / "story");
+  const std::string mixed = save_mixed_example(folder / "mixed");
   for (const auto& table : {std::pair("--locks", "cache"),
                             {"--states", "loading"},
                             {"--tasks", "fiber"},
@@ -44,7 +44,7 @@ TEST_CASE("each table is CSV with plain numbers") {
                             {"--memory", "draw"}}) {
     CAPTURE(std::string(table.first));
     CHECK(
-        contains(columns({"stats", story, table.first}, table.first == std::string("--memory") ? "call_path" : "name"),
+        contains(columns({"stats", mixed, table.first}, table.first == std::string("--memory") ? "call_path" : "name"),
                  table.second));
   }
   CHECK(test::kymo({"stats", path, "--csv", "--json"}).status == 2);

@@ -8,7 +8,7 @@
 #include "client/viewer/timeline/navigation.hpp"
 #include "tests/client/viewer/seconds_capture.hpp"
 #include "tests/support/child.hpp"
-#include "tests/support/story.hpp"
+#include "tests/support/mixed_example.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
@@ -77,7 +77,7 @@ TEST_CASE("the scope of the visible range follows the view, to where there are n
 
 TEST_CASE("a task's context narrows the tracks and the statistics, until all contexts are chosen again") {
   const Folder folder;
-  DocumentFixture fixture(save_story(folder / "story.kymo"));
+  DocumentFixture fixture(save_mixed_example(folder / "mixed.kymo"));
   Timeline& timeline = fixture.document.timeline();
   timeline.edit_tracks().context = {Context::Kind::task, "fiber"};
   fixture.update_until("the task's zones", [&] { return fixture.statistics() == "fiber 5.000 s;fetch 4.600 s;"; });
@@ -89,13 +89,13 @@ TEST_CASE("a task's context narrows the tracks and the statistics, until all con
 
 TEST_CASE("a template passes its inspectors on to another capture") {
   const Folder folder;
-  DocumentFixture first(save_story(folder / "story.kymo"));
+  DocumentFixture first(save_mixed_example(folder / "mixed.kymo"));
   first.document.add_inspectors("inspector talk\nquiet -> asked on message ask\nasked -> quiet on message answer");
   Notices notices;
   REQUIRE(submit_prompt(save_template_prompt(first.document, notices), "talking") == "");
   CHECK(contains(notices.notice(), "Saved the template"));
 
-  DocumentFixture other(save_story(folder / "other.kymo"));
+  DocumentFixture other(save_mixed_example(folder / "other.kymo"));
   CHECK(submit_prompt(apply_template_prompt(other.document), "talking") == "");
   CHECK(remove_template("talking").ok());
   other.update_until("the inspector's track", [&] { return contains(other.track_titles(), "talk;"); });

@@ -4,8 +4,8 @@
 #include "client/viewer/timeline/display/palette.hpp"
 #include "client/viewer/timeline/navigation.hpp"
 #include "client/viewer/timeline/packet_text.hpp"
+#include "tests/support/mixed_example.hpp"
 #include "tests/support/queries.hpp"
-#include "tests/support/story.hpp"
 #include "tests/support/timeline_fixture.hpp"
 
 using namespace kymo;
@@ -20,10 +20,10 @@ struct DeriverHolder {
   TrackDeriver deriver;
 };
 
-/// A timeline of `story_example()`, whose three threads use a lock, a state, a task and flows.
+/// A timeline of `mixed_example()`, whose three threads use a lock, a state, a task and flows.
 struct DerivedTracks : DeriverHolder, TimelineFixture {
   DerivedTracks() : TimelineFixture(false, 3, &deriver) {
-    live.catch_up(story_example().bytes());
+    live.catch_up(mixed_example().bytes());
     settle();
   }
 

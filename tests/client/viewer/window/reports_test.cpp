@@ -1,6 +1,6 @@
 // Locks, states, tasks, flows, memory and inspectors, in the real window.
 #include "tests/client/viewer/window/seconds.hpp"
-#include "tests/support/story.hpp"
+#include "tests/support/mixed_example.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
@@ -9,7 +9,7 @@ TEST_SUITE_BEGIN("window");
 
 TEST_CASE("a wait is found from the Locks panel, and followed to its cause") {
   const Folder folder;
-  const SecondsViewer viewer(save_story(folder / "story.kymo"));
+  const SecondsViewer viewer(save_mixed_example(folder / "mixed.kymo"));
   viewer.click(viewer.x_of(5.8), viewer.y_of("thread 0"));
   viewer.expect("selected", "frame");
   viewer.key("shift+F8");
@@ -30,7 +30,7 @@ TEST_CASE("a wait is found from the Locks panel, and followed to its cause") {
 
 TEST_CASE("a state, a task and a core are scopes of the panels") {
   const Folder folder;
-  const SecondsViewer viewer(save_story(folder / "story.kymo"));
+  const SecondsViewer viewer(save_mixed_example(folder / "mixed.kymo"));
   viewer.click("area");
   viewer.click("while phase = loading");
   viewer.expect("statistics", "frame 4.000 s;save 3.800 s;decode 2.400 s;");
@@ -48,7 +48,7 @@ TEST_CASE("a state, a task and a core are scopes of the panels") {
 
 TEST_CASE("an inspector is written in the dialog, and saved with the capture") {
   const Folder folder;
-  const std::string path = save_story(folder / "story.kymo");
+  const std::string path = save_mixed_example(folder / "mixed.kymo");
   {
     const SecondsViewer viewer(path, folder.path());
     viewer.key("ctrl+i");

@@ -12,7 +12,7 @@ namespace kymo::test {
 ///   thread 1   save 0.2–4.9, which holds the cache until 4.8, and has 5,000 bytes 1–3
 ///   thread 2   decode 0.6–3, which takes the job; messages "ask" at 1 and 6, and "answer" at 3 and 6.5
 ///   fiber      fetch 4.2–8.8: on thread 2 and core 0 from 4 to 5, ready from 7, on thread 1 and core 1 from 8 to 9
-inline StreamBuilder story_example() {
+inline StreamBuilder mixed_example() {
   using enum EventKind;
   constexpr Nanos kTenth = kSecond / 10;
   StreamBuilder builder(3);
@@ -67,10 +67,10 @@ inline StreamBuilder story_example() {
 }
 
 /// Saves the example as a capture with its derived tracks, and returns `path`.
-inline std::string save_story(const std::string& path) {
+inline std::string save_mixed_example(const std::string& path) {
   TrackDeriver deriver;
   LiveCapture live(kDefaultCacheBytes, &deriver);
-  live.catch_up(story_example().bytes());
+  live.catch_up(mixed_example().bytes());
   return live.save(path);
 }
 
