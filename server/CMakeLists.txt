@@ -48,8 +48,6 @@ function(kymo_server_objects target)
       api/function_filter.cpp api/function_hooks.cpp api/function_table.cpp platform/linux/function_names.cpp
       # Their constructors run in this order. The second also defines functions of the C library.
       api/exports.cpp platform/linux/sandbox/wrapped_calls.cpp
-      # GCC calls __tls_get_addr for the thread-locals that this defines, and would do so throughout its batch.
-      api/thread_attachment.cpp
       # Its using-declarations would reach the other files.
       platform/linux/sandbox/feature_calls.cpp)
   list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/server/)

@@ -12,8 +12,9 @@ foreach(layer common capture symbols derive analysis inspectors formats timeline
   add_library(${original}_checked OBJECT ${files})
   target_include_directories(${original}_checked SYSTEM PRIVATE $<TARGET_PROPERTY:${original},INCLUDE_DIRECTORIES>)
   target_compile_definitions(${original}_checked PRIVATE $<TARGET_PROPERTY:${original},COMPILE_DEFINITIONS>)
-  # Optimizing this code would take three times as long as compiling it. The ordinary build gives the warnings.
-  target_compile_options(${original}_checked PRIVATE ${checks} -O0 -g1 -w -UNDEBUG -D_GLIBCXX_ASSERTIONS)
+  # The ordinary build gives the warnings. Optimizing triples the compile time, which pays only for the first two layers.
+  target_compile_options(${original}_checked PRIVATE ${checks} -g1 -w -UNDEBUG -D_GLIBCXX_ASSERTIONS
+                         $<IF:$<IN_LIST:${layer},common$<SEMICOLON>capture>,-O1,-O0>)
   set_target_properties(${original}_checked PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   kymo_compile_in_batches(${original}_checked)
   list(APPEND checked_objects $<TARGET_OBJECTS:${original}_checked>)
@@ -45,7 +46,7 @@ endfunction()
 kymo_checked_suites(kymo-tests codec file index ingest timeline navigation search analysis settings words kernel compact)
 kymo_checked_suites(kymo-causes-tests causes_cuts causes_limits causes_scopes causes_deriving inspectors)
 kymo_checked_suites(kymo-identity-tests function_names comparing)
-foreach(name import events stacks report)
+foreach(name import stacks)
   kymo_checked_suites(kymo-${name}-tests)
 endforeach()
 

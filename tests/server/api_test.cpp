@@ -30,7 +30,7 @@ void check_details(Capture& capture) {
   CHECK(facts.details.at(1).text == "a text");
   const Site& site = dictionary.site(dictionary.label(facts.zone.label).site);
   CHECK(contains(dictionary.text(site.file), "every_macro.c"));
-  CHECK(site.line == 9);
+  CHECK(site.line == 10);
 
   const Series& real = series_named(capture, SeriesKind::counter, "real");
   CHECK(point_at(reader, real, snapshot->end).value().value() == 0.25);

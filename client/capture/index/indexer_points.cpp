@@ -175,7 +175,7 @@ SeriesIndex Indexer::add_series(Series series) {
                       belongs_to_thread(series.kind) || series.kind == SeriesKind::load ? series.track : series.name};
   if (series_.size() == kMaxSeries && !series_indices_.contains(key)) {
     count_past_limit(Problem::too_many_series, "series",
-                     series.track != kNoTrack ? track_at(series.track).name : dictionary_.text(series.name));
+                     belongs_to_thread(series.kind) ? track_at(series.track).name : dictionary_.text(series.name));
     return kNoSeries;
   }
   const auto [entry, added] = series_indices_.try_emplace(key, SeriesIndex(series_.size()));

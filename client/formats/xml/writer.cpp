@@ -22,6 +22,11 @@ std::string xml_number(const Point& point) {
   return digits_of(point);
 }
 
+std::string_view kind_of_track(const ExportTrack& track) {
+  if (track.traits().has_call_stacks) return track.traits().has_own_zones ? "thread" : "samples";
+  return track.traits().is_exported_as_spans ? "spans" : track.traits().has_values ? "state" : "process";
+}
+
 /// Zones are not nested as elements, since parsers refuse deep documents.
 class XmlWriter {
  public:
@@ -29,10 +34,9 @@ class XmlWriter {
       : walk_(walk), output_(output), names_(walk.dictionary(), xml_text) {}
 
   void write(const ExportTrack& track) {
-    constexpr std::string_view kKinds[] = {"process", "thread", "spans", "state", "samples"};
     line_ = "    <track";
     add("id", track.index);
-    add("kind", kKinds[static_cast<size_t>(track.kind)]);
+    add("kind", kind_of_track(track));
     add("name", xml_text(track.name));
     add("process", xml_text(track.process));
     add("pid", track.pid);
