@@ -53,10 +53,6 @@ void record_phase(kymo_site* site, EventKind kind, uint64_t id, uint32_t phase) 
   record_at(site, kind, static_cast<int64_t>(id), Fields({phase}));
 }
 
-void record_extension(kymo_site* site, Extension extension, std::initializer_list<uint64_t> fields) {
-  record_at(site, EventKind::extension, static_cast<int64_t>(extension), Fields(fields));
-}
-
 /// `time` is 0, or on the program's own clock, which a time namespace shifts.
 void record_signal(kymo_site* site, EventKind kind, int64_t time, std::string_view value) {
   Writer writer;
@@ -250,8 +246,10 @@ constinit const Api kOwnApi{
         },
     .system_call = call_for_program,
     .prepare_recording = [] { return started_recording() != nullptr; },
-    .begin_resize = [](kymo_site* site, uintptr_t address) { record_extension(site, Extension::resize, {address}); },
-    .end_resize = [](kymo_site* site, bool has_failed) { record_extension(site, Extension::resized, {has_failed}); },
+    .extension =
+        [](kymo_site* site, Extension extension, uint64_t first, uint64_t second, uint64_t third) {
+          record_at(site, EventKind::extension, static_cast<int64_t>(extension), Fields({first, second, third}));
+        },
 };
 
 }  // namespace kymo::server

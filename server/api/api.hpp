@@ -80,9 +80,8 @@ struct Api {
   /// Does what a first event would. Unlike `start`, it takes no thread that the program may need, and is true whenever
   /// events are being kept.
   bool (*prepare_recording)();
-  /// Record Extension::resize and Extension::resized.
-  void (*begin_resize)(kymo_site* site, uintptr_t address);
-  void (*end_resize)(kymo_site* site, bool has_failed);
+  /// Records an EventKind::extension with three fields. Every later kind of event can use this one entry.
+  void (*extension)(kymo_site* site, Extension extension, uint64_t first, uint64_t second, uint64_t third);
 };
 
 constexpr size_t kFirstApiBytes = offsetof(Api, system_call);
@@ -98,6 +97,14 @@ const Api& find_serving_api();
 inline const Api& api() {
   const Api* known = serving_api.load(std::memory_order_acquire);
   return known != nullptr ? *known : find_serving_api();
+}
+
+/// Returns false if the copy that serves the process is of a release without extensions.
+inline bool record_extension(const Api& serving, kymo_site* site, Extension extension, uint64_t first = 0,
+                             uint64_t second = 0, uint64_t third = 0) {
+  if (serving.size <= offsetof(Api, extension)) return false;
+  serving.extension(site, extension, first, second, third);
+  return true;
 }
 
 }  // namespace kymo::server

@@ -75,10 +75,15 @@ class PerfReader {
     const size_t frames_before = frames_.size();
     const bool had_modules = has_modules_;
     const bool had_chains = has_chains_;
-    read_line(line);
+    const bool may_be_heading = follows_blank_ && has_certain_headings_;
+    const std::string_view text = without_end_blanks(line);
+    read_line(text);
     const bool is_frame =
         sample_ && (sample_->position.number == builder_.position.number || frames_.size() > frames_before);
-    const bool is_cut = is_frame && (frames_.empty() ? had_chains || had_modules : had_modules && !ends_in_module_);
+    const bool is_cut = is_frame ? (frames_.empty() ? had_chains || had_modules : had_modules && !ends_in_module_)
+                        : text.empty()
+                            ? line.starts_with('\t') && sample_ && !may_be_heading
+                            : may_be_heading && !sample_ && !is_comment(text) && text.find("PERF_RECORD_") == kNone;
     if (!is_cut) return;
     builder_.report_cut("the file ends in the middle of a sample, which was skipped");
     sample_.reset();
@@ -296,8 +301,7 @@ Status import_perf_script(Input& input, Builder& builder) {
   PerfReader reader(builder);
   while (const std::optional<std::string_view> line = input.next_line()) {
     builder.position = {"line", input.line()};
-    const std::string_view text = without_end_blanks(*line);
-    input.has_line_break() ? reader.read_line(text) : reader.read_last_line(text);
+    input.has_line_break() ? reader.read_line(without_end_blanks(*line)) : reader.read_last_line(*line);
     if (!builder.status().ok()) return builder.status();
     if (!reader.status().ok()) return reader.status();
   }

@@ -106,16 +106,15 @@ void Resize::begin(const HookGuard& hook_guard, void* old) {
   recorded.clear(old);
   const Api* api = hook_guard.api();
   if (api == nullptr) return;
-  // The copy that serves the process may be a program's own, and of an earlier release.
-  if (api->size == server::kFirstApiBytes) return api->free(&pool, old);
-  api->begin_resize(&pool, reinterpret_cast<uintptr_t>(old));
+  if (!record_extension(*api, &pool, Extension::resize, reinterpret_cast<uintptr_t>(old))) return api->free(&pool, old);
   old_ = old;
 }
 
 void Resize::finish(const HookGuard& hook_guard, Outcome outcome) const {
   if (outcome == Outcome::failed) recorded.set(old_);
   if (outcome == Outcome::resized && sample_interval == 0) return;
-  if (const Api* api = hook_guard.api()) api->end_resize(&pool, outcome == Outcome::failed);
+  if (const Api* api = hook_guard.api())
+    record_extension(*api, &pool, Extension::resized, outcome == Outcome::failed ? 1 : 0);
 }
 
 }  // namespace kymo::hooks

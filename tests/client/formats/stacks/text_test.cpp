@@ -199,8 +199,9 @@ TEST_CASE("perf's text reads the same after an editor has had it") {
 
 TEST_CASE("perf's text that ends within a line loses that sample, and says so") {
   const std::string sample = "app 1 2.5: cycles:\n\t 4010 leaf(int) (/a)\n\t 4020 main (/a)\n\n";
-  for (const char* end : {"app 1 2.6: cyc", "app 1 2.6: cycles:\n\t 4010 leaf(int)",
-                          "app 1 2.6: cycles:\n\t 4010 leaf(int) (/a)\n\t 4020 main (/"}) {
+  for (const char* end :
+       {"ap", "app 1 2.6: cyc", "app 1 2.6: cycles:\n\t 4010 leaf(int) (/a)\n\t ",
+        "app 1 2.6: cycles:\n\t 4010 leaf(int)", "app 1 2.6: cycles:\n\t 4010 leaf(int) (/a)\n\t 4020 main (/"}) {
     CAPTURE(end);
     const Imported it(sample + end);
     CHECK(it.stacks() == "main|leaf(int) 1 1\n");
