@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstddef>
 
+#include "common/format/format.hpp"
 #include "server/platform/sandbox.hpp"
 
 namespace kymo::server {
