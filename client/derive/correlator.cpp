@@ -74,6 +74,8 @@ void Correlator::read_text(Step& step, std::string_view text) {
     if (kind == EventKind::begin_named) step.label = context.writer.dictionary().with_name(step.label, text);
     return;
   }
+  // Any other step's text starts with its fields. An allocation has only two, and like a wait, perhaps a path after
+  // them.
   ByteReader in(as_bytes(text));
   for (size_t field = 0; field < (kind == EventKind::allocate ? 2 : 3); ++field) step.fields[field] = in.get_uint();
   if (kind != EventKind::allocate && kind != EventKind::wait) return;

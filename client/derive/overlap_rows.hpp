@@ -12,7 +12,7 @@ class OverlapRows {
   static constexpr size_t kMost = 16384;
 
   struct OverlapRow {
-    uint32_t track = 0;
+    uint32_t track = 0;  // the id that TrackWriter takes
     TrackIndex index{0};
     uint32_t states = 0;  // for a task, the id of its `task_states` track
   };
@@ -23,7 +23,8 @@ class OverlapRows {
   OverlapRows() = default;
   explicit OverlapRows(Limit limit) : limit_(limit) {}
 
-  /// Claims a row, and returns its number. Returns none if all rows are taken and no more can be opened.
+  /// Claims a row, and returns its number, for `[]` and `give_back`. Returns none if all rows are taken and no more can
+  /// be opened.
   std::optional<uint32_t> claim(CorrelationContext& context, TrackKind kind, std::string_view name, Nanos time);
   void give_back(uint32_t number) { free_.push(number); }
   [[nodiscard]] bool empty() const { return rows_.empty(); }

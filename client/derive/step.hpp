@@ -14,8 +14,8 @@ struct Step {
   Symbol symbol = 0;
   LabelId label = kNoLabel;
   TrackIndex thread{0};
-  uint32_t path = 0;  // a path of Traces; 0 for none
-  int64_t number = 0;
+  uint32_t path = 0;                  // a path of Traces; 0 for none
+  int64_t number = 0;                 // as EventKind describes it: an address, an id, or which Extension this is
   std::array<uint64_t, 3> fields{};   // the numbers at the start of the event's text
   std::unique_ptr<std::string> text;  // the event's text; for a wait, its caller's file and line
   uint64_t upcoming_key = 0;          // the key of a slightly later step of the thread, for prefetching
@@ -24,6 +24,7 @@ struct Step {
   [[nodiscard]] bool is(Extension extension) const {
     return kind() == EventKind::extension && number == static_cast<int64_t>(extension);
   }
+  // These two do not apply to an extension, whose values are all in `fields`.
   [[nodiscard]] uint64_t key() const { return static_cast<uint64_t>(number); }
   [[nodiscard]] Phase phase() const { return static_cast<Phase>(std::min<uint64_t>(fields[0], UINT8_MAX)); }
   [[nodiscard]] std::string_view words() const { return text != nullptr ? *text : std::string_view(); }

@@ -45,10 +45,11 @@ struct TrackTraits {
   bool has_values = false;          // its zones are the values of a variable
 
   // In the timeline.
-  bool is_group = false;              // it heads a group of rows that can be folded
-  bool has_overlap_rows = false;      // the group's further rows hold what overlaps the first
-  bool is_member = false;             // it is drawn under its parent; a carrier, under its subject
-  uint32_t rank = 1;                  // lower ranks are drawn first within a process
+  bool is_group = false;  // it heads a group of rows that can be folded
+  bool has_overlap_rows =
+      false;               // the group's further rows hold what overlaps the first; a cut by threads leaves it out
+  bool is_member = false;  // it is drawn under its parent; a carrier, under its subject
+  uint32_t rank = 1;       // lower ranks are drawn first within a process; kinds may share one
   const char* zone_noun = "zone";     // what the list of events calls one of its zones
   const char* track_noun = "Thread";  // what a zone's details call the track; null to leave the track out
   const char* tag = "";               // shown beside its title
