@@ -42,7 +42,8 @@ struct NamedId {
   NameId name = 0;
   uint64_t id = 0;
 
-  auto operator<=>(const NamedId&) const = default;
+  bool operator==(const NamedId&) const = default;
+  bool operator<(const NamedId& other) const { return std::pair(name, id) < std::pair(other.name, other.id); }
   struct Hash {
     size_t operator()(const NamedId& key) const {
       return (key.id + (uint64_t{key.name} << 40U)) * 0x9E3779B97F4A7C15ULL;

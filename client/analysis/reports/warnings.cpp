@@ -109,7 +109,8 @@ std::vector<std::string> notes_of(const Snapshot& snapshot) {
   for (const Remark& remark : snapshot.remarks) {
     if (remark.is_warning) continue;
     const bool has_same_cause = std::exchange(last_cause, remark.cause) == remark.cause && !remark.cause.empty();
-    charts = fmt::format("{}'{}'", has_same_cause ? charts + ", " : "", remark.chart);
+    if (!has_same_cause) charts.clear();
+    charts += fmt::format("{}'{}'", has_same_cause ? ", " : "", remark.chart);
     if (has_same_cause) notes.pop_back();
     notes.push_back(
         printable(has_same_cause ? fmt::format("the charts {} are missing: {}", charts, remark.cause) : remark.text));
