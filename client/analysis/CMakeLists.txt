@@ -12,3 +12,5 @@ kymo_layer(analysis
     zones/statistics.cpp zones/zone_lookup.cpp zones/zone_step.cpp
   USES kymo_capture kymo_symbols
   PRIVATE third_party::re2)
+# Only the viewer may need Capstone; see client/symbols.
+set_source_files_properties(calls/annotation.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
