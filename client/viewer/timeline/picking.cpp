@@ -5,9 +5,9 @@
 #include "client/analysis/search/function_scan.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
+#include "client/viewer/timeline/describe/schedule_description.hpp"
 #include "client/viewer/timeline/display/bins.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
-#include "client/viewer/timeline/schedule_description.hpp"
 
 namespace kymo::viewer {
 namespace {

@@ -1,9 +1,9 @@
 // What a timeline shows at one moment, ready to be painted.
 #pragma once
 
+#include "client/viewer/timeline/describe/readout.hpp"
 #include "client/viewer/timeline/display/arrows.hpp"
 #include "client/viewer/timeline/display/overview.hpp"
-#include "client/viewer/timeline/readout.hpp"
 
 namespace kymo::viewer {
 

@@ -2,9 +2,9 @@
 // painted.
 #pragma once
 
-#include "client/viewer/timeline/foreground_builder.hpp"
-#include "client/viewer/timeline/overview_builder.hpp"
-#include "client/viewer/timeline/picture_builder.hpp"
+#include "client/viewer/timeline/parts/foreground_builder.hpp"
+#include "client/viewer/timeline/parts/overview_builder.hpp"
+#include "client/viewer/timeline/parts/picture_builder.hpp"
 
 namespace kymo::viewer {
 

@@ -6,8 +6,8 @@
 #include "client/analysis/thread_title.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/model/text.hpp"
+#include "client/viewer/timeline/describe/packet_text.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
-#include "client/viewer/timeline/packet_text.hpp"
 
 namespace kymo::viewer {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/analysis/waits/links.hpp"
-#include "client/viewer/timeline/description.hpp"
+#include "client/viewer/timeline/describe/description.hpp"
 
 namespace kymo::viewer {
 

@@ -7,10 +7,10 @@
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
+#include "client/viewer/timeline/describe/packet_text.hpp"
 #include "client/viewer/timeline/display/bins.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
-#include "client/viewer/timeline/packet_text.hpp"
 
 namespace kymo::viewer {
 namespace {

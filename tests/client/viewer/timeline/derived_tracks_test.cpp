@@ -1,9 +1,9 @@
 // Locks, states, tasks and arrows in the timeline.
 #include <doctest/doctest.h>
 
+#include "client/viewer/timeline/describe/packet_text.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
 #include "client/viewer/timeline/navigation.hpp"
-#include "client/viewer/timeline/packet_text.hpp"
 #include "tests/support/mixed_example.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/timeline_fixture.hpp"

@@ -1,4 +1,4 @@
-#include "client/viewer/timeline/overview_builder.hpp"
+#include "client/viewer/timeline/parts/overview_builder.hpp"
 
 namespace kymo::viewer {
 namespace {

@@ -1,4 +1,4 @@
-#include "client/viewer/timeline/description.hpp"
+#include "client/viewer/timeline/describe/description.hpp"
 
 #include <fmt/core.h>
 
@@ -7,10 +7,10 @@
 #include "client/capture/model/text.hpp"
 #include "client/capture/model/totals.hpp"
 #include "client/symbols/native/module.hpp"
+#include "client/viewer/timeline/describe/packet_text.hpp"
+#include "client/viewer/timeline/describe/schedule_description.hpp"
 #include "client/viewer/timeline/display/arrows.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
-#include "client/viewer/timeline/packet_text.hpp"
-#include "client/viewer/timeline/schedule_description.hpp"
 
 namespace kymo::viewer {
 namespace {

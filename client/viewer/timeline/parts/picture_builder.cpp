@@ -1,4 +1,4 @@
-#include "client/viewer/timeline/picture_builder.hpp"
+#include "client/viewer/timeline/parts/picture_builder.hpp"
 
 namespace kymo::viewer {
 namespace {

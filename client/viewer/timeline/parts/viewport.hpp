@@ -1,9 +1,9 @@
 // The range of time that a timeline shows: zooming, panning, following a live capture, and going back and forward.
 #pragma once
 
+#include "client/viewer/timeline/parts/stale_parts.hpp"
+#include "client/viewer/timeline/parts/view_history.hpp"
 #include "client/viewer/timeline/scene.hpp"
-#include "client/viewer/timeline/stale_parts.hpp"
-#include "client/viewer/timeline/view_history.hpp"
 
 namespace kymo::viewer {
 

@@ -1,4 +1,4 @@
-#include "client/viewer/timeline/function_rows.hpp"
+#include "client/viewer/timeline/parts/function_rows.hpp"
 
 #include "client/analysis/search/line_scan.hpp"
 

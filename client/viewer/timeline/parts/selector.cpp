@@ -1,4 +1,4 @@
-#include "client/viewer/timeline/selector.hpp"
+#include "client/viewer/timeline/parts/selector.hpp"
 
 #include "client/viewer/timeline/focus.hpp"
 

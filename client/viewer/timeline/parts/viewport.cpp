@@ -1,4 +1,4 @@
-#include "client/viewer/timeline/viewport.hpp"
+#include "client/viewer/timeline/parts/viewport.hpp"
 
 #include <cmath>
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "client/viewer/timeline/display/bins.hpp"
-#include "client/viewer/timeline/match_counter.hpp"
-#include "client/viewer/timeline/track_area.hpp"
-#include "client/viewer/timeline/viewport.hpp"
+#include "client/viewer/timeline/parts/match_counter.hpp"
+#include "client/viewer/timeline/parts/track_area.hpp"
+#include "client/viewer/timeline/parts/viewport.hpp"
 
 namespace kymo::viewer {
 

@@ -1,7 +1,7 @@
 // Builds the overview of a timeline's scene: the strip above the plot that shows the whole capture.
 #pragma once
 
-#include "client/viewer/timeline/context_factory.hpp"
+#include "client/viewer/timeline/parts/context_factory.hpp"
 
 namespace kymo::viewer {
 

@@ -1,7 +1,7 @@
 // Where the user points in a timeline: the mouse pointer, and the caret at which the tracks' values are read.
 #pragma once
 
-#include "client/viewer/timeline/context_factory.hpp"
+#include "client/viewer/timeline/parts/context_factory.hpp"
 
 namespace kymo::viewer {
 

@@ -1,12 +1,12 @@
-#include "client/viewer/timeline/readout.hpp"
+#include "client/viewer/timeline/describe/readout.hpp"
 
 #include "client/analysis/search/function_scan.hpp"
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
+#include "client/viewer/timeline/describe/packet_text.hpp"
+#include "client/viewer/timeline/describe/schedule_description.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
-#include "client/viewer/timeline/packet_text.hpp"
-#include "client/viewer/timeline/schedule_description.hpp"
 
 namespace kymo::viewer {
 namespace {

@@ -1,7 +1,7 @@
 // Builds the display lists of a timeline's scene, and moves the scene on to a live capture's newer snapshots.
 #pragma once
 
-#include "client/viewer/timeline/context_factory.hpp"
+#include "client/viewer/timeline/parts/context_factory.hpp"
 
 namespace kymo::viewer {
 

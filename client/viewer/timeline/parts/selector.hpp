@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "client/viewer/timeline/cursor.hpp"
+#include "client/viewer/timeline/parts/cursor.hpp"
 
 namespace kymo::viewer {
 

@@ -1,4 +1,4 @@
-#include "client/viewer/timeline/foreground_builder.hpp"
+#include "client/viewer/timeline/parts/foreground_builder.hpp"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "client/viewer/timeline/cursor.hpp"
+#include "client/viewer/timeline/parts/cursor.hpp"
 
 namespace kymo::viewer {
 

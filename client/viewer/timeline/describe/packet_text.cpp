@@ -1,4 +1,4 @@
-#include "client/viewer/timeline/packet_text.hpp"
+#include "client/viewer/timeline/describe/packet_text.hpp"
 
 #include <fmt/core.h>
 

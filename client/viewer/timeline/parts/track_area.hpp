@@ -1,9 +1,9 @@
 // The vertical side of a timeline: the user's choices of tracks, the layout that follows from them, and scrolling.
 #pragma once
 
-#include "client/viewer/timeline/function_rows.hpp"
+#include "client/viewer/timeline/parts/function_rows.hpp"
+#include "client/viewer/timeline/parts/stale_parts.hpp"
 #include "client/viewer/timeline/scene.hpp"
-#include "client/viewer/timeline/stale_parts.hpp"
 
 namespace kymo::viewer {
 

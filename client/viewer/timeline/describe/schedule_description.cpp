@@ -1,4 +1,4 @@
-#include "client/viewer/timeline/schedule_description.hpp"
+#include "client/viewer/timeline/describe/schedule_description.hpp"
 
 #include <fmt/core.h>
 

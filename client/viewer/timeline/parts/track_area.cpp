@@ -1,4 +1,4 @@
-#include "client/viewer/timeline/track_area.hpp"
+#include "client/viewer/timeline/parts/track_area.hpp"
 
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/capture/model/text.hpp"

@@ -1,7 +1,7 @@
 // What the scheduler did, in words.
 #pragma once
 
-#include "client/viewer/timeline/description.hpp"
+#include "client/viewer/timeline/describe/description.hpp"
 
 namespace kymo::viewer {
 

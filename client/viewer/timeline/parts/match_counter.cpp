@@ -1,4 +1,4 @@
-#include "client/viewer/timeline/match_counter.hpp"
+#include "client/viewer/timeline/parts/match_counter.hpp"
 
 #include "client/viewer/timeline/match_rank.hpp"
 

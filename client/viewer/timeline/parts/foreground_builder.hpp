@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/viewer/timeline/marks.hpp"
-#include "client/viewer/timeline/selector.hpp"
+#include "client/viewer/timeline/parts/selector.hpp"
 
 namespace kymo::viewer {
 
