@@ -1,6 +1,7 @@
 // Exports a scope's events as text in aligned columns.
 
-#include <fmt/core.h>
+// With only <fmt/core.h>, Clang cannot link formatted_size against a libfmt that GCC has built.
+#include <fmt/format.h>
 
 #include "client/capture/model/text.hpp"
 #include "client/formats/walk/event_exporters.hpp"
