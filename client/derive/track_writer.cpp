@@ -74,6 +74,14 @@ void TrackWriter::rename(uint32_t track, std::string_view name) {
   if (std::exchange(record.name, name) != name) write(ChunkKind::track, [&](Buffer& body) { record.write(body); });
 }
 
+void TrackWriter::describe_process(uint32_t track, uint32_t parent_pid, std::string_view command,
+                                   std::string_view title) {
+  TrackRecord& record = at(track).record;
+  if (record.parent_pid == parent_pid && record.command == command && record.title == title) return;
+  std::tie(record.parent_pid, record.command, record.title) = std::tie(parent_pid, command, title);
+  write(ChunkKind::track, [&](Buffer& body) { record.write(body); });
+}
+
 bool TrackWriter::make_room(uint32_t track, size_t events) {
   OpenTrack& state = at(track);
   // A position's depth takes two bytes.

@@ -39,6 +39,8 @@ class TrackWriter {
   /// For an importer: opens a thread's track, whose id is `record.id`.
   void open_thread(TrackRecord record);
   void rename(uint32_t track, std::string_view name);
+  /// Sets those fields of a process's TrackRecord.
+  void describe_process(uint32_t track, uint32_t parent_pid, std::string_view command, std::string_view title);
   [[nodiscard]] TrackIndex index_of(uint32_t track) const { return settled().track_for(stream_, track); }
 
   /// Appends an event to a track. A time before the track's last event is raised to that event's time.

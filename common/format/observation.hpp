@@ -26,8 +26,10 @@ constexpr uint32_t kMaxCores = 8192;
 constexpr uint32_t kNoCore = kMaxCores;
 constexpr size_t kMaxSampleDepth = 1024;
 
-/// As a sample's only address: CPU time that the thread is known to have had, and that no sample could place.
-constexpr uint64_t kUnsampledAddress = 2;
+/// A stack never has the kernel's real addresses. A kernel frame is this plus the number of a `kernel_function`, or
+/// plus 0 for kernel code without a name.
+constexpr uint64_t kKernelFrames = 0xffffffff'00000000;
+constexpr uint32_t kMaxKernelFunctions = 1U << 22U;
 
 /// The name of the server's own thread, which is left out of a program's samples.
 constexpr const char* kServerThreadName = "kymo-server";
@@ -91,7 +93,8 @@ enum class Gauge : uint8_t {
 };
 
 enum class Observed : uint8_t {
-  // code: kWall and kSwitches; number: the sampling period; core: one more than the highest core's number;
+  // code: kWall, kSwitches and the other flags of a setup; number: the sampling period; core: one more than the highest
+  // core's number;
   // addresses: the cores that are online, or none if all are
   setup = 1,
   note = 2,  // text: what is refused or missing, and why; code: kWarning
@@ -109,22 +112,51 @@ enum class Observed : uint8_t {
   mapping = 12,  // text: the module
   jit = 13,      // text: the function
   // Stacks. addresses: innermost first, each within an instruction; a last one of 0 says that more are missing.
-  sample = 14,   // code: a Counter; number: its weight
-  waiting = 15,  // the stack of a blocked thread, which holds until the thread runs again
+  sample = 14,  // code: a Counter; number: its weight
+  // The stack of a blocked thread, which holds until the thread runs again. text: the system call, if there is one,
+  // and perhaps a space and the file, pipe or socket
+  waiting = 15,
   // The machine.
   value = 16,      // code: a Gauge, of one core or of all; it holds from this time on
   interrupt = 17,  // text: its name
   interrupt_end = 18,
   unobserved = 19,  // the thread lives on, but the kernel tells no more of it
+
+  // The thread's totals so far, where its switches are not observed. number: its CPU time; addresses: the time that it
+  // has waited for a core, and its time in the kernel, each if known; code: kRunning, on that core, kFromBirth and
+  // kScheduled
+  cpu_time = 20,
+  // The thread enters its start routine, whose stack is in the addresses, or leaves it. A main thread has no addresses.
+  // code: kTimer
+  routine = 21,
+  routine_end = 22,
+  kernel_function = 23,  // number: from 1 on; text: its name
+  // The core's ring was full, so its records are missing from this time until the time `number`. code: kSwitches for
+  // the ring of switches, or else 0 for that of CPU-clock samples
+  overflow = 24,
+  // The thread is woken. number: the waker's pid << 32 | its thread, or 0 if it was not one of the observed threads;
+  // text: by what means, such as "futex"
+  woken = 25,
+  // text: a process's command line, with a zero byte after each argument; number: its parent's pid, or 0
+  command = 26,
 };
 
 struct Observation {
   static constexpr uint32_t kWall = 1;      // blocked threads count too
   static constexpr uint32_t kSwitches = 2;  // every context switch is observed, and is to be shown
+  // With one of these three, CPU-clock samples only divide up the total that switches or `cpu_time` give. They say
+  // where samples come from.
+  static constexpr uint32_t kSamplesAll = 4;     // perf events, in user and kernel code
+  static constexpr uint32_t kSamplesUser = 8;    // perf events in user code, and timers, if any, in the kernel
+  static constexpr uint32_t kSamplesTimed = 16;  // only timers, if any
+  static constexpr uint32_t kPolled = 32;        // there are `cpu_time` observations, and no switches
   static constexpr uint32_t kWarning = 1;
   static constexpr uint32_t kForeign = 1;
   static constexpr uint32_t kRunning = 2;
   static constexpr uint32_t kExec = 4;
+  static constexpr uint32_t kFromBirth = 4;  // all of the thread's totals fall within the recording
+  static constexpr uint32_t kScheduled = 8;  // the thread's schedule is to be made from its totals
+  static constexpr uint32_t kTimer = 1;      // the thread has a timer that samples its time in the kernel
 
   Observed kind{};
   Nanos time = 0;

@@ -29,6 +29,7 @@ enum class RunState : uint8_t {
   // Of threads.
   preempted,
   blocked,
+  woken,  // from its wake-up until it has a core, where wake-ups are observed
   // Inferred at start-up, before the thread's first recorded context switch.
   not_yet_run,
   asleep,
@@ -38,8 +39,9 @@ enum class RunState : uint8_t {
   returned,  // a zone of length 0: the task is not new, but had lost its row to another task
 };
 
-inline constexpr std::array<std::string_view, 9> kRunStateNames{
-    "", "[running]", "[preempted]", "[blocked]", "[not yet run]", "[asleep]", "[ready]", "[waiting]", "[returned]"};
+inline constexpr std::array<std::string_view, 10> kRunStateNames{
+    "",         "[running]", "[preempted]", "[blocked]", "[woken]", "[not yet run]",
+    "[asleep]", "[ready]",   "[waiting]",   "[returned]"};
 
 constexpr std::string_view name_of_state(RunState state) {
   return kRunStateNames[static_cast<size_t>(state)];
@@ -47,7 +49,8 @@ constexpr std::string_view name_of_state(RunState state) {
 
 /// Whether a thread or task in this state could run, but has no core.
 constexpr bool is_runnable(RunState state) {
-  return state == RunState::preempted || state == RunState::not_yet_run || state == RunState::ready;
+  return state == RunState::preempted || state == RunState::woken || state == RunState::not_yet_run ||
+         state == RunState::ready;
 }
 
 constexpr bool is_blocked(RunState state) {
@@ -135,6 +138,15 @@ struct TrackRecord {
   uint32_t subject = 0;      // the id of a thread + 1, or 0; the track takes that thread's name
   uint64_t process_key = 0;  // of a process's track in a cut or merged capture; see OriginRecord
 
+  /// Of samples: their weights add up to the thread's running time, or for wall-clock samples to its observed life, and
+  /// their innermost frames say which kind of time each is. See sample_frames.hpp.
+  bool is_accounted = false;
+
+  // Of a process. Each is 0 or empty if it is unknown.
+  uint32_t parent_pid = 0;
+  std::string command;  // the arguments of its last exec, or its parent's, with a zero byte after each
+  std::string title;    // what the process has last written over its command line
+
   void write(auto& out) const {
     for (const uint32_t number : {id, uint32_t{static_cast<uint8_t>(kind)}, process, system_id,
                                   uint32_t{static_cast<uint8_t>(precision)}, is_foreign ? 1U : 0U})
@@ -142,7 +154,11 @@ struct TrackRecord {
     out.put_int(start);
     for (const std::string* text : {&name, &event, &unit}) out.put_text(*text);
     for (const uint32_t number : {parent, subject}) out.put_uint(number);
-    if (process_key != 0) out.put_uint(process_key);
+    const bool has_details = is_accounted || parent_pid != 0 || !command.empty() || !title.empty();
+    if (process_key != 0 || has_details) out.put_uint(process_key);
+    if (!has_details) return;
+    for (const uint32_t number : {is_accounted ? 1U : 0U, parent_pid}) out.put_uint(number);
+    for (const std::string* text : {&command, &title}) out.put_text(*text);
   }
   static TrackRecord read(ByteReader& in) {
     return {in.get_uint32(),
@@ -157,7 +173,11 @@ struct TrackRecord {
             std::string(in.get_text()),
             in.get_uint32(),
             in.get_uint32(),
-            in.done() ? 0 : in.get_uint()};
+            in.done() ? 0 : in.get_uint(),
+            !in.done() && in.get_uint() != 0,
+            in.done() ? 0 : in.get_uint32(),
+            std::string(in.done() ? "" : in.get_text()),
+            std::string(in.done() ? "" : in.get_text())};
   }
 };
 

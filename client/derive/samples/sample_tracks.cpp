@@ -27,9 +27,7 @@ uint32_t SampleTracks::function_site(const SiteRecord& record) {
 const std::vector<SampleTracks::Frame>& SampleTracks::frames_at(const Mapping* mapping, uint64_t address) {
   const auto only = [&](uint32_t site) -> const std::vector<Frame>& { return single_ = {{site, site}}; };
   if (mapping == nullptr)
-    return only(function_site({.name = address == 0                   ? "[truncated]"
-                                       : address == kUnsampledAddress ? "[unsampled]"
-                                                                      : "[unknown]"}));
+    return only(function_site({.name = address == 0 ? "[truncated]" : address == 2 ? "[unsampled]" : "[unknown]"}));
   if (mapping->is_jit) {
     uint32_t& site = jit_sites_[mapping->text];
     if (site == 0) site = function_site({.name = *mapping->text});

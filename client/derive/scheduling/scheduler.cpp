@@ -28,8 +28,10 @@ Scheduler::Task* Scheduler::task_for(const Observation& observation) {
 
 uint32_t Scheduler::track_of(uint32_t pid, Nanos time) {
   Owner& owner = owners_[pid];
-  if (owner.track == 0)
+  if (owner.track == 0) {
     owner.track = writer_.open({0, TrackKind::process, 0, pid, Precision::exact, owner.is_foreign, time, owner.name});
+    describe(owner);
+  }
   return owner.track;
 }
 
@@ -155,8 +157,13 @@ void Scheduler::add_thread(const Observation& observation) {
   task.born = observation.time;
   if (const auto parent = tasks_.find(static_cast<uint32_t>(observation.number)); parent != tasks_.end())
     task.name = parent->second.name;
-  if (const auto parent = owners_.find(static_cast<uint32_t>(observation.number >> 32U)); parent != owners_.end())
-    owners_[task.pid].name = parent->second.name;
+  if (const auto parent = owners_.find(static_cast<uint32_t>(observation.number >> 32U));
+      parent != owners_.end() && parent->first != task.pid) {
+    const Owner& from = parent->second;
+    const uint32_t parent_pid = parent->first;
+    Owner& child = owners_[task.pid];
+    std::tie(child.name, child.command, child.parent_pid) = std::tie(from.name, from.command, parent_pid);
+  }
   if (has_switches_) set_state(task, RunState::not_yet_run, observation.time);
 }
 
@@ -172,6 +179,9 @@ void Scheduler::rename(Task& task, const Observation& observation) {
   }
   if (!has_execed) return;
   owner.has_lost_main_thread = false;
+  owner.command.clear();
+  owner.title.clear();
+  describe(owner);
   for (const uint32_t other : std::set(owner.threads)) {
     if (other != task.id) die(tasks_[other], observation.time);
   }
@@ -187,6 +197,50 @@ void Scheduler::name_after_program(const Observation& observation) {
   if (owner.name.size() != kKernelsLongestName || !name_of_module(observation.text).starts_with(owner.name)) return;
   owner.name = name_of_module(observation.text).substr(0, NAME_MAX);
   if (owner.track != 0) writer_.rename(owner.track, owner.name);
+}
+
+void Scheduler::describe(const Owner& owner) {
+  if (owner.track != 0) writer_.describe_process(owner.track, owner.parent_pid, owner.command, owner.title);
+}
+
+/// The first command line after an exec is the command. A different one later is a title.
+void Scheduler::take_command(const Observation& observation) {
+  const auto found = owners_.find(observation.pid);
+  if (found == owners_.end()) return;
+  Owner& owner = found->second;
+  // An orphan gets a new parent, but the first one is the one that explains it.
+  if (owner.parent_pid == 0) owner.parent_pid = static_cast<uint32_t>(observation.number);
+  if (owner.command.empty()) owner.command = observation.text;
+  if (!observation.text.empty()) {
+    owner.title = observation.text != owner.command ? observation.text : "";
+    std::ranges::replace(owner.title, '\0', ' ');
+    owner.title.erase(owner.title.find_last_not_of(' ') + 1);
+  }
+  describe(owner);
+}
+
+void Scheduler::wake(const Observation& observation) {
+  const auto woken = tasks_.find(observation.thread);
+  if (!has_switches_ || woken == tasks_.end() || !is_blocked(woken->second.state)) return;
+  Task& task = woken->second;
+  const Nanos time = std::max(observation.time, task.since);
+  const Nanos wait = time - task.since;
+  set_state(task, RunState::woken, time);
+
+  const auto waker = tasks_.find(static_cast<uint32_t>(observation.number));
+  if (waker == tasks_.end() || waker->second.track == 0 || waker == woken) return;
+  const CausalLink link{.kind = CausalLink::Kind::wake,
+                        .from = writer_.index_of(waker->second.track),
+                        .from_time = time,
+                        .to = writer_.index_of(task.track),
+                        .to_time = time,
+                        .wait = wait,
+                        .name = std::string(observation.text.substr(0, CausalLink::kLongestName))};
+  if (link.from == kNoTrack || link.to == kNoTrack) return;
+  if (links_track_ == 0) links_track_ = writer_.open({.kind = TrackKind::pools, .start = time});
+  Buffer text;
+  link.write(text);
+  writer_.add(links_track_, make_symbol(EventKind::link), time, 0, as_text(text.written()));
 }
 
 void Scheduler::take_interrupt(const Observation& observation) {
@@ -215,6 +269,8 @@ void Scheduler::take(const Observation& observation) {
     online_cores_ = {observation.addresses.begin(), observation.addresses.end()};
   }
   if (kind == Observed::mapping) name_after_program(observation);
+  if (kind == Observed::command) take_command(observation);
+  if (kind == Observed::woken) wake(observation);
   if ((kind == Observed::interrupt || kind == Observed::interrupt_end) && observation.core != kNoCore)
     take_interrupt(observation);
   if (Task* task = kind == Observed::unobserved ? task_for(observation) : nullptr)

@@ -32,6 +32,10 @@ class Scheduler {
     bool has_just_execed = false;
     std::set<uint32_t> threads;
     int64_t running = 0;
+    // As in TrackRecord.
+    uint32_t parent_pid = 0;
+    std::string command;
+    std::string title;
   };
   struct Task {
     uint32_t pid = 0;
@@ -68,6 +72,9 @@ class Scheduler {
   void see(Task& task, const Observation& observation);
   void set_state(Task& task, RunState state, Nanos time, uint32_t core = kNoCore);
   void count_running(const Task& task, int change, Nanos time);
+  void wake(const Observation& observation);
+  void take_command(const Observation& observation);
+  void describe(const Owner& owner);
   void take_interrupt(const Observation& observation);
 
   TrackWriter& writer_;
@@ -75,6 +82,7 @@ class Scheduler {
   uint32_t core_count_ = 0;
   std::set<uint64_t> online_cores_;  // empty if all are
   uint32_t opened_cores_ = 0;
+  uint32_t links_track_ = 0;
   std::array<uint32_t, kRunStateNames.size()> state_sites_{};
   std::unordered_map<uint32_t, Owner> owners_;  // by pid
   std::unordered_map<uint32_t, Task> tasks_;    // by thread id

@@ -7,6 +7,8 @@
 
 namespace kymo::record {
 
+constexpr uint64_t kUnsampledAddress = 2;
+
 void CpuAccounts::read(uint32_t pid, uint32_t thread) {
   const std::optional<Nanos> cpu_time =
       sources::number_in_file(sources::Path("/proc/%u/task/%u/schedstat", pid, thread), "");

@@ -1,0 +1,43 @@
+// The frames of a sampled stack that are not the program's own code. A stack's innermost frame says which kind of time
+// its weight is.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "client/capture/model/dictionary.hpp"
+
+namespace kymo::capture {
+
+/// The module of the kernel's functions, and of the frame kKernelName, which stands for kernel code without a name.
+constexpr std::string_view kKernelModule = "? [kernel]";
+/// Running time that no sample could place.
+constexpr std::string_view kUnsampledName = "[unsampled]";
+/// Time in which a thread could run, but had no core.
+constexpr std::string_view kRunnableName = "[runnable]";
+/// A wait of which nothing more is known.
+constexpr std::string_view kBlockedName = "[blocked]";
+constexpr std::string_view kWaitPrefix = "[blocked in ";
+
+/// "[blocked in read: /etc/hosts]". `object` is a file, pipe or socket. Either argument may be empty.
+inline std::string name_of_wait(std::string_view system_call, std::string_view object) {
+  if (system_call.empty()) return std::string(kBlockedName);
+  return std::string(kWaitPrefix).append(system_call).append(object.empty() ? "" : ": ").append(object).append("]");
+}
+
+enum class FrameKind : uint8_t { user, kernel, unsampled, runnable, blocked };
+
+constexpr bool is_on_core(FrameKind kind) {
+  return kind != FrameKind::runnable && kind != FrameKind::blocked;
+}
+
+/// For the site of a zone in a track of samples.
+inline FrameKind kind_of_frame(const Dictionary& dictionary, const Site& site) {
+  if (site.module != 0) return dictionary.text(site.module) == kKernelModule ? FrameKind::kernel : FrameKind::user;
+  const std::string& name = dictionary.text(site.name);
+  if (name == kUnsampledName) return FrameKind::unsampled;
+  if (name == kRunnableName) return FrameKind::runnable;
+  return name == kBlockedName || name.starts_with(kWaitPrefix) ? FrameKind::blocked : FrameKind::user;
+}
+
+}  // namespace kymo::capture
