@@ -12,6 +12,8 @@ add_executable(kymo
   commands/stats.cpp commands/tree.cpp commands/view.cpp json.cpp main.cpp table.cpp)
 target_include_directories(kymo SYSTEM PRIVATE ${KYMO_JSON_INCLUDE})
 target_link_libraries(kymo PRIVATE kymo_arguments)
+# Only the viewer disassembles. Clang would otherwise record every library that a layer names.
+target_link_options(kymo PRIVATE LINKER:--as-needed)
 
 # The build runs this one. It is not installed.
 add_executable(kymo-manual manual/completions.cpp manual/main.cpp manual/man_pages.cpp)
