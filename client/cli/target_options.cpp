@@ -50,6 +50,9 @@ void add_observing(CLI::App& command, Target& target) {
         target.observe_options.charts = bits, target.observe_options.has_chosen_charts = true;
       },
       "Only these, or none: ");
+  command.add_flag_callback(
+      "--no-preload", [&target] { target.may_preload = false; },
+      "Load no library into a launched program to sample it; more of its time is then unplaced");
   command.add_flag("--system", target.has_system, "Add other processes' scheduling, and interrupts; needs privileges");
 }
 
@@ -135,7 +138,8 @@ void check_target(const Target& target) {
 }
 
 void add_target(CLI::App& command, Target& target) {
-  command.add_option("--pid", target.pid, "Join this running program, with its recent past")
+  command.add_option("--pid", target.pids, "Join this running program and its descendants; may be repeated")
+      ->allow_extra_args(false)
       ->type_name("PID")
       ->check(CLI::Range(1, INT32_MAX).description(""));
   command.add_option("--connect", target.address, "Join the program at this address; its token is KYMO_TOKEN")
@@ -148,7 +152,7 @@ void add_target(CLI::App& command, Target& target) {
 }
 
 int count_targets(const Target& target) {
-  return (target.command.empty() ? 0 : 1) + (target.pid != 0 ? 1 : 0) + (target.address.empty() ? 0 : 1);
+  return (target.command.empty() ? 0 : 1) + (target.pids.empty() ? 0 : 1) + (target.address.empty() ? 0 : 1);
 }
 
 }  // namespace kymo::cli

@@ -4,7 +4,8 @@ kymo_layer(derive
     track_writer.cpp
     locks/deadlocks.cpp locks/locks.cpp
     memory/pools.cpp memory/spilled_blocks.cpp
-    samples/sample_tracks.cpp samples/sample_zones.cpp samples/symbol_table.cpp samples/traces.cpp
-    scheduling/charts.cpp scheduling/scheduler.cpp
+    samples/sample_tracks.cpp samples/sample_zones.cpp samples/sample_deriver.cpp samples/stack_frames.cpp
+    samples/symbol_table.cpp samples/thread_account.cpp samples/traces.cpp
+    scheduling/charts.cpp scheduling/polled_states.cpp scheduling/scheduler.cpp
     tasks/flows.cpp tasks/spans.cpp tasks/tasks.cpp
   USES kymo_capture kymo_symbols)

@@ -3,7 +3,7 @@
 #include <unordered_set>
 
 #include "client/derive/correlator.hpp"
-#include "client/derive/samples/sample_tracks.hpp"
+#include "client/derive/samples/sample_deriver.hpp"
 #include "client/derive/scheduling/charts.hpp"
 
 namespace kymo::derive {
@@ -118,7 +118,7 @@ class TrackDeriver::StreamDeriver {
   Shared& shared_;
   TrackWriter writer_;
   Scheduler scheduler_{writer_};
-  SampleTracks samples_{writer_, scheduler_, shared_.symbols};
+  SampleDeriver samples_{writer_, scheduler_, shared_.symbols};
   Charts charts_{writer_};
   uint64_t sequence_ = 0;
   Nanos until_ = kStartOfTime;

@@ -9,13 +9,15 @@
 #include "client/record/launch/sampler_launch.hpp"
 #include "client/record/network/discovery.hpp"
 #include "client/record/network/network.hpp"
+#include "client/record/observe/perf_events.hpp"
 #include "client/record/observe/watcher.hpp"
 
 namespace kymo::record {
 namespace {
 
 SymbolSearchPaths search_paths_for(const Target& target) {
-  return {target.symbol_folders, target.pid != 0 ? "/proc/" + std::to_string(target.pid) + "/root" : "",
+  const int thread = target.pids.empty() ? 0 : sources::living_thread_of(target.pids[0]);
+  return {target.symbol_folders, thread != 0 ? "/proc/" + std::to_string(thread) + "/root" : "",
           std::make_shared<ModuleCopies>()};
 }
 
@@ -24,7 +26,7 @@ WatchPlan plan_for(const Target& target, const SymbolSearchPaths& search_paths, 
   const std::string scheduling = variable_of(target, "KYMO_SCHEDULING");
   WatchPlan plan{target.observe_options,
                  false,
-                 target.pid != 0 || variable_of(target, "KYMO_MODE") == "off",
+                 !target.pids.empty() || variable_of(target, "KYMO_MODE") == "off",
                  scheduling != "off" && scheduling != "cores",
                  target.has_system,
                  live,
@@ -44,9 +46,22 @@ WatchPlan plan_for(const Target& target, const SymbolSearchPaths& search_paths, 
   return plan;
 }
 
-bool needs_timer(const WatchPlan& plan) {
-  return plan.refusal != 0 && plan.observe_options.rate != 0 &&
-         (plan.observe_options.counters & bit_of(Counter::cpu_clock)) != 0;
+/// Gives a launched program the sampler library if that is of use, and returns the variables that it needs for it.
+std::vector<std::string> plan_sampler(const Target& target, WatchPlan& plan) {
+  using sources::TimerSamples;
+  if (plan.observe_options.rate == 0 || (plan.observe_options.counters & bit_of(Counter::cpu_clock)) == 0) return {};
+  plan.expects_kymo = program_links_kymo(target);
+  if (plan.refusal == 0 && plan.expects_kymo && plan.samples_only_without_kymo) return {};
+  const TimerSamples samples = plan.refusal != 0              ? TimerSamples::all
+                               : sources::may_sample_kernel() ? TimerSamples::none
+                                                              : TimerSamples::in_kernel;
+  Result<SamplerLaunch> sampler = prepare_sampler(target, plan.observe_options.period(), samples);
+  if (!sampler.ok()) {
+    plan.why_no_timer = ", since " + sampler.error().message;
+    return {};
+  }
+  plan.timer_rings = sampler->rings;
+  return sampler->last_variables;
 }
 
 }  // namespace
@@ -62,7 +77,8 @@ struct Session::Parts {
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
       return system_error("cannot watch the program", errno);
     watcher = std::make_unique<Watcher>(plan, ends[0]);
-    network.add_watcher(ends[1], [this] { watcher->note_server(); });
+    network.add_watcher(
+        ends[1], [this] { watcher->note_server(); }, [this] { watcher->stop_with_program(); });
     return {};
   }
 
@@ -70,12 +86,7 @@ struct Session::Parts {
     WatchPlan plan = plan_for(target, search_paths, options.live);
     Target traced = target;
     traced.variables.insert(traced.variables.end(), for_tracing.begin(), for_tracing.end());
-    std::vector<std::string> last_variables;
-    if (needs_timer(plan)) {
-      Result<SamplerLaunch> sampler = prepare_sampler(traced, plan.observe_options.period());
-      if (!sampler.ok()) plan.why_no_timer = ", since " + sampler.error().message;
-      if (sampler.ok()) std::tie(last_variables, plan.timer_rings) = std::tie(sampler->last_variables, sampler->rings);
-    }
+    const std::vector<std::string> last_variables = plan_sampler(traced, plan);
     if (Status status = add_watcher(plan); !status.ok()) return status;
     program = std::make_unique<Program>();
     const auto begin = [&](const std::string& launcher) {
@@ -86,34 +97,51 @@ struct Session::Parts {
       if (!scheduling.empty()) variables.push_back("KYMO_SCHEDULING=" + scheduling);
       return program->launch(target.command, target.folder, variables, last_variables, [&](int pid) {
         launch_entry.emplace(pid, address, scheduling);
-        watcher->attach(pid, true);
+        watcher->attach({pid}, true);
       });
     };
     return network.launch(*program, begin, options.on_change);
   }
 
   Status join(const Target& target, const Options& options) {
-    Result<std::optional<Endpoint>> found = find_endpoint(target);
+    Result<std::vector<Endpoint>> found = find_endpoints(target);
     if (!found.ok()) return found.error();
-    std::optional<Endpoint>& endpoint = *found;
+    std::vector<Endpoint>& endpoints = *found;
     WatchPlan plan = plan_for(target, search_paths, options.live);
     plan.why_no_timer = ", since only a program that Kymo launches can be given a timer";
-    if (endpoint) {
-      // The server observes scheduling, since it has the past too. The watcher's stacks are better, but need the same
-      // machine.
-      endpoint->observe_options = plan.observe_options;
-      // Without perf events, only the server can sample running threads.
-      const bool server_samples = target.pid == 0 || (plan.refusal != 0 && !target.observe_options.wall);
-      endpoint->observe_options.rate = server_samples ? target.observe_options.rate : 0;
+
+    bool has_only_servers = true;
+    if (!target.pids.empty()) {
+      for (const Endpoint& endpoint : endpoints) plan.served.insert(endpoint.pid);
+      for (Endpoint& each : find_descendant_endpoints(target, plan.served)) endpoints.push_back(std::move(each));
+      ProcessTree tree(target.pids);
+      tree.find_children();
+      has_only_servers = !endpoints.empty() && tree.survivors(1, plan.served).empty();
+    }
+    // A server observes scheduling, since it has the past too. The watcher's stacks are better, but need the same
+    // machine. Without perf events, only the server can sample running threads.
+    const bool server_samples = target.pids.empty() || (plan.refusal != 0 && !target.observe_options.wall);
+    ObserveOptions for_servers = plan.observe_options;
+    for_servers.rate = server_samples ? target.observe_options.rate : 0;
+    if (has_only_servers) {
       plan.observe_options = {server_samples ? 0 : target.observe_options.rate, target.observe_options.counters, 0,
                               false, target.observe_options.wall};
       plan.has_scheduling = false;
+    } else {
+      for_servers.charts = 0;
     }
-    if (target.pid != 0 && (plan.observe_options.rate != 0 || plan.has_system || !endpoint)) {
+    for (Endpoint& endpoint : endpoints) endpoint.observe_options = for_servers;
+
+    if (!target.pids.empty() && (plan.observe_options.rate != 0 || plan.has_system || !has_only_servers)) {
       if (Status status = add_watcher(plan); !status.ok()) return status;
-      watcher->attach(target.pid, false);
+      watcher->attach(target.pids, false);
     }
-    return endpoint ? network.connect(std::move(*endpoint)) : network.watch();
+    if (target.pids.empty()) return network.connect(std::move(endpoints), {});
+    return network.connect(std::move(endpoints), [target, for_servers, known = plan.served]() mutable {
+      std::vector<Endpoint> more = find_descendant_endpoints(target, known);
+      for (Endpoint& endpoint : more) endpoint.observe_options = for_servers;
+      return more;
+    });
   }
 
   std::shared_ptr<Capture> capture;
@@ -167,6 +195,10 @@ SessionState Session::state() const {
 
 Program* Session::program() const {
   return parts_->program.get();
+}
+
+std::vector<std::string> Session::survivors() const {
+  return parts_->program != nullptr ? parts_->watcher->survivors() : std::vector<std::string>();
 }
 
 void Session::note_stop() {

@@ -29,6 +29,9 @@ class Session {
   [[nodiscard]] SessionState state() const;
   /// The launched program. Null unless the target was a command.
   [[nodiscard]] Program* program() const;
+  /// Once a launched program has ended: the first few of its descendants that are still being recorded, as
+  /// "name (pid 12)". Not yet safe to print.
+  [[nodiscard]] std::vector<std::string> survivors() const;
 
   /// The user wants to stop; the program may be about to die of the same key press.
   void note_stop();

@@ -30,49 +30,73 @@ bool may_listen_soon(int pid, uint64_t start) {
 
 using MaybeEndpoint = std::optional<Endpoint>;
 
-Result<MaybeEndpoint> find_by_pid(const Target& target) {
+Result<MaybeEndpoint> find_by_pid(const Target& target, int pid) {
   constexpr useconds_t kRetryMicroseconds = 10'000;
   for (;; usleep(kRetryMicroseconds)) {
     for (const RunningProgram& program : find_programs()) {
-      if (program.pid == target.pid) return MaybeEndpoint(endpoint_of(program, target.lossless));
+      if (program.pid == pid) return MaybeEndpoint(endpoint_of(program, target.lossless));
     }
-    const uint64_t start = process_start(target.pid);
-    if (start == 0) return Error{fmt::format("there is no process {}", target.pid)};
-    if (may_listen_soon(target.pid, start)) continue;
-    const std::optional<int64_t> owner = sources::number_in_file(sources::Path("/proc/%d/status", target.pid), "Tgid:");
-    if (owner.value_or(target.pid) != target.pid)
-      return Error{fmt::format("{} is a thread; its process is {}", target.pid, *owner)};
-    if (sources::read_task(target.pid).value_or(sources::TaskState()).resident_pages == 0)
-      return Error{fmt::format("process {} has ended, or is the kernel's", target.pid)};
-    // Opening the maps file tests for permission to inspect the process.
-    const int maps = open(sources::Path("/proc/%d/maps", target.pid), O_RDONLY | O_CLOEXEC);
-    if (maps < 0)
-      return Error{fmt::format("process {} is another user's, or is not dumpable; root can record it", target.pid)};
-    close(maps);
+    const uint64_t start = process_start(pid);
+    if (start == 0) return Error{fmt::format("there is no process {}", pid)};
+    if (may_listen_soon(pid, start)) continue;
+    const std::optional<int64_t> owner = sources::number_in_file(sources::Path("/proc/%d/status", pid), "Tgid:");
+    if (owner.value_or(pid) != pid) return Error{fmt::format("{} is a thread; its process is {}", pid, *owner)};
+    if (sources::read_task(pid, sources::living_thread_of(pid)).value_or(sources::TaskState()).resident_pages == 0)
+      return Error{fmt::format("process {} has ended, or is the kernel's", pid)};
+    if (!sources::may_inspect(pid))
+      return Error{fmt::format("process {} is another user's, or is not dumpable; root can record it", pid)};
     return MaybeEndpoint();
   }
 }
 
 }  // namespace
 
-bool has_kymo_in_it(int pid) {
+bool links_kymo(const char* path) {
   bool found = false;
-  sources::visit_code(
-      pid, [&](const sources::CodeRange& range) { found |= range.path.find("/libkymo.so") != std::string::npos; });
   // A statically linked server is recognized by kClaimVariable among the executable's constants.
   constexpr uint64_t kMostBytes = uint64_t{64} << 20U;
-  const sources::Image image(sources::Path("/proc/%d/exe", pid));
+  const sources::Image image(path);
   std::string bytes;
   image.visit_segments([&](const Elf64_Phdr& segment) {
     if (found || segment.p_type != PT_LOAD || segment.p_flags != PF_R) return;
     bytes.resize(std::min(segment.p_filesz, kMostBytes));
-    found = image.read(segment.p_offset, bytes.data(), bytes.size()) && bytes.find(kClaimVariable) != std::string::npos;
+    found = image.read(segment.p_offset, bytes.data(), bytes.size()) &&
+            (bytes.find(kClaimVariable) != std::string::npos || bytes.find("libkymo.so.") != std::string::npos);
   });
   return found;
 }
 
-Result<MaybeEndpoint> find_endpoint(const Target& target) {
-  if (target.pid != 0) return find_by_pid(target);
+bool has_kymo_in_it(int pid) {
+  bool found = false;
+  sources::visit_code(
+      pid, [&](const sources::CodeRange& range) { found |= range.path.find("/libkymo.so") != std::string::npos; });
+  return found || links_kymo(sources::Path("/proc/%d/exe", pid));
+}
+
+std::vector<Endpoint> find_descendant_endpoints(const Target& target, std::set<int>& known) {
+  constexpr int kMostGenerations = 1000;
+  std::vector<Endpoint> endpoints;
+  for (const RunningProgram& program : find_programs()) {
+    if (known.contains(program.pid)) continue;
+    const auto is_recorded = [&](int pid) { return known.contains(pid) || std::ranges::count(target.pids, pid) != 0; };
+    int ancestor = program.pid;
+    for (int generation = 0; generation < kMostGenerations && ancestor != 0 && !is_recorded(ancestor); ++generation)
+      ancestor = sources::read_task(ancestor).value_or(sources::TaskState()).parent;
+    if (!is_recorded(ancestor)) continue;
+    known.insert(program.pid);
+    endpoints.emplace_back(endpoint_of(program, target.lossless)).is_optional = true;
+  }
+  return endpoints;
+}
+
+Result<std::vector<Endpoint>> find_endpoints(const Target& target) {
+  std::vector<Endpoint> endpoints;
+  for (const int pid : std::set(target.pids.begin(), target.pids.end())) {
+    Result<MaybeEndpoint> found = find_by_pid(target, pid);
+    if (!found.ok()) return found.error();
+    if (*found) endpoints.push_back(std::move(**found));
+  }
+  if (!target.pids.empty()) return endpoints;
 
   Endpoint endpoint{printable(target.address), {}, target.token, target.lossless};
   if (!parse_host_and_port(target.address, endpoint.address) || endpoint.address.port == 0) {
@@ -87,10 +111,10 @@ Result<MaybeEndpoint> find_endpoint(const Target& target) {
   for (const RunningProgram& program : find_programs()) {
     const bool same_host = host == program.host || (host == "localhost" && program.host == "127.0.0.1");
     if (!same_host || program.port != endpoint.address.port) continue;
-    if (endpoint.token.empty()) return MaybeEndpoint(endpoint_of(program, target.lossless));
+    if (endpoint.token.empty()) return std::vector{endpoint_of(program, target.lossless)};
     endpoint.pid = program.pid;
   }
-  return MaybeEndpoint(endpoint);
+  return std::vector{endpoint};
 }
 
 }  // namespace kymo::record

@@ -1,6 +1,7 @@
 // Describes what to record, and resolves a pid or an address to the endpoint of a server.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "client/namespaces.hpp"
@@ -10,10 +11,10 @@
 
 namespace kymo::record {
 
-/// What to record, as the user gave it: one of a command, a pid and an address.
+/// What to record, as the user gave it: a command, some pids, or an address.
 struct Target {
   std::vector<std::string> command;
-  int pid = 0;
+  std::vector<int> pids;
   std::string address;
 
   std::string token;  // for an address; failing that KYMO_TOKEN, or the token of this user's program at that address
@@ -27,12 +28,13 @@ struct Target {
   // These apply to a command.
   std::string folder;
   std::vector<std::string> variables;  // NAME=value
+  bool may_preload = true;             // the sampler library
   bool traces_locks = false;
   bool traces_memory = false;
   Nanos lock_threshold = 10'000;  // shorter waits have no stack
   uint64_t memory_sample = 0;     // trace one allocation in this many bytes on average, or all if 0
 
-  [[nodiscard]] bool empty() const { return command.empty() && pid == 0 && address.empty(); }
+  [[nodiscard]] bool empty() const { return command.empty() && pids.empty() && address.empty(); }
 };
 
 /// Where and how to connect.
@@ -42,13 +44,18 @@ struct Endpoint {
   std::string token;
   bool lossless = false;
   ObserveOptions observe_options;
-  int pid = 0;  // set if the server is known to be this user's, on this machine
+  int pid = 0;               // set if the server is known to be this user's, on this machine
+  bool is_optional = false;  // a descendant, which may end before it is reached
 };
 
 bool has_kymo_in_it(int pid);
+/// Whether a program's file has Kymo linked into it, or names its library.
+bool links_kymo(const char* path);
 
-/// Resolves the target's pid or address. Returns none for a process that does not listen, after waiting briefly if the
-/// process has Kymo in it and has only just started.
-Result<std::optional<Endpoint>> find_endpoint(const Target& target);
+/// Resolves the target's address, or those of its pids that listen, after waiting briefly for a process that has Kymo
+/// in it and has only just started. Fails for a pid that cannot be recorded.
+Result<std::vector<Endpoint>> find_endpoints(const Target& target);
+/// The servers among the descendants of the target's pids, apart from those in `known`, to which they are added.
+std::vector<Endpoint> find_descendant_endpoints(const Target& target, std::set<int>& known);
 
 }  // namespace kymo::record

@@ -26,10 +26,16 @@ constexpr uint32_t kMaxCores = 8192;
 constexpr uint32_t kNoCore = kMaxCores;
 constexpr size_t kMaxSampleDepth = 1024;
 
+/// As a sample's only address: CPU time that is known to have been used, and that nothing else can place.
+constexpr uint64_t kUnsampledAddress = 2;
 /// A stack never has the kernel's real addresses. A kernel frame is this plus the number of a `kernel_function`, or
 /// plus 0 for kernel code without a name.
 constexpr uint64_t kKernelFrames = 0xffffffff'00000000;
 constexpr uint32_t kMaxKernelFunctions = 1U << 22U;
+
+constexpr bool is_kernel_frame(uint64_t address) {
+  return address - kKernelFrames < kMaxKernelFunctions;
+}
 
 /// The name of the server's own thread, which is left out of a program's samples.
 constexpr const char* kServerThreadName = "kymo-server";
@@ -123,8 +129,8 @@ enum class Observed : uint8_t {
   unobserved = 19,  // the thread lives on, but the kernel tells no more of it
 
   // The thread's totals so far, where its switches are not observed. number: its CPU time; addresses: the time that it
-  // has waited for a core, and its time in the kernel, each if known; code: kRunning, on that core, kFromBirth and
-  // kScheduled
+  // has waited for a core, and its time in the kernel, each if known; code: kRunning, on that core, kFromBirth,
+  // kScheduled and kTimer
   cpu_time = 20,
   // The thread enters its start routine, whose stack is in the addresses, or leaves it. A main thread has no addresses.
   // code: kTimer
@@ -144,12 +150,13 @@ enum class Observed : uint8_t {
 struct Observation {
   static constexpr uint32_t kWall = 1;      // blocked threads count too
   static constexpr uint32_t kSwitches = 2;  // every context switch is observed, and is to be shown
-  // With one of these three, CPU-clock samples only divide up the total that switches or `cpu_time` give. They say
-  // where samples come from.
+  // With one of these three, CPU-clock samples from the setup's time on only divide up the total that switches or
+  // `cpu_time` give. They say where samples come from.
   static constexpr uint32_t kSamplesAll = 4;     // perf events, in user and kernel code
   static constexpr uint32_t kSamplesUser = 8;    // perf events in user code, and timers, if any, in the kernel
   static constexpr uint32_t kSamplesTimed = 16;  // only timers, if any
-  static constexpr uint32_t kPolled = 32;        // there are `cpu_time` observations, and no switches
+  static constexpr uint32_t kAccounted = kSamplesAll | kSamplesUser | kSamplesTimed;
+  static constexpr uint32_t kPolled = 32;  // there are `cpu_time` observations, and no switches
   static constexpr uint32_t kWarning = 1;
   static constexpr uint32_t kForeign = 1;
   static constexpr uint32_t kRunning = 2;

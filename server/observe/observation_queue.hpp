@@ -30,13 +30,15 @@ class ObservationQueue {
 
   [[nodiscard]] bool is_filling() const { return head_.load() - tail_.load() >= kSlots / 2; }
 
-  void drain(Observe observe) {
-    for (uint64_t position = tail_.load(); slots_[position % kSlots].is_full.load(std::memory_order_acquire);) {
+  /// Stops at the first observation after `until`.
+  void drain(Nanos until, Observe observe) {
+    for (uint64_t position = tail_.load(); slots_[position % kSlots].is_full.load(std::memory_order_acquire) &&
+                                           slots_[position % kSlots].observation.time <= until;) {
       observe(slots_[position % kSlots].observation);
       slots_[position % kSlots].is_full.store(false, std::memory_order_relaxed);
       tail_.store(++position, std::memory_order_release);
     }
-    if (const int64_t lost = lost_.exchange(0)) observe({.kind = Observed::lost, .time = now(), .number = lost});
+    if (lost_.load() != 0) observe({.kind = Observed::lost, .time = until, .number = lost_.exchange(0)});
   }
 
  private:

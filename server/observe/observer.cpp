@@ -65,9 +65,9 @@ void Observer::watch_threads() {
 Observation Observer::setup() {
   const bool has_switches = is_watching_ && refusal_ == 0 && settings_.scheduling != Scheduling::off;
   return {.kind = Observed::setup,
-          .time = now(),
+          .time = sample_source_ != 0 ? sampled_since_ : now(),
           .core = sources::count_cores(),
-          .code = has_switches ? Observation::kSwitches : 0,
+          .code = (has_switches ? Observation::kSwitches : 0) | sample_source_,
           .number = sampled_.rate != 0 ? sampled_.period() : 0,
           .addresses = sources::list_online_cores(online_cores_)};
 }
@@ -75,12 +75,40 @@ Observation Observer::setup() {
 void Observer::observe_present(Observe observe, bool has_threads) {
   const Nanos time = now();
   const pid_t pid = getpid();
-  if (has_threads)
+  if (has_threads) {
     sources::visit_numbers("/proc/self/task",
                            [&](int thread) { sources::observe_thread(pid, thread, 0, time, observe); });
+    sources::CommandText command;
+    observe({.kind = Observed::command,
+             .time = time,
+             .pid = static_cast<uint32_t>(pid),
+             .number = sources::read_task(pid).value_or(sources::TaskState()).parent,
+             .text = sources::read_command(pid, command)});
+  }
   if (sampled_.rate != 0)
     sources::visit_code(pid,
                         [&](const sources::CodeRange& range) { sources::observe_code(pid, range, time, observe); });
+}
+
+void Observer::start_sampling(Counter counter) {
+  const int error = refusal_ != 0 ? refusal_
+                                  : kernel_.sample(subject(), counter, sampled_.rate, sources::Kernel::Stacks::followed,
+                                                   kSampleRingBytes);
+  if (counter != Counter::cpu_clock) {
+    char what[100];
+    std::snprintf(what, sizeof what, "%s is not sampled", kCounterNames[static_cast<size_t>(counter)]);
+    if (error != 0) sources::note_refusal(collect_, Observation::kWarning, what, error);
+    return;
+  }
+  sample_source_ = error != 0 ? 0 : sources::may_sample_kernel() ? Observation::kSamplesAll : Observation::kSamplesUser;
+  if (sample_source_ == Observation::kSamplesAll) return;
+  const bool has_timers = timer_sampler_.start(recording_.observation_queue, sampled_.period(), error == 0);
+  if (error == 0) return;
+  if (has_timers) sample_source_ = Observation::kSamplesTimed | (refusal_ != 0 ? Observation::kPolled : 0);
+  sources::note_refusal(
+      collect_, Observation::kWarning,
+      has_timers ? "samples come from a timer" : "there are no samples, since a timer could disturb the program here",
+      error);
 }
 
 void Observer::set_sampling(const ObserveOptions& observe_options) {
@@ -88,31 +116,23 @@ void Observer::set_sampling(const ObserveOptions& observe_options) {
   kernel_.stop_sampling();
   timer_sampler_.stop();
   sampled_ = observe_options;
+  if (std::exchange(sample_source_, 0) != 0) collect(setup());
   if (observe_options.rate == 0) return;
+
   if (!is_watching_) watch_threads();
-  collect(setup());
-  jit_map_ = {getpid()};
-  observe_present(collect_, false);
+  if (refusal_ == 0 && sources::may_sample_kernel()) kernel_.functions.load();
   if (observe_options.wall)
     observe_note(collect_, Observation::kWarning,
                  "blocked threads are not sampled: a program cannot see their stacks; use --pid on its machine");
+  jit_map_ = {getpid()};
+  observe_present(collect_, false);
   for (size_t index = 0; index < kCounterNames.size(); ++index) {
-    const auto counter = static_cast<Counter>(index);
-    if ((observe_options.counters & bit_of(counter)) == 0) continue;
-    const int error = refusal_ != 0 ? refusal_
-                                    : kernel_.sample(subject(), counter, observe_options.rate,
-                                                     sources::Kernel::Stacks::followed, kSampleRingBytes);
-    if (error == 0) continue;
-    char what[100];
-    std::snprintf(what, sizeof what, "%s is not sampled", kCounterNames[index]);
-    const bool is_clock = counter == Counter::cpu_clock;
-    sources::note_refusal(collect_, Observation::kWarning,
-                          !is_clock ? what
-                          : timer_sampler_.start(recording_.observation_queue, observe_options.period())
-                              ? "samples come from a timer"
-                              : "there are no samples, since a timer could disturb the program here",
-                          error);
+    if ((observe_options.counters & bit_of(index)) != 0) start_sampling(static_cast<Counter>(index));
   }
+  sampled_since_ = now();
+  collect(setup());
+  // Without scheduling, the client has not followed the threads' states.
+  if (refusal_ == 0 && settings_.scheduling == Scheduling::off) refresh_after_ = kStartOfTime;
   next_scan_ = 0;
 }
 
@@ -146,8 +166,9 @@ void Observer::work(bool has_readers, const ObserveOptions& observe_options, boo
   }
   if (timer_sampler_.is_running() && time >= next_scan_) {
     next_scan_ = time + kScanInterval;
+    drain();
     timer_sampler_.follow_threads(collect_);
-    observe_present(collect_, false);
+    if (refusal_ != 0) observe_present(collect_, false);
   }
 }
 
@@ -177,16 +198,24 @@ void Observer::drain() {
   if (sampled_.rate != 0) jit_map_.catch_up(until_, collect_);
   kernel_.drain(time, [&](const sources::Record& record) {
     Observation seen = record.observation;
-    if (seen.pid != pid && seen.kind != Observed::lost) return;
+    recording_.observation_queue.drain(seen.time, collect_);
+    if (seen.kind == Observed::overflow && seen.code == Observation::kSwitches) refresh_after_ = seen.number;
+    if (seen.pid != pid && seen.kind != Observed::lost && seen.kind != Observed::overflow) return;
     if (seen.kind == Observed::mapping) {
       if (sampled_.rate != 0) sources::observe_code(getpid(), record.code(), seen.time, collect_);
       return;
     }
     std::array<uint64_t, kMaxSampleDepth> room;
-    seen.addresses = sources::addresses_of(record.chain, room);
+    const size_t in_kernel = kernel_.functions.put_frames(record.chain, room, collect_);
+    seen.addresses = {room.data(),
+                      in_kernel + sources::put_user_frames(record.chain, std::span(room).subspan(in_kernel))};
     collect(seen);
   });
-  recording_.observation_queue.drain(collect_);
+  recording_.observation_queue.drain(time, collect_);
+  if (time > refresh_after_) {
+    refresh_after_ = kEndOfTime;
+    observe_present(collect_, true);
+  }
   until_ = time;
 }
 
@@ -221,6 +250,7 @@ void Observer::greet(ByteWriter& out) {
   add(setup());
   drain();
   observe_present(add, true);
+  kernel_.functions.repeat_names(add);
   greeting.finish(0, 0, out);
   // Charts give a value only when it changes, and so does the map of a JIT compiler.
   charted_ = UINT32_MAX;
@@ -232,7 +262,7 @@ void Observer::stop() {
   charts_.stop();
   kernel_.close();
   is_watching_ = false;
-  sampled_.rate = charted_ = 0;
+  sampled_.rate = charted_ = sample_source_ = 0;
   ++sequence_;  // so that a reader knows that something is missing
 }
 

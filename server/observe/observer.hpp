@@ -41,6 +41,7 @@ class Observer {
   void watch_threads();
   [[nodiscard]] Observation setup();
   void set_sampling(const ObserveOptions& observe_options);
+  void start_sampling(Counter counter);
   void set_charts(const ObserveOptions& observe_options);
   void observe_present(Observe observe, bool has_threads);
   void collect(const Observation& observation);
@@ -57,6 +58,9 @@ class Observer {
   bool is_watching_ = false;
   int refusal_ = 0;  // the errno of the perf events
   ObserveOptions sampled_{.counters = 0};
+  uint32_t sample_source_ = 0;  // the flags of a setup that say where CPU-clock samples come from
+  Nanos sampled_since_ = 0;
+  Nanos refresh_after_ = kEndOfTime;  // switches were lost until then
   uint32_t charted_ = 0;
   Nanos next_scan_ = 0;
   List<int> threads_;

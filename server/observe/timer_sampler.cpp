@@ -17,6 +17,7 @@ namespace {
 namespace timers = sources::cpu_timers;
 
 constinit std::atomic<ObservationQueue*> handlers_queue = nullptr;
+constinit std::atomic<bool> samples_user_code = false;
 
 struct FrameLink {
   uint64_t outer;
@@ -34,10 +35,12 @@ FrameLink innermost([[maybe_unused]] const ucontext_t& context) {
 #endif
 }
 
-void take_sample(const ucontext_t& context, Nanos weight) {
+void take_sample(const ucontext_t& context, Nanos weight, bool is_in_kernel) {
+  if (!is_in_kernel && !samples_user_code) return;
   FrameLink link = innermost(context);
-  std::array<uint64_t, ObservationQueue::kMostAddresses> addresses{link.address};
-  size_t count = 1;
+  std::array<uint64_t, ObservationQueue::kMostAddresses> addresses{kKernelFrames};
+  size_t count = is_in_kernel ? 1 : 0;
+  addresses[count++] = link.address;
   const pid_t pid = getpid();
   // Code without frame pointers leaves anything in that register, so the frames are read with a system call, which
   // cannot fault.
@@ -57,14 +60,25 @@ void take_sample(const ucontext_t& context, Nanos weight) {
 
 }  // namespace
 
-bool TimerSampler::start(ObservationQueue& observation_queue, Nanos period) {
+bool TimerSampler::start(ObservationQueue& observation_queue, Nanos period, bool has_perf_events) {
   handlers_queue = &observation_queue;
+  samples_user_code = !has_perf_events;
+  has_scanned_ = false;
   timers::forget_threads();  // in a forked child, these are the parent's
   // The handler runs on the program's threads, under their filters. ThreadSanitizer must know of every handler.
   const bool is_allowed = ((forbidden_in_program | forbidden_in_server) & set_of(Feature::cpu_timers)) == 0;
-  is_running_ = is_allowed && !has_thread_sanitizer() &&
-                timers::start(timers::harmless_clock(timers::uses_io_uring(getpid())), period, take_sample);
+  const timers::Clock clock = timers::harmless_clock(timers::uses_io_uring(getpid()));
+  is_running_ = is_allowed && !has_thread_sanitizer() && (samples_user_code || clock == timers::Clock::total) &&
+                timers::start(clock, period, take_sample);
   return is_running_;
+}
+
+void TimerSampler::observe_totals(Timer& timer, bool is_new, Observe observe) {
+  const std::optional<sources::ThreadTimes> times = sources::read_times(getpid(), timer.thread);
+  if (!times || std::exchange(timer.running, times->running) == times->running) return;
+  const uint32_t code =
+      (is_new ? Observation::kFromBirth : 0) | (timers::clock() == timers::Clock::total ? Observation::kTimer : 0);
+  sources::observe_times(getpid(), timer.thread, *times, code, true, observe);
 }
 
 void TimerSampler::follow_threads(Observe observe) {
@@ -77,21 +91,25 @@ void TimerSampler::follow_threads(Observe observe) {
         std::find_if(timers_.begin(), timers_.end(), [&](const Timer& timer) { return timer.thread == thread; });
     if (known != timers_.end()) {
       known->is_alive = true;
-    } else if (thread != gettid() && timers_.push({thread, true})) {
-      sources::observe_thread(pid, thread, 0, now(), observe);
+      if (samples_user_code) observe_totals(*known, false, observe);
+    } else if (thread != gettid() && timers_.push({thread, true, -1})) {
+      if (samples_user_code) sources::observe_thread(pid, thread, 0, now(), observe);
+      if (samples_user_code) observe_totals(timers_.end()[-1], has_scanned_, observe);
       timers::add_thread(thread);
     }
   });
   size_t kept = 0;
   for (const Timer& timer : timers_) {
     if (timer.is_alive) {
-      timers_[kept++] = {timer.thread, false};
+      timers_[kept++] = {timer.thread, false, timer.running};
     } else {
       timers::remove_thread(timer.thread);
-      observe({Observed::died, now(), static_cast<uint32_t>(pid), static_cast<uint32_t>(timer.thread)});
+      if (samples_user_code)
+        observe({Observed::died, now(), static_cast<uint32_t>(pid), static_cast<uint32_t>(timer.thread)});
     }
   }
   timers_.shorten(kept);
+  has_scanned_ = true;
 }
 
 void TimerSampler::stop() {

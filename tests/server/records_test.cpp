@@ -102,7 +102,7 @@ TEST_CASE("a hardware counter's sample has its period and its chain") {
   const Record sample = parse(words, ring);
   CHECK((sample.observation.code == ring.code && sample.observation.number == 4321));
   std::array<uint64_t, kMaxSampleDepth> room{};
-  const std::span<const uint64_t> addresses = addresses_of(sample.chain, room);
+  const std::span<const uint64_t> addresses = std::span(room).first(put_user_frames(sample.chain, room));
   CHECK(RecordWords(addresses.begin(), addresses.end()) == RecordWords{0x500, 0x5ff});
 }
 

@@ -10,6 +10,7 @@
 
 #include "client/analysis/reports/summary.hpp"
 #include "client/analysis/units.hpp"
+#include "client/capture/model/text.hpp"
 #include "client/cli/commands/commands.hpp"
 #include "client/cli/commands/recording_file.hpp"
 #include "client/cli/console.hpp"
@@ -90,6 +91,7 @@ class Recorder {
         finish_at = kEndOfTime;
         session_.finish();
       }
+      announce_survivors(progress);
       if (now() - start >= kTickMs * kMillisecond) progress.show(progress_text(state, now() - start));
 
       const signalfd_siginfo signal = waiter_.wait(finish_at);
@@ -129,6 +131,21 @@ class Recorder {
   }
 
  private:
+  /// Says once why the recording goes on after the launched program has ended.
+  void announce_survivors(ProgressLine& progress) {
+    constexpr size_t kMostNamed = 3;
+    constexpr Nanos kPatience = 200 * kMillisecond;
+    const std::vector<std::string> titles = has_announced_ ? std::vector<std::string>() : session_.survivors();
+    if (titles.empty() || now() - (outlived_since_ = std::min(outlived_since_, now())) < kPatience) return;
+    std::string list;
+    for (const std::string& title : std::span(titles).first(std::min(titles.size(), kMostNamed)))
+      list += (list.empty() ? "" : ", ") + printable(title);
+    progress.clear();
+    print_error(fmt::format("the program has ended; waiting for {}{}; Ctrl-C stops", list,
+                            titles.size() > kMostNamed ? " and others" : ""));
+    has_announced_ = true;
+  }
+
   [[nodiscard]] bool has_exited() const { return session_.program() != nullptr && session_.program()->exit(); }
 
   const Waiter& waiter_;
@@ -136,6 +153,8 @@ class Recorder {
   RecordingFile& output_;
   bool interrupted_ = false;
   bool timed_out_ = false;
+  bool has_announced_ = false;
+  Nanos outlived_since_ = kEndOfTime;
   int pending_signal_ = 0;  // to send to the program, once its stream is safe
 };
 

@@ -74,36 +74,50 @@ void Scheduler::count_running(const Task& task, int change, Nanos time) {
               owners_[task.pid].running += change);
 }
 
-void Scheduler::set_state(Task& task, RunState state, Nanos time, uint32_t core) {
-  if (state == RunState::none && task.state == RunState::none) return;
+void Scheduler::write_state(Task& task, RunState state, Nanos time, uint32_t core) {
   const bool is_exact = task.precision == Precision::exact;
-  time = task.since = std::max(time, task.since);
   const uint32_t track = track_of(task, time);
   writer_.leave(track, 0, time);
-  if (task.state == RunState::running && is_exact) {
+  if (task.state == RunState::running && is_exact && cores_[task.core].track != 0)
     writer_.leave(cores_[task.core].track, 0, time);
-    cores_[task.core].task = nullptr;
-  }
   const int change = (state == RunState::running ? 1 : 0) - (task.state == RunState::running ? 1 : 0);
   if (change != 0 || task.state == RunState::none) count_running(task, change, time);
-  if (task.state == RunState::none) known_.push_back(task.id);
-  task.state = state;
   if (state == RunState::none) return;
 
   uint32_t& site = state_sites_[static_cast<size_t>(state)];
   if (site == 0) site = writer_.add_site({.name = name_of_state(state)});
   writer_.begin(track, site, time);
-  if (state != RunState::running) return;
-  Core& core_state = core_at(core, time, is_exact);
+  if (state != RunState::running || core == kNoCore) return;
+
+  const Core& core_state = core_at(core, time, is_exact);
   writer_.begin(track, core_state.site, time);
   if (task.core != kNoCore && task.core != core) writer_.add(track, make_symbol(EventKind::migration), time, task.core);
-  task.core = core;
   if (!is_exact) return;
   if (task.site == 0)
     task.site =
         writer_.add_site({.line = stored_reference(writer_.index_of(track)), .name = name_of_occupant(task.id)});
   writer_.begin(core_state.track, task.site, time);
-  core_state.task = &task;
+}
+
+void Scheduler::report_state(const Task& task, Nanos time) {
+  if (reports_states_ && task.precision == Precision::exact && !owners_[task.pid].is_foreign)
+    on_state({task.pid, task.id, task.state, time, task.core});
+}
+
+void Scheduler::set_state(Task& task, RunState state, Nanos time, uint32_t core) {
+  const bool is_exact = task.precision == Precision::exact;
+  // A thread that is on no core that can be seen may be running on the one that cannot.
+  if (is_exact && time < blind_until_ && state != RunState::running) state = RunState::none;
+  if (state == RunState::none && task.state == RunState::none) return;
+
+  time = task.since = std::max(time, task.since);
+  if (shows_switches_ || !is_exact) write_state(task, state, time, core);
+  if (task.state == RunState::running && is_exact) cores_[task.core].task = nullptr;
+  if (task.state == RunState::none) known_.insert(task.id);
+  task.state = state;
+  if (state == RunState::running && core != kNoCore) task.core = core;
+  if (state == RunState::running && is_exact) cores_[core].task = &task;
+  report_state(task, time);
 }
 
 void Scheduler::switch_in(Task& task, uint32_t core, Nanos time) {
@@ -112,7 +126,7 @@ void Scheduler::switch_in(Task& task, uint32_t core, Nanos time) {
     return;
   // If this thread, or another thread on this core, still counts as running, its switch out is late or lost.
   if (task.state == RunState::running) set_state(task, RunState::preempted, time);
-  if (Task* other = core_at(core, time, true).task) set_state(*other, RunState::preempted, time);
+  if (Task* other = cores_[core].task) set_state(*other, RunState::preempted, time);
   set_state(task, RunState::running, time, core);
 }
 
@@ -131,8 +145,54 @@ void Scheduler::see(Task& task, const Observation& observation) {
     set_state(task, state, observation.time, observation.core);
 }
 
+void Scheduler::take_totals(const Observation& observation) {
+  Task* task = task_for(observation);
+  if (task == nullptr || (observation.code & Observation::kScheduled) == 0) return;
+  if (task->track == 0 && task->state == RunState::none) task->precision = Precision::polled;
+  if (task->precision != Precision::polled) return;
+  task->polled.take(observation, start_, [&](RunState state, Nanos time) {
+    const uint32_t core = observation.core != kNoCore ? observation.core : task->core;
+    if (state != task->state || (state == RunState::running && core != task->core)) set_state(*task, state, time, core);
+  });
+}
+
+void Scheduler::stop_polled(Task& task) {
+  std::exchange(task.polled, {}).stop([&](RunState state, Nanos time) { set_state(task, state, time); });
+}
+
+void Scheduler::take_overflow(const Observation& observation) {
+  if (!has_switches_ || observation.code != Observation::kSwitches) return;
+  blind_until_ = std::max(blind_until_, observation.number);
+  std::erase_if(known_, [&](uint32_t id) {
+    Task& task = tasks_.at(id);
+    if (task.precision != Precision::exact || (task.state == RunState::running && task.core != observation.core))
+      return false;
+    set_state(task, RunState::none, observation.time);
+    return true;
+  });
+}
+
+void Scheduler::take_setup(const Observation& observation) {
+  const bool shows = (observation.code & Observation::kSwitches) != 0;
+  const bool reports =
+      (observation.code & Observation::kAccounted) != 0 && (observation.code & Observation::kPolled) == 0;
+  if (has_switches_ && (shows != shows_switches_ || (!shows && !reports))) forget(observation.time);
+  shows_switches_ = shows;
+  reports_states_ = reports && on_state;
+  has_switches_ = shows || reports;
+  if (start_ == kEarliestTime) start_ = observation.time;
+  core_count_ = std::min(observation.core, kMaxCores);
+  online_cores_ = {observation.addresses.begin(), observation.addresses.end()};
+  for (const uint32_t id : known_) {
+    if (const Task& task = tasks_.at(id); task.state != RunState::none) report_state(task, task.since);
+  }
+}
+
 void Scheduler::die(Task& task, Nanos time) {
+  stop_polled(task);
+  time = std::max(time, task.since);
   set_state(task, RunState::none, time);
+  known_.erase(task.id);
   if (task.track != 0) writer_.close(task.track, time);
   task.died = time;
   Owner& owner = owners_[task.pid];
@@ -140,7 +200,7 @@ void Scheduler::die(Task& task, Nanos time) {
   owner.has_lost_main_thread |= task.id == task.pid;
   if (!owner.threads.empty() || !owner.has_lost_main_thread) return;
   if (owner.track != 0) {
-    if (has_switches_ || task.precision == Precision::polled) count_running(task, 0, time);
+    if (shows_switches_ || task.precision == Precision::polled) count_running(task, 0, time);
     writer_.close(owner.track, time);
   }
   owners_.erase(task.pid);
@@ -221,14 +281,16 @@ void Scheduler::take_command(const Observation& observation) {
 
 void Scheduler::wake(const Observation& observation) {
   const auto woken = tasks_.find(observation.thread);
-  if (!has_switches_ || woken == tasks_.end() || !is_blocked(woken->second.state)) return;
+  if (!has_switches_ || woken == tasks_.end() || !is_blocked(woken->second.state) ||
+      observation.time < woken->second.since)
+    return;
   Task& task = woken->second;
-  const Nanos time = std::max(observation.time, task.since);
+  const Nanos time = observation.time;
   const Nanos wait = time - task.since;
   set_state(task, RunState::woken, time);
 
   const auto waker = tasks_.find(static_cast<uint32_t>(observation.number));
-  if (waker == tasks_.end() || waker->second.track == 0 || waker == woken) return;
+  if (waker == tasks_.end() || waker->second.track == 0 || task.track == 0 || waker == woken) return;
   const CausalLink link{.kind = CausalLink::Kind::wake,
                         .from = writer_.index_of(waker->second.track),
                         .from_time = time,
@@ -257,17 +319,15 @@ void Scheduler::take_interrupt(const Observation& observation) {
   core.interrupts.pop_back();
   const Symbol symbol = make_symbol(EventKind::interrupt);
   writer_.add(core.track, symbol, observation.time, observation.time - begin, name);
-  if (core.task != nullptr && !owners_[core.task->pid].is_foreign)
+  if (core.task != nullptr && core.task->track != 0 && !owners_[core.task->pid].is_foreign)
     writer_.add(core.task->track, symbol, observation.time, observation.time - begin, name);
 }
 
 void Scheduler::take(const Observation& observation) {
   const Observed kind = observation.kind;
-  if (kind == Observed::setup) {
-    has_switches_ = (observation.code & Observation::kSwitches) != 0;
-    core_count_ = std::min(observation.core, kMaxCores);
-    online_cores_ = {observation.addresses.begin(), observation.addresses.end()};
-  }
+  if (kind == Observed::setup) take_setup(observation);
+  if (kind == Observed::overflow) take_overflow(observation);
+  if (kind == Observed::cpu_time && observation.thread != 0) take_totals(observation);
   if (kind == Observed::mapping) name_after_program(observation);
   if (kind == Observed::command) take_command(observation);
   if (kind == Observed::woken) wake(observation);
@@ -288,7 +348,7 @@ void Scheduler::take(const Observation& observation) {
   if (kind != Observed::found || task->state != RunState::none) return;
   // Several threads may be runnable on a core, but only one runs.
   const bool runs = (observation.code & Observation::kRunning) != 0 && observation.core != kNoCore;
-  const bool has_core = runs && core_at(observation.core, observation.time, true).task == nullptr;
+  const bool has_core = runs && cores_[observation.core].task == nullptr;
   set_state(*task,
             has_core ? RunState::running
             : runs   ? RunState::not_yet_run
@@ -298,7 +358,9 @@ void Scheduler::take(const Observation& observation) {
 
 void Scheduler::forget(Nanos time) {
   for (const uint32_t id : std::exchange(known_, {})) {
-    if (Task& task = tasks_.at(id); !task.died) set_state(task, RunState::none, time);
+    Task& task = tasks_.at(id);
+    stop_polled(task);
+    set_state(task, RunState::none, time);
   }
 }
 

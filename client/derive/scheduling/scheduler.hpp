@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "client/derive/scheduling/polled_states.hpp"
 #include "client/derive/track_writer.hpp"
 
 namespace kymo::derive {
@@ -14,7 +15,19 @@ namespace kymo::derive {
 /// watcher, and can be tested on invented events.
 class Scheduler {
  public:
+  /// A thread of the program has entered a state, by the kernel's own records.
+  struct StateChange {
+    uint32_t pid = 0;
+    uint32_t thread = 0;
+    RunState state = RunState::none;
+    Nanos time = 0;
+    uint32_t core = kNoCore;
+  };
+
   explicit Scheduler(TrackWriter& writer) : writer_(writer) {}
+
+  /// Is called for each change while samples divide up the threads' time, and for the states in which that begins.
+  std::function<void(const StateChange&)> on_state;
 
   void take(const Observation& observation);
   /// Ends every thread's state, because nothing is known from `time` on.
@@ -22,6 +35,7 @@ class Scheduler {
 
   /// A partly filled record for a further track of the observation's thread. None for a thread that has died.
   std::optional<TrackRecord> record_for(const Observation& observation);
+  [[nodiscard]] bool is_alive(const Observation& observation) { return task_for(observation) != nullptr; }
 
  private:
   struct Owner {
@@ -49,6 +63,7 @@ class Scheduler {
     RunState state = RunState::none;
     Nanos since = kStartOfTime;
     uint32_t core = kNoCore;  // the last core that the thread ran on
+    PolledStates polled;
   };
   struct Core {
     uint32_t track = 0;
@@ -71,6 +86,12 @@ class Scheduler {
   void switch_out(Task& task, const Observation& observation);
   void see(Task& task, const Observation& observation);
   void set_state(Task& task, RunState state, Nanos time, uint32_t core = kNoCore);
+  void write_state(Task& task, RunState state, Nanos time, uint32_t core);
+  void report_state(const Task& task, Nanos time);
+  void take_setup(const Observation& observation);
+  void take_totals(const Observation& observation);
+  void stop_polled(Task& task);
+  void take_overflow(const Observation& observation);
   void count_running(const Task& task, int change, Nanos time);
   void wake(const Observation& observation);
   void take_command(const Observation& observation);
@@ -79,6 +100,10 @@ class Scheduler {
 
   TrackWriter& writer_;
   bool has_switches_ = false;
+  bool shows_switches_ = false;  // they may be observed only for the sake of samples
+  bool reports_states_ = false;
+  Nanos start_ = kEarliestTime;
+  Nanos blind_until_ = kStartOfTime;  // before this time, some core's records are missing
   uint32_t core_count_ = 0;
   std::set<uint64_t> online_cores_;  // empty if all are
   uint32_t opened_cores_ = 0;
@@ -86,7 +111,7 @@ class Scheduler {
   std::array<uint32_t, kRunStateNames.size()> state_sites_{};
   std::unordered_map<uint32_t, Owner> owners_;  // by pid
   std::unordered_map<uint32_t, Task> tasks_;    // by thread id
-  std::vector<uint32_t> known_;                 // the ids of threads that have had a state since the last `forget`
+  std::set<uint32_t> known_;                    // the ids of living threads that may have a state
   std::map<uint32_t, Core> cores_;
 };
 

@@ -69,6 +69,13 @@ std::string obstacle_to_sampler(const Target& target) {
   return obstacle != sources::Obstacle::none ? program + " " + describe(obstacle) : "";
 }
 
+bool program_links_kymo(const Target& target) {
+  sources::ProgramPath path{};
+  if (!sources::find_program(target.command[0].c_str(), target.folder.c_str(), path)) return false;
+  sources::follow_scripts(target.folder.c_str(), path);
+  return links_kymo(path.data());
+}
+
 Result<std::vector<std::string>> variables_for_tracing(const Target& target) {
   std::vector<std::string> variables;
   std::string preloaded = variable_of(target, "LD_PRELOAD");

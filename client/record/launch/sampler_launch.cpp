@@ -41,16 +41,22 @@ void make_system_calls() {
   process_vm_readv(getpid(), &bytes, 1, &bytes, 1, 0);
   getxattr("/", "security.capability", nullptr, 0);
   sigaltstack(nullptr, nullptr);
-  timers::start(timers::Clock::user, kSecond, [](const ucontext_t&, Nanos) {});
+  timers::start(timers::Clock::user, kSecond, [](const ucontext_t&, Nanos, bool) {});
+  read_clock(CLOCK_THREAD_CPUTIME_ID);
+  static_cast<void>(getppid());
   timers::add_thread(gettid());
   timers::remove_thread(gettid());
 }
 
 }  // namespace
 
-Result<SamplerLaunch> prepare_sampler(const Target& target, Nanos period) {
+Result<SamplerLaunch> prepare_sampler(const Target& target, Nanos period, sources::TimerSamples samples) {
+  if (!target.may_preload) return Error{"--no-preload was given"};
   const timers::Clock clock = timers::harmless_clock(false);
-  if (clock == timers::Clock::none) return Error{"on this kernel, a timer could cut the program's system calls short"};
+  const timers::Clock needed = samples == sources::TimerSamples::all         ? timers::Clock::user
+                               : samples == sources::TimerSamples::in_kernel ? timers::Clock::total
+                                                                             : timers::Clock::none;
+  if (clock < needed) return Error{"on this kernel, a timer could cut the program's system calls short"};
   if (const std::string obstacle = obstacle_to_sampler(target); !obstacle.empty()) return Error{obstacle};
   Result<std::string> library = find_library("libkymo-sampler.so");
   if (!library.ok()) return Error{"libkymo-sampler.so is needed, but " + library.error().message};
@@ -74,10 +80,10 @@ Result<SamplerLaunch> prepare_sampler(const Target& target, Nanos period) {
       std::clamp(std::bit_floor(sources::online_cores().count()) << 18U, size_t{1} << 19U, size_t{2} << 20U);
   const std::string preloaded = variable_of(target, "LD_PRELOAD");
   return SamplerLaunch{{"LD_PRELOAD=" + preloaded + (preloaded.empty() ? "" : ":") + *library,
-                        fmt::format("{}{} {} {} {} {} {}", sources::kSamplerEntry, period, static_cast<int>(clock),
+                        fmt::format("{}{} {} {} {} {} {} {}", sources::kSamplerEntry, period, static_cast<int>(clock),
                                     static_cast<int>(timers::harmless_clock(true)), sources::count_seccomp_filters(),
-                                    ring_bytes, *address)},
-                       {launch_listener->descriptor(), admit}};
+                                    ring_bytes, static_cast<int>(samples), *address)},
+                       {samples, launch_listener->descriptor(), admit}};
 }
 
 }  // namespace kymo::record

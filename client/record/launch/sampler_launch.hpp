@@ -1,4 +1,4 @@
-// Gets libkymo-sampler.so into a launched program, for where perf events are refused.
+// Gets libkymo-sampler.so into a launched program.
 #pragma once
 
 #include "client/record/observe/timer_rings.hpp"
@@ -13,6 +13,6 @@ struct SamplerLaunch {
 };
 
 /// The error says why the target's program cannot be sampled from inside without harm.
-Result<SamplerLaunch> prepare_sampler(const Target& target, Nanos period);
+Result<SamplerLaunch> prepare_sampler(const Target& target, Nanos period, sources::TimerSamples samples);
 
 }  // namespace kymo::record

@@ -109,8 +109,9 @@ void Dialer::finish() {
 
 void Dialer::fail(const std::string& cause) {
   const char* hint = cause == kNeedsToken ? "; `kymo list --tokens` on its machine shows it" : "";
-  connections.deliver(
-      {IngestMessage::Kind::closed, 0, {}, "cannot connect to " + endpoint_.title + ": " + cause + hint});
+  if (!endpoint_.is_optional)
+    connections.deliver(
+        {IngestMessage::Kind::closed, 0, {}, "cannot connect to " + endpoint_.title + ": " + cause + hint});
   connections.on_end();
 }
 

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "client/record/launch/launched_processes.hpp"
-#include "client/record/network/dialer.hpp"
+#include "client/record/network/joined_programs.hpp"
 
 namespace kymo::record {
 namespace {
@@ -41,14 +41,15 @@ class Network::Loop {
   Loop(const Loop&) = delete;
   Loop& operator=(const Loop&) = delete;
 
-  void add_watcher(int socket, std::function<void()> on_server) {
+  void add_watcher(int socket, std::function<void()> on_server, std::function<void()> on_idle) {
+    on_idle_ = std::move(on_idle);
     watcher_socket_ = socket;
     on_server_ = std::move(on_server);
   }
 
-  Status connect(Endpoint endpoint) {
+  Status connect(std::vector<Endpoint> endpoints, std::function<std::vector<Endpoint>()> find_more) {
     if (Status status = initialize(); !status.ok()) return status;
-    servers_ = &dialer_.emplace(connections_, std::move(endpoint));
+    servers_ = &joined_.emplace(connections_, std::move(endpoints), std::move(find_more));
     return start();
   }
 
@@ -59,11 +60,6 @@ class Network::Loop {
     servers_ = &launched_.emplace(connections_, program, on_server_, std::move(on_exit));
     Result<std::string> launcher = launched_->open();
     const Status status = launcher.ok() ? begin(*launcher) : launcher.error();
-    return status.ok() ? start() : status;
-  }
-
-  Status watch() {
-    const Status status = initialize();
     return status.ok() ? start() : status;
   }
 
@@ -95,7 +91,7 @@ class Network::Loop {
       sigaddset(&signals, SIGPIPE);
       pthread_sigmask(SIG_BLOCK, &signals, nullptr);
       if (watcher_socket_ >= 0) connect_watcher();
-      if (dialer_) dialer_->start();
+      if (joined_) joined_->start();
       uv_run(&loop_, UV_RUN_DEFAULT);
     });
     return {};
@@ -135,10 +131,11 @@ class Network::Loop {
   void end_if_idle() {
     const bool has_connections =
         std::any_of(connections_.all.begin(), connections_.all.end(),
-                    [&](const Connection& connection) { return connection.origin == servers_; });
+                    [&](const Connection& connection) { return connection.origin != &watcher_; });
     if (done_ || command_ == LoopCommand::quit || has_connections || servers_->is_busy() || servers_->expects_more())
       return;
-    if (!connections_.all.empty()) return connections_.all.front().ask_to_finish();
+    if (!connections_.all.empty())
+      return connections_.is_finishing ? connections_.all.front().ask_to_finish() : on_idle_();
     done_ = true;
     servers_->abort();
     timeout_timer_->stop();
@@ -159,10 +156,11 @@ class Network::Loop {
   ConnectionOwner watcher_{connections_};
   int watcher_socket_ = -1;  // until it has its connection
   std::function<void()> on_server_;
+  std::function<void()> on_idle_;
 
-  std::optional<Dialer> dialer_;
+  std::optional<JoinedPrograms> joined_;
   std::optional<LaunchedProcesses> launched_;
-  ConnectionOwner* servers_ = &watcher_;  // `dialer_` or `launched_`, if there can be servers
+  ConnectionOwner* servers_ = nullptr;  // `joined_` or `launched_`
   Program* program_ = nullptr;
 };
 
@@ -170,8 +168,8 @@ Network::Network(Channel& channel) : loop_(std::make_unique<Loop>(channel)) {}
 
 Network::~Network() = default;
 
-Status Network::connect(Endpoint endpoint) {
-  return loop_->connect(std::move(endpoint));
+Status Network::connect(std::vector<Endpoint> endpoints, std::function<std::vector<Endpoint>()> find_more) {
+  return loop_->connect(std::move(endpoints), std::move(find_more));
 }
 
 Status Network::launch(Program& program, const std::function<Status(const std::string&)>& begin,
@@ -179,12 +177,8 @@ Status Network::launch(Program& program, const std::function<Status(const std::s
   return loop_->launch(program, begin, std::move(on_exit));
 }
 
-void Network::add_watcher(int socket, std::function<void()> on_server) {
-  loop_->add_watcher(socket, std::move(on_server));
-}
-
-Status Network::watch() {
-  return loop_->watch();
+void Network::add_watcher(int socket, std::function<void()> on_server, std::function<void()> on_idle) {
+  loop_->add_watcher(socket, std::move(on_server), std::move(on_idle));
 }
 
 void Network::finish() {

@@ -15,20 +15,19 @@ class Network {
   explicit Network(Channel& channel);
   ~Network();
 
-  /// Takes ownership of a watcher's socket. The watcher is asked to finish after the servers, if there can be any.
-  /// `on_server` is called on the network thread whenever a launched server connects.
-  void add_watcher(int socket, std::function<void()> on_server);
+  /// Takes ownership of a watcher's socket. Both functions are called on the network thread: `on_server` whenever a
+  /// launched server connects, and `on_idle` when only the watcher's stream is left to end.
+  void add_watcher(int socket, std::function<void()> on_server, std::function<void()> on_idle);
 
-  // Each of the next three functions starts the thread, and only one may be called.
+  // Each of the next two functions starts the thread, and only one may be called.
 
-  /// Connects to a running program. A failure to connect is reported through the channel.
-  Status connect(Endpoint endpoint);
+  /// Connects to running programs, if any, and now and then to those that `find_more` gives, unless that is empty. A
+  /// failure to connect is reported through the channel.
+  Status connect(std::vector<Endpoint> endpoints, std::function<std::vector<Endpoint>()> find_more);
   /// Receives the streams of the program and of all its descendants. `begin` gets the address that tells them where to
   /// connect. `on_exit` is called on the network thread.
   Status launch(Program& program, const std::function<Status(const std::string&)>& begin,
                 std::function<void()> on_exit);
-  /// Receives only the watcher's stream.
-  Status watch();
 
   // Any thread may call these.
 

@@ -9,18 +9,25 @@
 
 namespace kymo::record {
 
-std::optional<Registers> registers_of_blocked(int pid, int thread) {
+std::optional<BlockedThread> read_blocked(int pid, int thread) {
   char buffer[256];
   errno = 0;
   std::string_view line =
       read_small_file(sources::Path("/proc/%d/task/%d/syscall", pid, thread), buffer, sizeof buffer);
   // The line ends with the two pointers. If the thread is in a system call, the call and its arguments come first.
-  std::array<uint64_t, 2> last{};
-  while (!line.empty() && line[0] != '\n') last = {last[1], sources::take_number(line, 16)};
-  if (last[0] == 0 || last[1] == 0) return std::nullopt;
-  Registers registers{{}, last[1] - 1};
-  registers.values[Registers::kStack] = last[0];
-  return registers;
+  BlockedThread blocked;
+  if (line.starts_with('-')) {
+    sources::take_word(line);
+  } else {
+    blocked.system_call = static_cast<long>(sources::take_number(line));
+    for (uint64_t& argument : blocked.arguments) argument = sources::take_number(line, 16);
+  }
+  const uint64_t stack = sources::take_number(line, 16);
+  const uint64_t counter = sources::take_number(line, 16);
+  if (stack == 0 || counter == 0) return std::nullopt;
+  blocked.registers.values[Registers::kStack] = stack;
+  blocked.registers.counter = counter - 1;
+  return blocked;
 }
 
 Bytes copy_memory(int thread, uint64_t address, MutableBytes room) {

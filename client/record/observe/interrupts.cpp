@@ -1,30 +1,13 @@
 #include "client/record/observe/interrupts.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <linux/mount.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
 
-#include "server/observe/sources/procfs.hpp"
+#include "client/record/observe/tracefs.hpp"
 
 namespace kymo::record {
 namespace {
-
-int open_tracefs() {
-  for (const char* path : {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"}) {
-    if (access(sources::Path("%s/events", path), X_OK) == 0) return open(path, O_PATH | O_CLOEXEC);
-  }
-  const auto context = static_cast<int>(syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC));
-  if (context < 0) return -1;
-  const auto mount = static_cast<int>(syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, nullptr, nullptr, 0) == 0
-                                          ? syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY)
-                                          : -1);
-  close(context);
-  return mount;
-}
 
 /// A tracepoint's data starts with its id in two bytes. Its own fields come after the first eight.
 std::string name_of(size_t tracepoint, Bytes raw) {
@@ -42,14 +25,10 @@ std::string name_of(size_t tracepoint, Bytes raw) {
 }  // namespace
 
 Interrupts Interrupts::find() {
-  const int folder = open_tracefs();
-  if (folder < 0) return Interrupts();
+  const Tracefs tracefs;
   std::vector<uint64_t> ids;
   ids.reserve(kTracepoints.size());
-  for (const char* name : kTracepoints)
-    ids.push_back(
-        sources::number_in_file(sources::Path("/proc/self/fd/%d/events/%s/id", folder, name), "").value_or(0));
-  close(folder);
+  for (const char* name : kTracepoints) ids.push_back(tracefs.id_of(name));
   return Interrupts(std::move(ids));
 }
 

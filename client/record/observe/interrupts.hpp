@@ -10,7 +10,7 @@ namespace kymo::record {
 /// The kernel's tracepoints for hardware and soft interrupts.
 class Interrupts {
  public:
-  /// Reads the tracepoints' ids from tracefs. Where tracefs is not mounted, root gets a private mount.
+  /// Reads the tracepoints' ids from tracefs.
   static Interrupts find();
 
   /// `ids` has the id of each of `kTracepoints`, or 0 where the kernel lacks the tracepoint.

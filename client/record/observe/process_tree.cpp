@@ -1,24 +1,42 @@
 #include "client/record/observe/process_tree.hpp"
 
+#include <unistd.h>
+
 #include "server/observe/sources/module.hpp"
 
 namespace kymo::record {
+
+ProcessTree::ProcessTree(const std::vector<int>& roots) : root_(static_cast<uint32_t>(roots[0])) {
+  for (const int pid : roots) add_thread(static_cast<uint32_t>(pid), static_cast<uint32_t>(pid));
+}
+
+void ProcessTree::add_thread(uint32_t pid, uint32_t thread) {
+  members_[pid].threads.insert(thread);
+  owners_[thread] = pid;
+}
 
 void ProcessTree::take(const Observation& observation) {
   const uint32_t pid = observation.pid;
   if (observation.kind == Observed::born && has(static_cast<uint32_t>(observation.number >> 32U))) members_[pid];
   if (observation.kind == Observed::named && (observation.code & Observation::kExec) != 0 && has(pid)) {
-    members_[pid].threads = {pid};
+    for (const uint32_t thread : std::exchange(members_[pid].threads, {})) owners_.erase(thread);
+    add_thread(pid, pid);
     members_[pid].name = observation.text;
     members_[pid].jit_map.reset();  // its entries belong to the old address space
     members_[pid].code.clear();
   }
   const auto member = members_.find(pid);
   if (member == members_.end()) return;
-  if (observation.kind == Observed::born || observation.kind == Observed::found)
-    member->second.threads.insert(observation.thread);
-  if (observation.kind == Observed::died) member->second.threads.erase(observation.thread);
+  if (observation.kind == Observed::born || observation.kind == Observed::found) add_thread(pid, observation.thread);
+  if (observation.kind != Observed::died) return;
+  owners_.erase(observation.thread);
+  member->second.threads.erase(observation.thread);
   if (member->second.threads.empty()) members_.erase(member);
+}
+
+void ProcessTree::remove(uint32_t pid) {
+  members_.erase(pid);
+  unrelated_.insert(static_cast<int>(pid));
 }
 
 bool ProcessTree::note_code(uint32_t pid, std::string_view path) {
@@ -32,15 +50,21 @@ bool ProcessTree::note_code(uint32_t pid, std::string_view path) {
 
 void ProcessTree::find_children() {
   std::set<int> unrelated;
+  std::multimap<uint32_t, int> by_parent;
   sources::visit_numbers("/proc", [&](int pid) {
     if (has(static_cast<uint32_t>(pid))) return;
+    unrelated.insert(pid);
     const std::optional<sources::TaskState> task = unrelated_.contains(pid) ? std::nullopt : sources::read_task(pid);
-    if (task && task->state != 'Z' && has(static_cast<uint32_t>(task->parent))) {
-      members_[static_cast<uint32_t>(pid)];
-    } else {
-      unrelated.insert(pid);
-    }
+    if (task && !task->has_ended() && pid != getpid()) by_parent.emplace(task->parent, pid);
   });
+  for (std::vector<int> parents = pids(); !parents.empty();) {
+    auto [each, end] = by_parent.equal_range(static_cast<uint32_t>(parents.back()));
+    for (parents.pop_back(); each != end; ++each) {
+      parents.push_back(each->second);
+      unrelated.erase(each->second);
+      members_[static_cast<uint32_t>(each->second)];
+    }
+  }
   unrelated_ = std::move(unrelated);
 }
 
@@ -54,14 +78,14 @@ void ProcessTree::add_code(uint32_t pid, const sources::CodeRange& range, Nanos 
 void ProcessTree::poll_mappings(uint32_t pid, Nanos time, Observe observe) {
   if (!has(pid)) return;
   std::set<std::pair<uint64_t, uint64_t>> code;
-  sources::visit_code(static_cast<int>(pid), [&](const sources::CodeRange& range) {
+  sources::visit_code(sources::living_thread_of(static_cast<int>(pid)), [&](const sources::CodeRange& range) {
     code.emplace(range.start, range.end);
     add_code(pid, range, time, observe);
   });
   members_[pid].code = std::move(code);
 }
 
-void ProcessTree::poll_process(uint32_t pid, Nanos time, Observe observe) {
+void ProcessTree::poll_process(uint32_t pid, Nanos time, Observe observe, std::vector<Observation>& deaths) {
   const auto number = static_cast<int>(pid);
   const std::optional<sources::TaskState> task = sources::read_task(number);
   std::set<uint32_t> threads;
@@ -78,16 +102,22 @@ void ProcessTree::poll_process(uint32_t pid, Nanos time, Observe observe) {
                               observe);
   }
   if (old_name != name) members_[pid].code.clear();
-  poll_mappings(pid, time, observe);
-  for (const uint32_t thread : before) {
-    if (!threads.contains(thread)) observe({Observed::died, time, pid, thread});
+  // A main thread that went before the others still gives the process its name.
+  if (old_name.empty() && !threads.empty() && !threads.contains(pid)) {
+    observe({.kind = Observed::named, .time = time, .pid = pid, .thread = pid, .text = name});
+    add_thread(pid, pid);
   }
-  if (threads.empty()) members_.erase(pid);
+  poll_mappings(pid, time, observe);
+  for (const uint32_t thread : members_[pid].threads) {
+    if (!threads.contains(thread)) deaths.push_back({Observed::died, time, pid, thread});
+  }
+  if (members_[pid].threads.empty()) members_.erase(pid);
 }
 
-void ProcessTree::poll(Nanos time, bool finds_children, Observe observe) {
-  if (finds_children) find_children();
-  for (const int pid : pids()) poll_process(static_cast<uint32_t>(pid), time, observe);
+std::vector<Observation> ProcessTree::poll(Nanos time, Observe observe) {
+  std::vector<Observation> deaths;
+  for (const int pid : pids()) poll_process(static_cast<uint32_t>(pid), time, observe, deaths);
+  return deaths;
 }
 
 void ProcessTree::read_jit_maps(Nanos time, Observe observe) {
@@ -96,11 +126,20 @@ void ProcessTree::read_jit_maps(Nanos time, Observe observe) {
   }
 }
 
-bool ProcessTree::has_ended() const {
-  if (!has(root_)) return true;
-  // Its death may have been among records that were lost.
-  const std::optional<sources::TaskState> task = sources::read_task(static_cast<int>(root_));
-  return !task || task->has_ended();
+uint32_t ProcessTree::process_of(uint32_t thread) const {
+  const auto owner = owners_.find(thread);
+  return owner != owners_.end() ? owner->second : 0;
+}
+
+std::vector<int> ProcessTree::survivors(size_t most, const std::set<int>& ignored) const {
+  std::vector<int> living;
+  for (auto each = members_.begin(); each != members_.end() && living.size() < most; ++each) {
+    // A death may have been among records that were lost.
+    const auto pid = static_cast<int>(each->first);
+    const std::optional<sources::TaskState> task = ignored.contains(pid) ? std::nullopt : sources::read_task(pid);
+    if (task && !task->has_ended()) living.push_back(pid);
+  }
+  return living;
 }
 
 std::vector<int> ProcessTree::pids() const {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "client/namespaces.hpp"
@@ -12,7 +13,8 @@
 
 namespace kymo::record {
 
-/// Tracks a process and its descendants, with their threads and code mappings, from observations or by polling /proc.
+/// Tracks some processes and their descendants, with their threads and code mappings, from observations or by polling
+/// /proc.
 class ProcessTree {
  public:
   struct Member {
@@ -23,7 +25,7 @@ class ProcessTree {
     std::set<std::pair<uint64_t, uint64_t>> code;
   };
 
-  explicit ProcessTree(int root) : root_(static_cast<uint32_t>(root)) { members_[root_].threads.insert(root_); }
+  explicit ProcessTree(const std::vector<int>& roots);
 
   /// Follows births and deaths.
   void take(const Observation& observation);
@@ -35,9 +37,14 @@ class ProcessTree {
   /// compiler's.
   bool note_code(uint32_t pid, std::string_view path);
 
-  /// For use without perf events: polls /proc, and reports the threads, children and code that have changed since the
-  /// last call.
-  void poll(Nanos time, bool finds_children, Observe observe);
+  /// Adds the descendants that /proc has by now, apart from this process.
+  void find_children();
+  /// Leaves out a process that may not be observed.
+  void remove(uint32_t pid);
+
+  /// For what perf events do not report: polls /proc, and reports the threads and code that have changed since the last
+  /// call. It returns the deaths, which the caller must observe after any last words of those threads.
+  [[nodiscard]] std::vector<Observation> poll(Nanos time, Observe observe);
   void poll_mappings(uint32_t pid, Nanos time, Observe observe);
   void read_jit_maps(Nanos time, Observe observe);
 
@@ -46,18 +53,22 @@ class ProcessTree {
     return members_.at(pid).threads.contains(thread);
   }
   [[nodiscard]] std::string name_of(uint32_t pid) const { return members_.at(pid).name; }
-  [[nodiscard]] bool has_ended() const;
+  /// The pid of a member's thread, or 0.
+  [[nodiscard]] uint32_t process_of(uint32_t thread) const;
+  /// The first `most` members that /proc shows as living, apart from those in `ignored`.
+  [[nodiscard]] std::vector<int> survivors(size_t most, const std::set<int>& ignored = {}) const;
   [[nodiscard]] uint32_t root() const { return root_; }
   [[nodiscard]] std::vector<int> pids() const;
   /// The pid and thread id of every thread.
   [[nodiscard]] std::vector<std::pair<int, int>> threads() const;
 
  private:
-  void find_children();
-  void poll_process(uint32_t pid, Nanos time, Observe observe);
+  void add_thread(uint32_t pid, uint32_t thread);
+  void poll_process(uint32_t pid, Nanos time, Observe observe, std::vector<Observation>& deaths);
 
   uint32_t root_;
   std::map<uint32_t, Member> members_;
+  std::unordered_map<uint32_t, uint32_t> owners_;  // pids by thread id
   std::set<int> unrelated_;
 };
 

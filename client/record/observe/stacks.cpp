@@ -10,15 +10,27 @@ namespace kymo::record {
 
 void Stacks::take(const Observation& observation) {
   spaces_.take(observation);
-  const bool runs = observation.kind == Observed::switch_in || observation.kind == Observed::sample ||
-                    (observation.kind == Observed::seen && (observation.code & Observation::kRunning) != 0);
-  if (runs || observation.kind == Observed::died) waits_.erase(observation.thread);
+  const Observed kind = observation.kind;
+  const bool tells_state = kind == Observed::found || kind == Observed::cpu_time;
+  if (kind == Observed::blocked || (tells_state && (observation.code & Observation::kRunning) == 0)) {
+    unseen_waits_[observation.thread] = observation.pid;
+  } else if (tells_state || kind == Observed::switch_in || kind == Observed::woken || kind == Observed::died) {
+    unseen_waits_.erase(observation.thread);
+  }
 }
 
 void Stacks::unwind(const sources::Record& record, Observe observe) {
   Observation sample = record.observation;
-  if (const std::optional<Registers> registers = registers_of_sample(record.registers))
-    sample.addresses = unwinder_.unwind(spaces_.of(sample.pid), *registers, record.stack);
+  size_t count = kernel_functions_.put_frames(record.chain, std::span(addresses_).first(kMaxSampleDepth / 2), observe);
+  if (record.is_in_kernel) addresses_[count++] = kKernelFrames;
+  if (const std::optional<Registers> registers = registers_of_sample(record.registers)) {
+    const std::span<const uint64_t> user = unwinder_.unwind(spaces_.of(sample.pid), *registers, record.stack);
+    const size_t kept = std::min(user.size(), addresses_.size() - count);
+    std::copy_n(user.begin(), kept, addresses_.begin() + static_cast<ptrdiff_t>(count));
+    count += kept;
+    if (kept != user.size()) addresses_.back() = 0;
+  }
+  sample.addresses = std::span(addresses_).first(count);
   observe(sample);
 }
 
@@ -39,29 +51,35 @@ void Stacks::note_refusal(int error, Observe observe) {
                           : "the process is another user's or is being debugged, or a container needs CAP_SYS_PTRACE");
 }
 
-void Stacks::sample_blocked(int pid, int thread, Nanos time, bool may_have_run, Observe observe) {
-  const auto known = waits_.find(static_cast<uint32_t>(thread));
-  if (known != waits_.end() && !may_have_run) return;
-  const std::optional<Registers> registers = registers_of_blocked(pid, thread);
-  if (!registers) {
+/// Returns false if the thread should be tried again.
+bool Stacks::sample_wait(int pid, int thread, Observe observe) {
+  const std::optional<BlockedThread> blocked = read_blocked(pid, thread);
+  if (!blocked) {
     // The /proc file of a process that is exiting belongs to root, so that error is not reported.
-    if (const int error = errno;
-        error != 0 && sources::read_task(pid).value_or(sources::TaskState()).resident_pages != 0)
+    const int error = errno;
+    if (error != 0 && sources::read_task(pid).value_or(sources::TaskState()).resident_pages != 0)
       note_refusal(error, observe);
-    return;
+    return error != 0;
   }
-  const std::pair stack_and_counter(*registers->values[Registers::kStack], registers->counter);
-  if (known != waits_.end() && known->second == stack_and_counter) return;
-  const Bytes stack = copy_memory(thread, stack_and_counter.first, copy_);
+  const Nanos time = now();
+  const Bytes stack = copy_memory(thread, *blocked->registers.values[Registers::kStack], copy_);
   // If the thread has woken meanwhile, the copy may mix two stacks.
-  const std::optional<Registers> again = registers_of_blocked(pid, thread);
-  if (!again || again->counter != registers->counter || again->values != registers->values) return;
-  waits_[static_cast<uint32_t>(thread)] = stack_and_counter;
+  const std::optional<BlockedThread> again = read_blocked(pid, thread);
+  if (!again || !again->is_same_wait(*blocked)) return false;
+  const std::string name = wait_names_.describe(thread, *blocked);
   observe({.kind = Observed::waiting,
            .time = time,
            .pid = static_cast<uint32_t>(pid),
            .thread = static_cast<uint32_t>(thread),
-           .addresses = unwinder_.unwind(spaces_.of(static_cast<uint32_t>(pid)), *registers, stack)});
+           .text = name,
+           .addresses = unwinder_.unwind(spaces_.of(static_cast<uint32_t>(pid)), blocked->registers, stack)});
+  return true;
+}
+
+void Stacks::sample_waits(Observe observe) {
+  std::erase_if(unseen_waits_, [&](const auto& each) {
+    return sample_wait(static_cast<int>(each.second), static_cast<int>(each.first), observe);
+  });
 }
 
 }  // namespace kymo::record

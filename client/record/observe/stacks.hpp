@@ -1,7 +1,9 @@
 #pragma once
 
 #include "client/namespaces.hpp"
+#include "client/record/observe/wait_names.hpp"
 #include "client/symbols/native/unwinder.hpp"
+#include "server/observe/sources/kernel_functions.hpp"
 #include "server/observe/sources/records.hpp"
 
 namespace kymo::record {
@@ -12,26 +14,29 @@ namespace kymo::record {
 /// So a sample takes tens of bytes in the file, and none of the program's data is saved.
 class Stacks {
  public:
-  explicit Stacks(SymbolSearchPaths search_paths) : unwinder_(std::move(search_paths)) {}
+  Stacks(SymbolSearchPaths search_paths, sources::KernelFunctions& kernel_functions)
+      : unwinder_(std::move(search_paths)), kernel_functions_(kernel_functions) {}
 
-  /// Follows mappings and thread states. Must be given all observations.
+  /// Follows mappings and thread states. Must be given all observations of the program.
   void take(const Observation& observation);
 
-  /// Unwinds a sample that has a copy of the stack, and reports the sample with its addresses.
+  /// Unwinds a record that may have a copy of the stack, and reports it with its addresses, the kernel's included.
   void unwind(const sources::Record& record, Observe observe);
   /// Whether the sample's stack passes through code whose mapping has not been observed.
   bool has_unknown_code(const sources::Record& record);
-  /// Reports a blocked thread's stack as `waiting`, unless the thread runs, or the same wait has been reported.
-  /// `may_have_run` says that context switches are not observed.
-  void sample_blocked(int pid, int thread, Nanos time, bool may_have_run, Observe observe);
+  /// Reports as `waiting` the stack of each blocked thread whose wait has not been reported.
+  void sample_waits(Observe observe);
 
  private:
+  bool sample_wait(int pid, int thread, Observe observe);
   void note_refusal(int error, Observe observe);
 
   AddressSpaces spaces_;
   Unwinder unwinder_;
-  /// By thread id: the stack pointer and the instruction at which each blocked thread was last seen.
-  std::unordered_map<uint32_t, std::pair<uint64_t, uint64_t>> waits_;
+  sources::KernelFunctions& kernel_functions_;
+  WaitNames wait_names_;
+  std::map<uint32_t, uint32_t> unseen_waits_;  // the pid of each such thread, by its id
+  std::array<uint64_t, kMaxSampleDepth> addresses_{};
   std::vector<uint8_t> copy_ = std::vector<uint8_t>(size_t{128} << 10U);
   bool has_noted_refusal_ = false;
 };

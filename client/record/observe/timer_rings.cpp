@@ -36,7 +36,8 @@ void TimerRings::add(uint32_t pid, int file, Callback<const sources::Record&> vi
     drain(earlier->second, visit);
     remove(earlier);
   }
-  const auto ring = rings_.emplace(pid, Ring{pid, sources::SampleRing({static_cast<uint8_t*>(memory), bytes})}).first;
+  const auto ring =
+      rings_.emplace(pid, Ring{pid, sources::SampleRing({static_cast<uint8_t*>(memory), bytes}), now()}).first;
   if (is_stopped_) remove(ring);
 }
 
@@ -47,6 +48,7 @@ void TimerRings::drain(Ring& ring, Callback<const sources::Record&> visit) {
     Observation& seen = record.observation;
     if (seen.kind == Observed::named && seen.thread != ring.pid) ring.ids.emplace(ring.pid, seen.thread);
     seen.pid = ring.pid;
+    if (ring.ids && seen.kind == Observed::command) seen.number = 0;
     if (ring.ids) seen.thread = ring.ids->outer_id(seen.thread);
     visit(record);
   });
@@ -57,10 +59,10 @@ void TimerRings::drain(Callback<const sources::Record&> visit) {
   for (auto& each : rings_) drain(each.second, visit);
 }
 
-void TimerRings::keep_only(const std::function<bool(uint32_t pid)>& is_alive) {
+void TimerRings::keep_only(Nanos time, const std::function<bool(uint32_t pid)>& is_alive) {
   for (auto next = rings_.begin(); next != rings_.end();) {
     const auto ring = next++;
-    if (!is_alive(ring->first)) remove(ring);
+    if (ring->second.admitted < time && !is_alive(ring->first)) remove(ring);
   }
 }
 
@@ -75,7 +77,7 @@ void TimerRings::detect_io_uring() {
 
 void TimerRings::stop() {
   is_stopped_ = true;
-  keep_only([](uint32_t) { return false; });
+  keep_only(kEndOfTime, [](uint32_t) { return false; });
 }
 
 TimerRings::Clock TimerRings::clock_of(uint32_t pid) const {

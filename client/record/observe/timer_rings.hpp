@@ -10,6 +10,7 @@ namespace kymo::record {
 
 /// Supplies the rings of the processes that have loaded libkymo-sampler.so.
 struct RingSource {
+  sources::TimerSamples samples{};
   int descriptor = -1;  // becomes readable when `admit` should be called
   /// Calls its argument with the pid and the memfd of each new ring. It never waits, and closes the memfd afterwards.
   std::function<void(Callback<uint32_t, int>)> admit;
@@ -26,13 +27,14 @@ class TimerRings {
   TimerRings& operator=(const TimerRings&) = delete;
 
   [[nodiscard]] int descriptor() const { return source_.descriptor; }
+  [[nodiscard]] sources::TimerSamples samples() const { return source_.samples; }
   [[nodiscard]] bool empty() const { return rings_.empty(); }
 
   /// Admits new rings, and visits the records of all, with the ids of this PID namespace. A ring's first record names
   /// its process.
   void drain(Callback<const sources::Record&> visit);
-  /// Unmaps the rings of processes that have ended.
-  void keep_only(const std::function<bool(uint32_t pid)>& is_alive);
+  /// Unmaps the rings of processes that had ended by `time`.
+  void keep_only(Nanos time, const std::function<bool(uint32_t pid)>& is_alive);
   /// Finds the processes that have begun to use io_uring in a way that the library could not see, and limits their
   /// timers to a clock that is harmless with io_uring.
   void detect_io_uring();
@@ -46,6 +48,7 @@ class TimerRings {
   struct Ring {
     uint32_t pid;
     sources::SampleRing shared;
+    Nanos admitted = 0;
     std::optional<NamespaceIds> ids;
   };
 

@@ -1,49 +1,57 @@
 #pragma once
 
-#include "client/record/observe/cpu_accounts.hpp"
+#include <set>
+
 #include "client/record/observe/process_tree.hpp"
 #include "client/record/observe/stacks.hpp"
 #include "client/record/observe/timer_rings.hpp"
 
 namespace kymo::record {
 
-/// Samples on CPU time where perf events are refused.
+/// Turns the records of libkymo-sampler.so into observations.
 ///
-/// libkymo-sampler.so copies stacks into a ring from a timer's signal handler, and they are unwound here like the
-/// kernel's copies. /proc gives each thread's total, and CPU time without samples is `[unsampled]`. No thread is ever
-/// stopped or signalled from outside, because stopping a thread with ptrace cuts its system calls short.
-/// server/observe/sources/cpu_timers.hpp explains why the timer's signal does not.
+/// The library copies stacks into a ring from a timer's signal handler, and they are unwound here like the kernel's
+/// copies. No thread is ever stopped or signalled from outside, because stopping a thread with ptrace cuts its system
+/// calls short. server/observe/sources/cpu_timers.hpp explains why the timer's signal does not.
 class TimerSampling {
  public:
-  /// All observations go to `observe`, which must pass them to `process_tree` and `stacks`.
-  TimerSampling(RingSource source, CpuAccounts accounts, ProcessTree& process_tree, Stacks& stacks, Observe observe)
+  /// All observations go to `observe`, which must pass them to `process_tree` and `stacks`. Without `has_events`, the
+  /// records also stand in for the kernel's, about processes, threads and code.
+  TimerSampling(RingSource source, bool has_events, ProcessTree& process_tree, Stacks& stacks, Observe observe)
       : rings_(std::move(source)),
-        accounts_(std::move(accounts)),
+        has_events_(has_events),
         process_tree_(process_tree),
         stacks_(stacks),
         observe_(observe) {}
 
-  /// Becomes readable when `drain` should be called. -1 for none.
+  /// Becomes readable when `drain` should be called.
   [[nodiscard]] int descriptor() const { return rings_.descriptor(); }
-  /// Observes the samples that have been taken.
-  void drain(Nanos time);
-  /// Like `drain`, and also reports the CPU time that the samples have missed. Call this before ProcessTree::poll,
-  /// which finds deaths.
-  void poll(Nanos time, bool is_last);
-  void note_death(const Observation& death) { accounts_.close(death.thread, death.time, observe_); }
+
+  /// Visits the new records. Each must be given to `take`, after the kernel's earlier records.
+  void drain(Callback<const sources::Record&> visit);
+  /// `totals_code` is for the `cpu_time` observation that a record may give.
+  void take(const sources::Record& record, uint32_t totals_code);
+  /// Frees the rings of processes that have ended, and looks for io_uring. The process tree must be up to `time`.
+  void tidy(Nanos time);
   /// Has the program delete its timers.
-  void stop();
+  void stop() { rings_.stop(); }
+
+  /// kTimer if the process's timers sample its time in the kernel, or else 0.
+  [[nodiscard]] uint32_t timer_code(uint32_t pid) const;
+  /// When a thread that has gone said that it was ending.
+  std::optional<Nanos> take_end(uint32_t thread);
 
  private:
-  void take_record(const sources::Record& record, Nanos time);
+  void take_polled(const sources::Record& record, uint32_t totals_code);
 
   TimerRings rings_;
-  CpuAccounts accounts_;
+  bool has_events_;
   ProcessTree& process_tree_;
   Stacks& stacks_;
   Observe observe_;
   std::set<uint32_t> with_fresh_code_;  // processes whose mappings have been read in this drain
-  bool is_stopped_ = false;
+  std::map<uint32_t, Nanos> ends_;      // by thread id
+  Nanos next_detection_ = kStartOfTime;
 };
 
 }  // namespace kymo::record

@@ -53,7 +53,7 @@ void show_programs(const WindowStyle& style, const StartPageModel& start_model, 
   section(style, "Running programs");
   for (const RunningProgram& program : start_model.programs) {
     Area line;
-    if (clickable_row(style, program.pid, style(30), line)) switcher.connect({.pid = program.pid});
+    if (clickable_row(style, program.pid, style(30), line)) switcher.connect({.pids = {program.pid}});
     positions.note("program:" + std::to_string(program.pid));
     tooltip(style, "Connect, and see its recent past too");
     ImGui::GetWindowDrawList()->AddCircleFilled({line.left + style(4), (line.top + line.bottom) / 2}, style(4),

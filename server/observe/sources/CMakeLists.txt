@@ -1,6 +1,6 @@
 # The server compiles these itself, to observe its own process. The client links them to watch others.
-set(shared charts.cpp cores.cpp cpu_timers.cpp events.cpp jit_map.cpp kernel.cpp launcher_socket.cpp module.cpp
-           procfs.cpp records.cpp refusal.cpp throttling.cpp)
+set(shared charts.cpp cores.cpp cpu_timers.cpp events.cpp jit_map.cpp kernel.cpp kernel_functions.cpp
+           launcher_socket.cpp module.cpp procfs.cpp records.cpp refusal.cpp throttling.cpp)
 list(TRANSFORM shared PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(KYMO_SOURCES_SOURCES ${shared} PARENT_SCOPE)
 

@@ -55,6 +55,7 @@ struct State {
   std::atomic<Handler> replaced_handler;
   std::atomic<uint32_t> used_slots;  // no slot from this index on has ever been taken
   std::array<Slot, 4096> slots;
+  std::array<std::atomic<Nanos>, 4096> user_times;  // at each timer's last signal, by the low bits of its number
 };
 
 constinit State state{};
@@ -68,12 +69,40 @@ bool is_function(Handler handler) {
   return reinterpret_cast<uintptr_t>(handler) > 1;
 }
 
+/// The kernel's encoding of a thread's clocks: CPUCLOCK_VIRT or CPUCLOCK_SCHED, with CPUCLOCK_PERTHREAD_MASK. Thread 0
+/// is the caller.
+clockid_t clock_id_of(int thread, Clock clock) {
+  return static_cast<clockid_t>(~static_cast<unsigned>(thread) << 3U | (clock == Clock::user ? 1U : 2U) | 4U);
+}
+
+/// Whether the thread is returning from a system call.
+bool follows_system_call([[maybe_unused]] const ucontext_t& context) {
+#if defined(__x86_64__)
+  // The instruction leaves the return address and the flags in these two registers.
+  const greg_t* registers = context.uc_mcontext.gregs;
+  return registers[REG_RCX] == registers[REG_RIP] && registers[REG_R11] == registers[REG_EFL];
+#else
+  return false;
+#endif
+}
+
+/// A tick in user code adds to the thread's user time. That also tells of page faults, but only while every tick gives
+/// a signal.
+bool was_tick_in_kernel(const ucontext_t& context, int timer) {
+  if (state.clock != Clock::total) return false;
+  const Nanos user_time = read_clock(clock_id_of(0, Clock::user));
+  const Nanos before = state.user_times[static_cast<unsigned>(timer) % state.user_times.size()].exchange(user_time);
+  return user_time == before || user_time == 0 || follows_system_call(context);
+}
+
 void handle(int number, siginfo_t* info, void* context) {
   const int error = errno;
   const Handler replaced = state.replaced_handler;
   if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &state) {
+    const auto& interrupted = *static_cast<ucontext_t*>(context);
     if (state.clock != Clock::none)
-      state.on_sample.load()(*static_cast<ucontext_t*>(context), state.period * (Nanos{1} + info->si_overrun));
+      state.on_sample.load()(interrupted, state.period * (Nanos{1} + info->si_overrun),
+                             was_tick_in_kernel(interrupted, info->si_timerid));
   } else if (is_function(replaced)) {
     replaced(number, info, context);
   } else if (replaced == nullptr) {
@@ -98,20 +127,17 @@ bool install_over(Handler replaced) {
 /// Starts a timer on a thread's CPU clock. Returns the value for its Slot, or 0 on failure.
 uint64_t create_timer(int thread, Clock clock) {
   if (clock == Clock::none) return 0;
-  // The kernel's encoding of a thread's clocks: CPUCLOCK_VIRT or CPUCLOCK_SCHED, with CPUCLOCK_PERTHREAD_MASK.
-  const unsigned kind = (clock == Clock::user ? 1U : 2U) | 4U;
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = kSignal;
   event.sigev_value.sival_ptr = &state;
   event.sigev_notify_thread_id = thread;
   int id = -1;
-  if (syscall(SYS_timer_create, static_cast<clockid_t>(~static_cast<unsigned>(thread) << 3U | kind), &event, &id) != 0)
-    return 0;
+  if (syscall(SYS_timer_create, clock_id_of(thread, clock), &event, &id) != 0) return 0;
   // Every expiry is at an odd nanosecond. One that fell exactly on a tick's worth of user time would be raised at the
   // following tick, which may be in a system call.
   const Nanos period = state.period;
-  const itimerspec times{to_timespec(period), to_timespec(period / 2 | 1)};
+  const itimerspec times{to_timespec(period), to_timespec(period | 1)};
   syscall(SYS_timer_settime, id, 0, &times, nullptr);
   return static_cast<uint64_t>(thread) << 32U | static_cast<uint32_t>(id);
 }

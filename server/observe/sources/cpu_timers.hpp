@@ -1,4 +1,5 @@
-// Sampling without perf events: each thread gets a signal from a timer that counts its own CPU time.
+// Sampling where perf events are refused, or may not see the kernel: each thread gets a signal from a timer that counts
+// its own CPU time.
 //
 // Stopping a thread with ptrace would cut its system calls short. The program must not notice, which decides both the
 // signal and the clock.
@@ -38,8 +39,9 @@ Clock harmless_clock(bool uses_io_uring);
 bool uses_io_uring(int pid);
 
 /// Called in the signal handler, with all signals blocked. The kernel checks the timers only at its ticks, so `weight`
-/// may be several periods.
-using OnSample = void (*)(const ucontext_t& context, Nanos weight);
+/// may be several periods. `is_in_kernel` says that the tick found the thread in the kernel, which `context` had
+/// entered.
+using OnSample = void (*)(const ucontext_t& context, Nanos weight, bool is_in_kernel);
 
 /// Installs the handler, which then stays for good. No thread has a timer yet. Returns false on failure.
 bool start(Clock clock, Nanos period, OnSample on_sample);

@@ -44,8 +44,15 @@ perf_event_attr event_for(Counter counter) {
   return event;
 }
 
+bool is_accepted(perf_event_attr event) {
+  event.disabled = 1;
+  const auto number = static_cast<int>(syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
+  return number >= 0 && close(number) == 0;
+}
+
 int EventSet::open(perf_event_attr& event, int thread, uint32_t core, const Subject& subject) {
-  int number = static_cast<int>(syscall(SYS_perf_event_open, &event, thread, core, -1, PERF_FLAG_FD_CLOEXEC));
+  int number =
+      static_cast<int>(syscall(SYS_perf_event_open, &event, thread, static_cast<int>(core), -1, PERF_FLAG_FD_CLOEXEC));
   if (number < 0) return errno;
   if (number < subject.lowest_descriptor) {
     const int low = std::exchange(number, fcntl(number, F_DUPFD_CLOEXEC, subject.lowest_descriptor));
@@ -97,7 +104,7 @@ int EventSet::open_rings(const perf_event_attr& event, uint32_t code, size_t mos
   return error;
 }
 
-int EventSet::attach(perf_event_attr event, const Subject& subject) {
+int EventSet::attach_more(perf_event_attr event, const Subject& subject) {
   const size_t cores = rings_.empty() ? count_cores() : rings_.size();
   const size_t before = descriptors_.size();
   int error = before + cores * subject.threads.size() > subject.most_descriptors ? EMFILE : 0;
@@ -119,9 +126,19 @@ int EventSet::attach(perf_event_attr event, const Subject& subject) {
       if (error == ESRCH || error == ENODEV) error = 0;  // the thread has ended, or the core is offline
     }
   }
-  if (error == 0 && descriptors_.size() == before) error = ENODEV;
+  return error == 0 && descriptors_.size() == before ? ENODEV : error;
+}
+
+int EventSet::attach(const perf_event_attr& event, const Subject& subject) {
+  const int error = attach_more(event, subject);
   if (error != 0) close();
   return error;
+}
+
+void EventSet::attach_uninherited(perf_event_attr event, const Subject& subject) {
+  constexpr auto kAnyCore = static_cast<uint32_t>(-1);
+  for (const int thread : subject.threads.first(std::min(subject.threads.size(), subject.most_descriptors)))
+    open(event, thread, kAnyCore, subject);
 }
 
 void EventSet::close() {

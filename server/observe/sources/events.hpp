@@ -22,6 +22,9 @@ struct Subject {
 /// An event that an ordinary user may open. It counts the program's own code only.
 perf_event_attr event_for(Counter counter);
 
+/// Whether the kernel lets this thread open the event for itself.
+bool is_accepted(perf_event_attr event);
+
 /// One kind of event on every online core.
 class EventSet {
  public:
@@ -34,7 +37,12 @@ class EventSet {
   /// Gives each online core one ring for this event's records, which all threads share. Locked memory is scarce, so the
   /// size is halved from `most_bytes` until the user may lock it. The rings are added to the epoll descriptor `waker`.
   int open_rings(const perf_event_attr& event, uint32_t code, size_t most_bytes, int waker, const Subject& subject);
-  int attach(perf_event_attr event, const Subject& subject);
+  int attach(const perf_event_attr& event, const Subject& subject);
+
+  /// Like `attach`, but a failure leaves the set open.
+  int attach_more(perf_event_attr event, const Subject& subject);
+  /// Opens the event once for each of the subject's present threads, for all cores and for none of their children.
+  void attach_uninherited(perf_event_attr event, const Subject& subject);
 
   void close();
   /// Closes the descriptors in a forked child, which has the descriptors but not the rings.

@@ -45,6 +45,11 @@ int Kernel::open_rings(uint32_t code, const perf_event_attr& event, const Subjec
   return sets_[code].open_rings(event, code, ring_bytes, waker_, subject);
 }
 
+int Kernel::attach(uint32_t code, const perf_event_attr& event, const Subject& subject) {
+  events_[code] = event;
+  return sets_[code].attach(event, subject);
+}
+
 int Kernel::reserve_thread_rings(const Subject& subject) {
   return open_rings(kThreads, thread_event(), subject, size_t{64} << 10U);
 }
@@ -56,7 +61,7 @@ int Kernel::watch_threads(const Subject& subject, size_t ring_bytes) {
   // The machine's events have these already.
   if (sets_[kMachine].is_open()) event.context_switch = event.comm = event.comm_exec = 0;
   const int error = open_rings(kThreads, event, subject, ring_bytes);
-  return error != 0 ? error : sets_[kThreads].attach(event, subject);
+  return error != 0 ? error : attach(kThreads, event, subject);
 }
 
 int Kernel::watch_machine(size_t ring_bytes) {
@@ -78,11 +83,30 @@ int Kernel::sample(const Subject& subject, Counter counter, uint32_t rate, Stack
   event.sample_type |=
       stacks == Stacks::copied ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : PERF_SAMPLE_CALLCHAIN;
   if (stacks == Stacks::copied) event.sample_regs_user = kRegisters;
+  if (may_sample_kernel()) {
+    event.exclude_kernel = event.exclude_callchain_kernel = 0;
+    event.exclude_callchain_user = stacks == Stacks::copied ? 1 : 0;
+    event.sample_type |= PERF_SAMPLE_CALLCHAIN;
+  }
+  // On a switch between two threads whose events were all inherited together, the kernel swaps the events rather than
+  // stop and start them. A period that one thread has begun then ends in the other, or dies with a short thread. From
+  // Linux 6.12 on, a sample that includes its event's count prevents that. Before, an event that is not inherited
+  // does, for the threads that have one and their children.
+  perf_event_attr counted = event;
+  counted.sample_type |= PERF_SAMPLE_READ;
+  counted.inherit = 1;
+  if (is_accepted(counted)) {
+    event.sample_type = counted.sample_type;
+  } else if (!separators_.is_open()) {
+    perf_event_attr separator = event_for(Counter::cpu_clock);
+    separator.config = PERF_COUNT_SW_DUMMY;
+    separators_.attach_uninherited(separator, subject);
+  }
   if (const int error = open_rings(code, event, subject, ring_bytes)) return error;
   if (stacks == Stacks::copied)
     event.sample_stack_user =
         static_cast<uint32_t>(std::min(sets_[code].rings()[0].data.size() / kLeastSamplesARing, kMostStackBytes));
-  return sets_[code].attach(event, subject);
+  return attach(code, event, subject);
 }
 
 int Kernel::trace(std::span<const uint64_t> tracepoints, size_t ring_bytes) {
@@ -99,7 +123,26 @@ int Kernel::trace(std::span<const uint64_t> tracepoints, size_t ring_bytes) {
   return error;
 }
 
+int Kernel::trace_wakeups(const Subject& subject, uint64_t tracepoint, size_t ring_bytes) {
+  perf_event_attr event = event_for(Counter::cpu_clock);
+  event.type = PERF_TYPE_TRACEPOINT;
+  event.config = tracepoint;
+  event.sample_period = 1;
+  event.sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN;
+  event.exclude_kernel = event.exclude_callchain_kernel = 0;
+  event.exclude_callchain_user = 1;
+  const int error = open_rings(kWakeups, event, subject, ring_bytes);
+  return error != 0 ? error : attach(kWakeups, event, subject);
+}
+
+void Kernel::add_threads(const Subject& subject) {
+  for (uint32_t code = 0; code < sets_.size(); ++code) {
+    if (events_[code].size != 0 && sets_[code].is_open()) sets_[code].attach_more(events_[code], subject);
+  }
+}
+
 void Kernel::stop_sampling() {
+  separators_.close();
   for (EventSet& set : std::span(sets_).first(kThreads)) set.close();
 }
 
@@ -110,11 +153,12 @@ void Kernel::close() {
 
 void Kernel::abandon() {
   for (EventSet& set : sets_) set.abandon();
+  separators_.abandon();
   if (waker_ >= 0) ::close(std::exchange(waker_, -1));
 }
 
 size_t Kernel::descriptors() const {
-  size_t count = 0;
+  size_t count = separators_.descriptors();
   for (const EventSet& set : sets_) count += set.descriptors();
   return count;
 }
@@ -125,19 +169,32 @@ void Kernel::drain(Nanos until, Callback<const Record&> visit) {
   for (size_t code = sets_.size(); code-- != 0;) {
     for (const RecordRing& ring : sets_[code].rings()) rings_.push(ring);
   }
-  order_.drain({rings_.begin(), rings_.size()}, until, [&](const Record& record) { throttling_.take(record, visit); });
+  order_.drain({rings_.begin(), rings_.size()}, until, [&](const Record& record) {
+    if (record.observation.kind != Observed::overflow) return throttling_.take(record, visit);
+    Record overflow = record;
+    const uint32_t code = record.observation.code;
+    const bool is_of_switches = code == (sets_[kMachine].is_open() ? kMachine : kThreads);
+    overflow.observation.code = is_of_switches ? Observation::kSwitches : 0;
+    if (is_of_switches || code == static_cast<uint32_t>(Counter::cpu_clock)) visit(overflow);
+  });
 }
 
-std::span<const uint64_t> addresses_of(std::span<const uint64_t> chain, std::array<uint64_t, kMaxSampleDepth>& room) {
+bool may_sample_kernel() {
+  perf_event_attr event = event_for(Counter::cpu_clock);
+  event.exclude_kernel = 0;
+  return is_accepted(event);
+}
+
+size_t put_user_frames(std::span<const uint64_t> chain, std::span<uint64_t> room) {
   size_t count = 0;
-  for (const uint64_t address : chain) {
+  for (const uint64_t address : user_part_of(chain)) {
     // A return address is just after the call, and may be in the next function.
-    if (address < PERF_CONTEXT_MAX && address > 1 && count < room.size()) {
+    if (address > 1 && count < room.size()) {
       room[count] = strip_signature(address) - (count != 0 ? 1 : 0);
       ++count;
     }
   }
-  return {room.data(), count};
+  return count;
 }
 
 }  // namespace kymo::sources

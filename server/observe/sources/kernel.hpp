@@ -1,11 +1,12 @@
 #pragma once
 
 #include "server/observe/sources/events.hpp"
+#include "server/observe/sources/kernel_functions.hpp"
 #include "server/observe/sources/throttling.hpp"
 
 namespace kymo::sources {
 
-/// The perf events that write records: threads and their switches, samples, and interrupts.
+/// The perf events that write records: threads and their switches, samples, wake-ups and interrupts.
 class Kernel {
  public:
   /// How a sample's stack is taken: the kernel follows frame pointers, or copies it for `unwind` to work on.
@@ -24,9 +25,16 @@ class Kernel {
   int watch_threads(const Subject& subject, size_t ring_bytes);
   /// As `watch_threads`, without the code, for all that runs on the machine.
   int watch_machine(size_t ring_bytes);
+  /// The samples include the kernel's code, with its call chains, if `may_sample_kernel`.
   int sample(const Subject& subject, Counter counter, uint32_t rate, Stacks stacks, size_t ring_bytes);
   /// Opens the tracepoints on every core. Their samples have kTracepoint as their code.
   int trace(std::span<const uint64_t> tracepoints, size_t ring_bytes);
+
+  /// Opens a tracepoint for the subject's threads, with the kernel's call chains. Its samples have kWakeups as their
+  /// code.
+  int trace_wakeups(const Subject& subject, uint64_t tracepoint, size_t ring_bytes);
+  /// Opens the events of threads, samples and wake-ups for further threads.
+  void add_threads(const Subject& subject);
 
   void stop_sampling();
   void close();
@@ -42,18 +50,28 @@ class Kernel {
   static constexpr uint32_t kThreads = kCounterNames.size();
   static constexpr uint32_t kMachine = kThreads + 1;
   static constexpr uint32_t kTracepoint = kThreads + 2;
+  static constexpr uint32_t kWakeups = kThreads + 3;
+
+  KernelFunctions functions;
 
  private:
   int open_rings(uint32_t code, const perf_event_attr& event, const Subject& subject, size_t ring_bytes);
 
-  std::array<EventSet, kTracepoint + 1> sets_;
+  int attach(uint32_t code, const perf_event_attr& event, const Subject& subject);
+
+  std::array<EventSet, kWakeups + 1> sets_;
+  std::array<perf_event_attr, kWakeups + 1> events_{};  // as `attach` was given them
+  EventSet separators_;
   int waker_ = -1;
   List<RecordRing> rings_;
   RecordOrder order_;
   Throttling throttling_;
 };
 
-/// Converts a call chain from the kernel to the addresses of an observation, which are put in `room`.
-std::span<const uint64_t> addresses_of(std::span<const uint64_t> chain, std::array<uint64_t, kMaxSampleDepth>& room);
+/// Whether this process may sample the kernel's code. Call this only where perf events are known to be allowed.
+bool may_sample_kernel();
+
+/// Puts the user's part of a call chain into `room` as an observation has it, and returns how many frames that is.
+size_t put_user_frames(std::span<const uint64_t> chain, std::span<uint64_t> room);
 
 }  // namespace kymo::sources

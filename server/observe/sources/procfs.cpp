@@ -94,6 +94,7 @@ std::optional<TaskState> read_task(int pid, int thread) {
     kParent = 4,
     kFirstFaults = 10,
     kLastFaults = 13,
+    kKernelTime = 15,
     kThreads = 20,
     kResident = 24,
     kCore = 39,
@@ -113,6 +114,7 @@ std::optional<TaskState> read_task(int pid, int thread) {
     const uint64_t number = take_number(line);
     if (field == kParent) task.parent = static_cast<int>(number);
     if (field >= kFirstFaults && field <= kLastFaults) task.faults += number;
+    if (field == kKernelTime) task.kernel_time = static_cast<Nanos>(number) * (kSecond / sysconf(_SC_CLK_TCK));
     if (field == kThreads) task.threads = static_cast<uint32_t>(number);
     if (field == kExit) task.wait_status = static_cast<int>(number);
     if (field == kResident) task.resident_pages = number;
@@ -126,6 +128,49 @@ void observe_thread(int pid, int thread, uint32_t code, Nanos time, Observe obse
   if (!task || task->state == 'Z') return;
   observe({Observed::found, time, static_cast<uint32_t>(pid), static_cast<uint32_t>(thread), task->core,
            code | (task->state == 'R' ? Observation::kRunning : 0), 0, task->name.data()});
+}
+
+std::optional<ThreadTimes> read_times(int pid, int thread) {
+  char buffer[96];
+  std::string_view line = read_small_file(Path("/proc/%d/task/%d/schedstat", pid, thread), buffer, sizeof buffer);
+  if (line.empty()) return std::nullopt;
+  return ThreadTimes{static_cast<Nanos>(take_number(line)), static_cast<Nanos>(take_number(line)), take_number(line)};
+}
+
+void observe_times(int pid, int thread, const ThreadTimes& times, uint32_t code, bool may_run, Observe observe) {
+  const std::optional<TaskState> task = read_task(pid, thread);
+  if (!task) return;
+  const uint64_t totals[] = {static_cast<uint64_t>(times.runnable), static_cast<uint64_t>(task->kernel_time)};
+  observe({Observed::cpu_time,
+           now(),
+           static_cast<uint32_t>(pid),
+           static_cast<uint32_t>(thread),
+           task->core,
+           code | (may_run && task->state == 'R' ? Observation::kRunning : 0),
+           times.running,
+           {},
+           totals});
+}
+
+int living_thread_of(int pid) {
+  int living = pid;
+  if (read_task(pid).value_or(TaskState()).state != 'Z') return pid;
+  visit_numbers(Path("/proc/%d/task", pid), [&](int thread) { living = living == pid ? thread : living; });
+  return living;
+}
+
+bool may_inspect(int pid) {
+  const int maps = open(Path("/proc/%d/maps", living_thread_of(pid)), O_RDONLY | O_CLOEXEC);
+  return maps >= 0 && close(maps) == 0;
+}
+
+std::string_view read_command(int thread, CommandText& room) {
+  std::string_view text = read_small_file(process_path(thread, "cmdline"), room.data(), room.size() - 1);
+  // A program that sets its title pads the rest of its arguments with zeros, or leaves none at the end.
+  if (text.ends_with(std::string_view("\0\0\0", 3))) text = {text.data(), text.find_last_not_of('\0') + 1};
+  if (text.empty() || text.back() == '\0') return text;
+  room[text.size()] = '\0';
+  return {room.data(), text.size() + 1};
 }
 
 void visit_code(int pid, Callback<const CodeRange&> visit) {

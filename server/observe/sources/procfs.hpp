@@ -40,6 +40,7 @@ struct TaskState {
   uint32_t core = 0;
   uint64_t faults = 0;  // with those of the children that it has waited for
   uint64_t resident_pages = 0;
+  Nanos kernel_time = 0;  // in steps of about 10 ms
   uint32_t threads = 0;
   int wait_status = 0;  // once it has ended
 
@@ -53,6 +54,33 @@ std::optional<TaskState> read_task(int pid, int thread = 0);
 
 /// Observes a thread as `found`.
 void observe_thread(int pid, int thread, uint32_t code, Nanos time, Observe observe);
+
+/// A thread's exact totals. The kernel updates them at its ticks and switches.
+struct ThreadTimes {
+  Nanos running = 0;
+  Nanos runnable = 0;
+  uint64_t runs = 0;  // how often it has been given a core
+
+  bool operator==(const ThreadTimes&) const = default;
+};
+
+std::optional<ThreadTimes> read_times(int pid, int thread);
+
+/// Observes a thread's totals as `cpu_time`. `code` lacks kRunning, which `may_run` allows.
+void observe_times(int pid, int thread, const ThreadTimes& times, uint32_t code, bool may_run, Observe observe);
+
+/// The process's id, or that of another of its threads if the main thread has gone. /proc has the process's memory,
+/// files and command line only under a living thread.
+int living_thread_of(int pid);
+
+/// Whether this process may read another's memory and open perf events on it. If not, errno says why.
+bool may_inspect(int pid);
+
+/// Room for a command line; a longer one is cut.
+using CommandText = std::array<char, 8192>;
+
+/// The arguments of a living thread's process, with a zero byte after each. Empty during an exec or an exit.
+std::string_view read_command(int thread, CommandText& room);
 
 struct CodeRange {
   uint64_t start = 0;

@@ -31,6 +31,7 @@ void read_sample(ByteReader& in, const RecordRing& ring, Record& record) {
   record.observation.kind = Observed::sample;
   record.observation.code = ring.code;
   record.observation.number = take<int64_t>(in);
+  if ((ring.fields & PERF_SAMPLE_READ) != 0) take<uint64_t>(in);
   if ((ring.fields & PERF_SAMPLE_CALLCHAIN) != 0) record.chain = take_words(in, take<uint64_t>(in));
   if ((ring.fields & PERF_SAMPLE_RAW) != 0) record.raw = in.get_bytes(take<uint32_t>(in));
   if ((ring.fields & PERF_SAMPLE_REGS_USER) != 0) {
@@ -125,31 +126,53 @@ Bytes RecordOrder::record_at(const RecordRing& ring, uint64_t position) {
   return whole_.all().first(size);
 }
 
+/// Lists the ring's records up to its first after `until`, and the times for which it had no room. Returns the position
+/// after them.
+uint64_t RecordOrder::scan(const RecordRing& ring, uint32_t index, Nanos until) {
+  constexpr size_t kSmallRecordBytes = 64;
+  const uint64_t head = __atomic_load_n(&ring.control->data_head, __ATOMIC_ACQUIRE);
+  uint64_t tail = ring.control->data_tail;
+  const uint64_t free_bytes = ring.data.size() - (head - tail);
+  Nanos last_time = std::min(last_until_, until);
+  size_t last_bytes = 0;
+  while (tail < head) {
+    const Bytes bytes = record_at(ring, tail);
+    if (bytes.size() >= kLeastBytes) {
+      const auto time = load<Nanos>(&bytes[identity_at(bytes) + 2 * sizeof(uint32_t)]);
+      // The kernel reports a loss only with its next record, but the ring has had room since it was last drained.
+      if (load<perf_event_header>(bytes.data()).type == PERF_RECORD_LOST && last_time != kStartOfTime && time <= until)
+        entries_.push({last_time, index, tail, last_drain_ > last_time ? std::min(time, last_drain_) : time});
+      if (time > until || !entries_.push({time, index, tail})) return tail;
+      last_time = time;
+      last_bytes = bytes.size();
+    }
+    tail = !bytes.empty() && bytes.size() % sizeof(uint64_t) == 0 ? tail + bytes.size() : head;
+  }
+  if (last_bytes != 0 && free_bytes < last_bytes + kSmallRecordBytes) entries_.push({last_time, index, tail, until});
+  return tail;
+}
+
 void RecordOrder::drain(std::span<const RecordRing> rings, Nanos until, Callback<const Record&> visit) {
   entries_.shorten(0);
   tails_.shorten(0);
-  for (uint32_t index = 0; index < rings.size() && tails_.push(0); ++index) {
-    const RecordRing& ring = rings[index];
-    const uint64_t head = __atomic_load_n(&ring.control->data_head, __ATOMIC_ACQUIRE);
-    uint64_t& tail = tails_[index] = ring.control->data_tail;
-    while (tail < head) {
-      const Bytes bytes = record_at(ring, tail);
-      if (bytes.size() >= kLeastBytes) {
-        const auto time = load<Nanos>(&bytes[identity_at(bytes) + 2 * sizeof(uint32_t)]);
-        if (time > until || !entries_.push({time, index, tail})) break;
-      }
-      tail = !bytes.empty() && bytes.size() % sizeof(uint64_t) == 0 ? tail + bytes.size() : head;
-    }
-  }
+  for (uint32_t index = 0; index < rings.size() && tails_.push(0); ++index)
+    tails_[index] = scan(rings[index], index, until);
+
   std::sort(entries_.begin(), entries_.end(), [](const Entry& left, const Entry& right) {
     return std::tie(left.time, left.ring, left.position) < std::tie(right.time, right.ring, right.position);
   });
   for (const Entry& entry : entries_) {
     const RecordRing& ring = rings[entry.ring];
-    if (const std::optional<Record> record = parse_record(record_at(ring, entry.position), ring)) visit(*record);
+    if (entry.lost_until != 0) {
+      visit({{Observed::overflow, entry.time, 0, 0, ring.core, ring.code, entry.lost_until}});
+    } else if (const std::optional<Record> record = parse_record(record_at(ring, entry.position), ring)) {
+      visit(*record);
+    }
   }
   for (size_t index = 0; index < tails_.size(); ++index)
     __atomic_store_n(&rings[index].control->data_tail, tails_[index], __ATOMIC_RELEASE);
+  last_until_ = until;
+  last_drain_ = now();
 }
 
 }  // namespace kymo::sources

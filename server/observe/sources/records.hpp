@@ -39,6 +39,7 @@ struct Record {
   Bytes raw;
   std::span<const uint64_t> registers;  // empty unless it was taken in a 64-bit program
   Bytes stack;
+  bool is_in_kernel = false;  // by a timer, which has no chain
 
   [[nodiscard]] CodeRange code() const { return {start, end, offset, observation.text, device, inode}; }
 };
@@ -55,6 +56,7 @@ class RecordOrder {
   RecordOrder& operator=(const RecordOrder&) = delete;
 
   /// Visits each ring's records up to its first after `until`, all in order of time, and frees their room.
+  /// Where a ring was full, it also visits an `overflow` with the ring's code.
   void drain(std::span<const RecordRing> rings, Nanos until, Callback<const Record&> visit);
 
  private:
@@ -62,13 +64,17 @@ class RecordOrder {
     Nanos time;
     uint32_t ring;
     uint64_t position;
+    Nanos lost_until = 0;  // if set, the entry is no record but an overflow
   };
 
+  uint64_t scan(const RecordRing& ring, uint32_t index, Nanos until);
   Bytes record_at(const RecordRing& ring, uint64_t position);
 
   List<Entry> entries_;
   List<uint64_t> tails_;
-  Storage<uint8_t> whole_;  // a copy of a record that wraps round the end of its ring
+  Nanos last_until_ = kStartOfTime;
+  Nanos last_drain_ = kStartOfTime;  // when its room was freed
+  Storage<uint8_t> whole_;           // a copy of a record that wraps round the end of its ring
 };
 
 }  // namespace kymo::sources

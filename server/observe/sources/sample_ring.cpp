@@ -19,14 +19,15 @@ std::optional<Record> parse(const SampleRing::Entry& entry, Bytes rest) {
   if (entry.words * sizeof(uint64_t) + entry.bytes > rest.size()) return std::nullopt;
   const std::span words(reinterpret_cast<const uint64_t*>(rest.data()), entry.words);
   const Bytes bytes = rest.subspan(words.size_bytes(), entry.bytes);
-  Record record{{.kind = entry.kind, .time = entry.time, .thread = entry.thread}};
-  if (entry.kind == Observed::sample) {
-    record.observation.number = entry.weight;
+  Record record{{.kind = entry.kind, .time = entry.time, .thread = entry.thread, .number = entry.number}};
+  if (entry.kind == Observed::sample || entry.kind == Observed::routine || entry.kind == Observed::routine_end) {
+    record.is_in_kernel = entry.is_in_kernel != 0;
     record.registers = words;
     record.stack = bytes;
     return record;
   }
   record.observation.text = as_text(bytes);
+  if (entry.kind == Observed::command) return record;
   if (entry.kind == Observed::named) {
     record.observation.code = Observation::kExec;
     return record;

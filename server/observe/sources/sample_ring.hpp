@@ -13,6 +13,9 @@ namespace kymo::sources {
 /// The last entry of a sampled program's environment, after one for LD_PRELOAD. The library removes both at once.
 constexpr std::string_view kSamplerEntry = "KYMO_SAMPLER=";
 
+/// Which of the timers' samples the launcher needs. Perf events give it the others.
+enum class TimerSamples : uint8_t { none, in_kernel, all };
+
 /// The value of that entry is these fields in order, with spaces between them.
 struct SamplerSettings {
   Nanos period = 0;
@@ -20,7 +23,8 @@ struct SamplerSettings {
   cpu_timers::Clock clock_with_io_uring{};
   int64_t seccomp_filters = 0;  // the launcher has tried the library's system calls under this many filters
   size_t ring_bytes = 0;        // a power of two
-  std::string_view launcher;    // SOCKET:TOKEN
+  TimerSamples samples{};
+  std::string_view launcher;  // SOCKET:TOKEN
 };
 
 /// The start of a ring's memory. The records follow.
@@ -39,16 +43,19 @@ class SampleRing {
 
   /// A record's fixed part. Its words and then its bytes follow.
   ///
-  ///   kind     words                                 bytes
-  ///   named                                          the name of the process, which has just started
-  ///   mapping  start, end and offset in the file     the path
-  ///   sample   registers, in perf events' order      the stack, from its pointer up
+  ///   kind         number           words                               bytes
+  ///   named                                                             the name of the process, which has just
+  ///   started command      the parent's pid                                     its command line mapping start, end
+  ///   and offset in the file   the path sample       the weight       registers, in perf events' order    the stack,
+  ///   from its pointer up routine      the CPU time     the same, at the start routine's entry; a main thread has none
+  ///   routine_end  the CPU time
   struct Entry {
     uint64_t seal = 0;  // is written last
     uint32_t size = 0;  // of the whole record
     Observed kind{};    // 0 fills the rest of the ring
+    uint8_t is_in_kernel = 0;
     Nanos time = 0;
-    Nanos weight = 0;
+    int64_t number = 0;
     uint32_t thread = 0;
     uint16_t words = 0;
     uint16_t bytes = 0;

@@ -1,4 +1,4 @@
-# The library that samples a launched program where perf events are refused. It needs nothing but the C library.
+# The library that adds to what perf events see of a launched program. It needs nothing but the C library.
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
   return()
 endif()

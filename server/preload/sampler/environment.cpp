@@ -79,8 +79,13 @@ std::optional<sources::SamplerSettings> take_entries() {
   const auto number = [&] { return static_cast<int64_t>(sources::take_number(text)); };
   using sources::cpu_timers::Clock;
   own_loader = sources::LoaderIdentity::own();
-  return sources::SamplerSettings{number(), static_cast<Clock>(number()),  static_cast<Clock>(number()),
-                                  number(), static_cast<size_t>(number()), sources::take_word(text)};
+  return sources::SamplerSettings{number(),
+                                  static_cast<Clock>(number()),
+                                  static_cast<Clock>(number()),
+                                  number(),
+                                  static_cast<size_t>(number()),
+                                  static_cast<sources::TimerSamples>(number()),
+                                  sources::take_word(text)};
 }
 
 }  // namespace kymo::sampler

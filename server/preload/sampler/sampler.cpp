@@ -36,6 +36,7 @@ using sources::SampleRing;
 
 struct Process {
   bool is_prepared = false;
+  std::atomic<bool> is_active = false;
   pid_t pid = 0;  // a child that has run no fork handlers has another
   sources::SamplerSettings settings;
   SampleRing ring;
@@ -58,9 +59,23 @@ constexpr size_t kSignalStackBytes = size_t{192} << 10U;
 /// At least a whole page, whatever the page size.
 constexpr size_t kGuardBytes = size_t{64} << 10U;
 
+#if defined(__x86_64__)
+using Registers = std::array<uint64_t, 17>;
+#else
+using Registers = std::array<uint64_t, 33>;
+#endif
+
+bool has_timers() {
+  return process.settings.samples != sources::TimerSamples::none;
+}
+
 void limit_timers(timers::Clock clock) {
   if (!is_sampling()) return;
   const int error = errno;
+  if (clock == timers::Clock::none) process.is_active = false;
+  // Perf events sample user code better.
+  if (clock == timers::Clock::user && process.settings.samples == sources::TimerSamples::in_kernel)
+    clock = timers::Clock::none;
   timers::limit_to(clock);
   process.ring.header().clock = timers::clock();
   errno = error;
@@ -77,21 +92,22 @@ size_t copy_foreign_stack(uintptr_t pointer, MutableBytes room) {
   return static_cast<size_t>(std::max<ssize_t>(process_vm_readv(process.pid, &to, 1, pages.data(), count, 0), 0));
 }
 
-void take_sample(const ucontext_t& context, Nanos weight) {
+void take_sample(const ucontext_t& context, Nanos weight, bool is_in_kernel) {
   // The launcher has been killed if the ring stays full for this many samples.
   constexpr uint32_t kMostDrops = 10'000;
   const timers::Clock limit =
       process.drops_in_a_row < kMostDrops ? process.ring.header().limit.load() : timers::Clock::none;
   if (limit < timers::clock()) limit_timers(limit);
+  if (!is_in_kernel && process.settings.samples != sources::TimerSamples::all) return;
 
 #if defined(__x86_64__)
   constexpr int kOrder[] = {REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_RIP,
                             REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
-  std::array<uint64_t, std::size(kOrder)> registers{};
+  Registers registers{};
   for (size_t index = 0; index < registers.size(); ++index) registers[index] = context.uc_mcontext.gregs[kOrder[index]];
   const auto pointer = static_cast<uintptr_t>(context.uc_mcontext.gregs[REG_RSP]);
 #else
-  std::array<uint64_t, 33> registers{};
+  Registers registers{};
   std::copy_n(context.uc_mcontext.regs, 31, registers.begin());
   const uintptr_t pointer = registers[31] = context.uc_mcontext.sp;
   registers[32] = context.uc_mcontext.pc;
@@ -102,8 +118,9 @@ void take_sample(const ucontext_t& context, Nanos weight) {
   const size_t bytes = std::min({SampleRing::kMostStackBytes, process.ring.free_bytes() / 4,
                                  is_own_stack ? this_thread.stack_top - pointer : SIZE_MAX});
   const SampleRing::Entry entry{.kind = Observed::sample,
+                                .is_in_kernel = static_cast<uint8_t>(is_in_kernel),
                                 .time = now(),
-                                .weight = weight,
+                                .number = weight,
                                 .thread = this_thread.id,
                                 .bytes = static_cast<uint16_t>(bytes)};
   const bool is_written = process.ring.write(entry, registers, [&](MutableBytes& room) {
@@ -113,29 +130,66 @@ void take_sample(const ucontext_t& context, Nanos weight) {
   process.drops_in_a_row = is_written ? 0 : process.drops_in_a_row + 1;
 }
 
-/// The launcher could read the process's name and mappings from /proc, but a short process has gone by then.
-void describe_process() {
+/// Writes that the calling thread enters or leaves its start routine.
+void write_routine(Observed kind, const RoutineEntry& at = {}) {
+  constexpr size_t kOuterFramesBytes = 512;
+  Registers registers{};
+#if defined(__x86_64__)
+  const uintptr_t pointer = at.callers_stack - sizeof(uintptr_t);
+  registers[6] = at.callers_frame;
+  registers[7] = pointer;
+  registers[8] = at.routine;
+#else
+  const uintptr_t pointer = registers[31] = at.callers_stack;
+  registers[29] = at.callers_frame;
+  registers[30] = at.return_address;
+  registers[32] = at.routine;
+#endif
+  const bool has_stack = at.routine != 0 && this_thread.stack_top - pointer <= this_thread.stack_bytes;
+  const bool needs_total = process.settings.samples == sources::TimerSamples::all;
+  const SampleRing::Entry entry{
+      .kind = kind,
+      .time = now(),
+      .number = needs_total ? read_clock(CLOCK_THREAD_CPUTIME_ID) : 0,
+      .thread = this_thread.id,
+      .bytes = static_cast<uint16_t>(has_stack ? std::min(this_thread.stack_top - pointer, kOuterFramesBytes) : 0)};
+  // Without this record, the thread's unsampled time is only under no routine.
+  static_cast<void>(
+      process.ring.write(entry, std::span(registers).first(has_stack ? registers.size() : 0), [&](MutableBytes& room) {
+        if (has_stack) std::memcpy(room.data(), reinterpret_cast<const void*>(pointer), room.size());
+      }));
+}
+
+/// The launcher could read all this from /proc, but a short process has gone by then.
+void describe_process(bool is_forked) {
   const Nanos time = now();
-  const auto write = [&](Observed kind, std::span<const uint64_t> words, std::string_view text) {
+  const auto write = [&](Observed kind, int64_t number, std::span<const uint64_t> words, std::string_view text) {
     const SampleRing::Entry entry{.kind = kind,
                                   .time = time,
+                                  .number = number,
                                   .thread = static_cast<uint32_t>(process.pid),
                                   .bytes = static_cast<uint16_t>(text.size())};
     // What does not fit is left to /proc.
     static_cast<void>(process.ring.write(
         entry, words, [&](MutableBytes& room) { std::copy(text.begin(), text.end(), room.begin()); }));
   };
+  const bool has_perf_events = process.settings.samples != sources::TimerSamples::all;
   std::array<char, 16> name{};
   prctl(PR_GET_NAME, name.data());
-  write(Observed::named, {}, name.data());
+  write(Observed::named, 0, {}, name.data());
+  if (!is_forked || !has_perf_events) {
+    sources::CommandText command;
+    write(Observed::command, getppid(), {}, sources::read_command(process.pid, command));
+  }
+  if (has_perf_events) return;
   sources::visit_code(process.pid, [&](const sources::CodeRange& range) {
-    write(Observed::mapping, std::array{range.start, range.end, range.offset}, range.path);
+    write(Observed::mapping, 0, std::array{range.start, range.end, range.offset}, range.path);
   });
 }
 
 /// Makes this process's ring, and hands it to the launcher. The process has one thread, so the descriptors that this
 /// takes for a moment are in nobody's way.
-bool open_ring(timers::Clock clock) {
+bool open_ring(timers::Clock clock, bool is_forked) {
   process.pid = getpid();
   const size_t bytes = sizeof(sources::SampleRingHeader) + process.settings.ring_bytes;
   // Growing a memfd beyond this limit raises SIGXFSZ.
@@ -152,8 +206,9 @@ bool open_ring(timers::Clock clock) {
   int connection = -1;
   if (memory != MAP_FAILED) {
     process.ring = SampleRing({static_cast<uint8_t*>(memory), bytes});
-    process.ring.header().limit = process.ring.header().clock = clock;
-    describe_process();
+    process.ring.header().limit = timers::Clock::total;
+    process.ring.header().clock = clock;
+    describe_process(is_forked);
     connection = sources::connect_to_launcher(process.settings.launcher, file, SOCK_NONBLOCK);
     if (connection < 0) munmap(memory, bytes);
   }
@@ -167,11 +222,14 @@ void after_fork_in_child() {
   if (!is_sampling()) return;
   const int error = errno;
   timers::forget_threads();
-  const timers::Clock clock = std::min(timers::clock(), process.ring.header().limit.load());
+  const timers::Clock limit = process.ring.header().limit;
+  const timers::Clock clock = std::min(timers::clock(), limit);
   munmap(process.ring.memory().data(), process.ring.memory().size());
-  const bool has_room = has_stack_room(0);
-  timers::limit_to(clock != timers::Clock::none && has_room && open_ring(clock) ? clock : timers::Clock::none);
+  const bool has_room = has_stack_room(sizeof(sources::CommandText));
+  process.is_active = limit != timers::Clock::none && has_room && open_ring(clock, true);
+  timers::limit_to(is_sampling() ? clock : timers::Clock::none);
   this_thread.id = static_cast<uint32_t>(process.pid);
+  if (is_sampling()) write_routine(Observed::routine);
   timers::add_thread(process.pid);
   errno = error;
 }
@@ -179,6 +237,8 @@ void after_fork_in_child() {
 void end_thread(void* /*unused*/) {
   if (!is_sampling()) return;
   timers::remove_thread(static_cast<int>(this_thread.id));
+  write_routine(Observed::routine_end);
+  if (!has_timers()) return destroy_signal_stack(std::exchange(this_thread.signal_stack, {}));
   stack_t present{};
   const stack_t none{nullptr, SS_DISABLE, 0};
   raw_system_call(SYS_sigaltstack, 0, reinterpret_cast<long>(&present));
@@ -191,17 +251,30 @@ void start_sampling() {
   const std::optional<sources::SamplerSettings> settings = take_entries();
   if (!settings || &__sanitizer_print_stack_trace != nullptr || gettid() != getpid()) return;
   process.settings = *settings;
-  const timers::Clock clock = &io_uring_queue_init != nullptr ? settings->clock_with_io_uring : settings->clock;
-  if (clock == timers::Clock::none || !open_ring(clock) || pthread_key_create(&process.thread_key, end_thread) != 0 ||
+  timers::Clock clock = &io_uring_queue_init != nullptr ? settings->clock_with_io_uring : settings->clock;
+  if (clock != timers::Clock::total && settings->samples == sources::TimerSamples::in_kernel)
+    process.settings.samples = sources::TimerSamples::none;
+  if (!has_timers()) clock = timers::Clock::none;
+  if ((has_timers() && clock == timers::Clock::none) || !open_ring(clock, false) ||
+      pthread_key_create(&process.thread_key, end_thread) != 0 ||
       pthread_atfork(nullptr, nullptr, after_fork_in_child) != 0 ||
-      !timers::start(clock, settings->period, take_sample))
+      (has_timers() && !timers::start(clock, settings->period, take_sample)))
     return;
+  process.is_active = true;
+
   // The kernel keeps other mappings at least this far from the main thread's stack, or as far as its limit.
   constexpr rlim_t kStackGap = rlim_t{128} << 20U;
   rlimit stack{};
   getrlimit(RLIMIT_STACK, &stack);
   if (const MutableBytes signal_stack = create_signal_stack(); !signal_stack.empty())
     begin_thread(signal_stack, reinterpret_cast<uintptr_t>(__libc_stack_end), std::min(stack.rlim_cur, kStackGap));
+}
+
+/// Gives the launcher the exiting thread's CPU time, which /proc will have lost by its next look.
+[[gnu::destructor]] void note_exit() {
+  if (is_sampling() && process.settings.samples == sources::TimerSamples::all && this_thread.id != 0 &&
+      getpid() == process.pid)
+    write_routine(Observed::routine_end);
 }
 
 }  // namespace
@@ -215,7 +288,7 @@ void start_sampling() {
 }
 
 bool is_sampling() {
-  return timers::clock() != timers::Clock::none;
+  return process.is_active;
 }
 
 bool has_stack_room(size_t bytes) {
@@ -248,19 +321,20 @@ void destroy_signal_stack(MutableBytes stack) {
 }
 
 MutableBytes own_signal_stack() {
-  return this_thread.signal_stack;
+  return has_timers() ? this_thread.signal_stack : MutableBytes();
 }
 
-void begin_thread(MutableBytes signal_stack, uintptr_t stack_top, size_t stack_bytes) {
+void begin_thread(MutableBytes signal_stack, uintptr_t stack_top, size_t stack_bytes, const RoutineEntry& entry) {
   // A child of a raw clone shares its parent's ring.
   if (!is_sampling() || getpid() != process.pid) return;
   const int error = errno;
   this_thread = {static_cast<uint32_t>(gettid()), stack_top, stack_bytes, signal_stack};
   stack_t present{};
   const stack_t own{signal_stack.data(), 0, signal_stack.size()};
-  raw_system_call(SYS_sigaltstack, 0, reinterpret_cast<long>(&present));
+  if (has_timers()) raw_system_call(SYS_sigaltstack, 0, reinterpret_cast<long>(&present));
   if (present.ss_flags == SS_DISABLE) raw_system_call(SYS_sigaltstack, reinterpret_cast<long>(&own));
   pthread_setspecific(process.thread_key, &process);
+  write_routine(Observed::routine, entry);
   timers::add_thread(static_cast<int>(this_thread.id));
   errno = error;
 }

@@ -29,7 +29,8 @@ struct Start {
 
 /// Kept out of line, so that `run_thread` has no variables, and ends with a jump.
 template <typename Result>
-[[gnu::noinline]] void begin(const Start<Result>& start) {
+[[gnu::noinline]] void begin(const Start<Result>& start, void* return_address, void* callers_stack,
+                             void* callers_frame) {
   // glibc puts a thread's descriptor at the top of its stack, with its thread-local variables below that. The frames of
   // its own function that starts threads lie just above this one.
   constexpr size_t kOuterFrameBytes = 1024;
@@ -38,7 +39,9 @@ template <typename Result>
   const auto frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   const bool is_as_expected = descriptor > frame && descriptor - frame + kDescriptorBytes < start.stack_bytes;
   const uintptr_t top = std::min(descriptor, frame + kOuterFrameBytes);
-  begin_thread(start.signal_stack, top, is_as_expected ? start.stack_bytes - kDescriptorBytes - (descriptor - top) : 0);
+  begin_thread(start.signal_stack, top, is_as_expected ? start.stack_bytes - kDescriptorBytes - (descriptor - top) : 0,
+               {reinterpret_cast<uintptr_t>(start.routine), reinterpret_cast<uintptr_t>(return_address),
+                reinterpret_cast<uintptr_t>(callers_stack), reinterpret_cast<uintptr_t>(callers_frame)});
 }
 
 /// A new thread's start routine. It ends in a tail call, and so leaves no frame of its own in the thread's samples.
@@ -47,7 +50,7 @@ Result run_thread(void* data) {
   const auto& start = *static_cast<Start<Result>*>(data);
   Result (*const routine)(void*) = start.routine;
   void* const argument = start.argument;
-  begin(start);
+  begin(start, __builtin_return_address(0), __builtin_dwarf_cfa(), *static_cast<void**>(__builtin_frame_address(0)));
   return routine(argument);
 }
 

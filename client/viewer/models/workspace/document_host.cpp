@@ -10,7 +10,7 @@ namespace {
 
 std::string name_of_target(const Target& target) {
   if (!target.command.empty()) return target.command[0];
-  return target.pid != 0 ? "process " + std::to_string(target.pid) : target.address;
+  return target.pids.empty() ? target.address : "process " + std::to_string(target.pids[0]);
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ void DocumentSwitcher::answer(Answer answer) {
 
 void DocumentSwitcher::begin_update() {
   has_updated_ = true;
-  if (const std::optional<int> pid = std::exchange(wanted_process_, std::nullopt)) connect({.pid = *pid});
+  if (const std::optional<int> pid = std::exchange(wanted_process_, std::nullopt)) connect({.pids = {*pid}});
 }
 
 bool DocumentSwitcher::run_request() {

@@ -179,6 +179,7 @@ constexpr FeatureCall kCalls[] = {
     {KYMO_CALL(timer_create), by(cpu_timers), {0, 1}},
     {KYMO_CALL(timer_settime), by(cpu_timers), {kNone}},
     {KYMO_CALL(timer_delete), by(cpu_timers), {kNone}},
+    {KYMO_CALL(clock_gettime), by(cpu_timers), {kNone}},
     {KYMO_CALL(process_vm_readv), by(cpu_timers)},
 };
 static_assert(std::size(kCalls) <= kMostFeatureCalls);

@@ -4,7 +4,6 @@
 
 #include <filesystem>
 
-#include "client/record/observe/cpu_accounts.hpp"
 #include "server/observe/sources/refusal.hpp"
 #include "tests/support/machine.hpp"
 #include "tests/support/ordinary_user.hpp"
@@ -48,20 +47,22 @@ TEST_CASE("time in the kernel goes to the calling function" * doctest::skip(!has
   CHECK(milliseconds_in(rows, "[unsampled]") < 30);
 }
 
-TEST_CASE("on an old kernel, time in the kernel is [unsampled]") {
+TEST_CASE("on an old kernel, time in the kernel is one row") {
   const OrdinaryUser user(Perf::refuse);
   const std::string path = user.folder / "out.kymo";
   must_succeed(run(user.command({"setarch", "--uname-2.6", user.program("kymo"), "record", "-o", path, "--",
                                  user.program("kymo-unaware"), "kernel"})));
   const auto rows = samples(path);
   CHECK(milliseconds_in(rows, "unaware::in_kernel") < 50);
-  CHECK(is_near(milliseconds_in(rows, "[unsampled]") + milliseconds_in(rows, "main"), 600));
+  CHECK(is_near(milliseconds_in(rows, "[kernel]"), 300));
+  CHECK(is_near(
+      milliseconds_in(rows, "[kernel]") + milliseconds_in(rows, "[unsampled]") + milliseconds_in(rows, "main"), 600));
 }
 
 TEST_CASE("a static program's CPU time is [unsampled], with the cause and the remedy") {
   OrdinaryUser user(Perf::refuse);
   const std::string path = user.record({"--", user.program("kymo-busy-static"), "split", "500"});
-  CHECK(samples(path).size() == 1);
+  CHECK_FALSE(samples(path).contains("main"));
   CHECK(is_near(milliseconds_in(samples(path), "[unsampled]"), 500));
   CHECK(contains(info(path).warnings, "kymo-busy-static is linked statically"));
   CHECK(contains(info(path).warnings, "allows them"));
@@ -74,25 +75,7 @@ TEST_CASE("a program with Kymo in it samples itself for --pid") {
   const auto rows =
       samples(user.record({"--duration", "1s", "--sample", "1000", "--pid", std::to_string(program.pid())}));
   CHECK(rows.at("work::split").weight > 50 * kMillisecond);
-  CHECK_FALSE(rows.contains("[unsampled]"));
-}
-
-TEST_CASE("CPU time is counted once, as sampled or not") {
-  CpuAccounts accounts(kMillisecond, 0);
-  Nanos unsampled = 0;
-  const auto add = [&](const Observation& sample) { unsampled += sample.number; };
-  accounts.set_cpu_time(1, 2, 100 * kMillisecond);
-  CHECK(accounts.take_sample(2, 96 * kMillisecond, true) == 96 * kMillisecond);
-  accounts.settle(2, 250 * kMillisecond, 0, add);
-  CHECK(unsampled == 0);
-  // During a long system call, the timer's signal stays pending.
-  accounts.set_cpu_time(1, 2, 400 * kMillisecond);
-  accounts.settle(2, 250 * kMillisecond, 0, add);
-  CHECK(unsampled == 304 * kMillisecond);
-  CHECK(accounts.take_sample(2, 354 * kMillisecond, true) == 50 * kMillisecond);
-  accounts.set_cpu_time(1, 2, 453 * kMillisecond);
-  accounts.close(2, 0, add);
-  CHECK(unsampled == 307 * kMillisecond);
+  CHECK(milliseconds_in(rows, "[unsampled]") < 30);
 }
 
 TEST_CASE("stacks are whole under a small limit on locked memory" * doctest::skip(!has_perf_events())) {

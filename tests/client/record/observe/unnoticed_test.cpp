@@ -52,8 +52,7 @@ TEST_CASE("real programs give the same bytes") {
       CAPTURE(program[2]);
       const std::string path = check_unnoticed(user, program);
       const auto rows = samples(path);
-      // With perf events, a program that is nearly always in the kernel may have no sample.
-      if (perf == Perf::refuse) CHECK(rows.size() > 3);
+      CHECK(rows.size() > 3);
     }
   }
 }
@@ -85,7 +84,8 @@ TEST_CASE("no system call is cut short in a program that is joined by its pid") 
   program.send_line();
   CHECK(program.wait().output == "ready\nshort reads 0, short writes 0, interrupted 0\n");
   REQUIRE(recorder.wait().status == 0);
-  CHECK(samples(path).at("[unsampled]").weight > 20 * kMillisecond);
+  auto rows = samples(path);
+  CHECK(rows["[kernel]"].weight + rows["[unsampled]"].weight > 20 * kMillisecond);
 }
 
 TEST_CASE("io_uring's waits do not end early" * doctest::skip(!has_io_uring())) {

@@ -1,0 +1,77 @@
+#include "client/record/observe/wakeups.hpp"
+
+#include <sys/stat.h>
+
+#include "client/record/observe/tracefs.hpp"
+
+namespace kymo::record {
+namespace {
+
+/// The tracepoint has the thread ids of the machine, which mean nothing in a container.
+bool has_machines_ids() {
+  constexpr ino_t kFirstPidNamespace = 0xeffffffc;
+  struct stat status {};
+  return stat("/proc/self/ns/pid", &status) != 0 || status.st_ino == kFirstPidNamespace;
+}
+
+/// Names the means by which the thread that was running woke another. Returns null if an interrupt did that, and only
+/// borrowed the thread's core.
+const char* means_of_wakeup(const sources::Record& record, sources::KernelFunctions& functions) {
+  constexpr size_t kFlagsOffset = 2;
+  constexpr uint8_t kInHardInterrupt = 0x08 | 0x40;
+  constexpr uint8_t kInSoftInterrupt = 0x10;
+  // By a part of a kernel function's name. The outermost match counts, so a socket that is polled is a socket.
+  constexpr std::pair<std::string_view, const char*> kMeans[] = {
+      {"futex", "futex"},  {"pipe_", "pipe"},      {"sock_", "socket"},           {"unix_", "socket"},
+      {"tcp_", "socket"},  {"eventfd", "eventfd"}, {"ep_poll_callback", "epoll"}, {"send_signal", "signal"},
+      {"do_exit", "exit"}, {"vfork", "exec"},      {"tty_", "terminal"}};
+
+  const uint8_t flags = record.raw[kFlagsOffset];
+  if ((flags & kInHardInterrupt) != 0) return nullptr;
+  const char* means = "wake-up";
+  // Loopback traffic is delivered in a soft interrupt that the sender itself runs.
+  bool is_own = (flags & kInSoftInterrupt) == 0;
+  for (const uint64_t address : sources::kernel_part_of(record.chain)) {
+    const std::string_view name = functions.name_at(address - 1);
+    is_own |= name == "__local_bh_enable_ip" && std::string_view(means) == "socket";
+    for (const auto& [part, word] : kMeans) {
+      if (name.find(part) != std::string_view::npos) means = word;
+    }
+  }
+  return is_own ? means : nullptr;
+}
+
+}  // namespace
+
+bool Wakeups::start(sources::Kernel& kernel, const sources::Subject& subject, size_t ring_bytes) {
+  constexpr const char* kName = "sched/sched_waking";
+  if (!has_machines_ids()) return false;
+  const Tracefs tracefs;
+  const uint64_t id = tracefs.id_of(kName);
+  thread_offset_ = tracefs.offset_of(kName, "pid").value_or(0);
+  return id != 0 && thread_offset_ != 0 && kernel.trace_wakeups(subject, id, ring_bytes) == 0;
+}
+
+void Wakeups::take(const Observation& observation) {
+  const Observed kind = observation.kind;
+  if (kind == Observed::switch_in || kind == Observed::blocked || kind == Observed::died)
+    woken_.erase(observation.thread);
+}
+
+void Wakeups::translate(const sources::Record& record, const ProcessTree& tree, sources::KernelFunctions& functions,
+                        Observe observe) {
+  if (record.raw.size() < thread_offset_ + sizeof(uint32_t)) return;
+  const Observation& waker = record.observation;
+  const auto thread = load<uint32_t>(&record.raw[thread_offset_]);
+  const uint32_t pid = tree.process_of(thread);
+  if (pid == 0 || !woken_.insert(thread).second) return;
+  const char* means = tree.has(waker.pid) ? means_of_wakeup(record, functions) : nullptr;
+  observe({.kind = Observed::woken,
+           .time = waker.time,
+           .pid = pid,
+           .thread = thread,
+           .number = means != nullptr ? static_cast<int64_t>(uint64_t{waker.pid} << 32U | waker.thread) : 0,
+           .text = means != nullptr ? means : ""});
+}
+
+}  // namespace kymo::record
