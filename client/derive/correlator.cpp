@@ -81,7 +81,9 @@ void Correlator::read_text(Step& step, std::string_view text) {
   if (kind != EventKind::allocate && kind != EventKind::wait) return;
   const std::string_view frames = as_text(in.rest());
   step.path = traces_.path_of(frames);
-  if (kind == EventKind::wait && step.path != 0) step.text = std::make_unique<std::string>(traces_.location_in(frames));
+  if (kind != EventKind::wait || step.path == 0) return;
+  step.text = std::make_unique<std::string>(traces_.location_in(frames));
+  locks_.classify(step, frames);
 }
 
 void Correlator::take_block(TrackIndex thread, const Block& block, const std::vector<OpenZone>& stack) {

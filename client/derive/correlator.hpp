@@ -20,7 +20,7 @@ namespace kymo::derive {
 class Correlator {
  public:
   Correlator(TrackWriter& writer, SymbolTable& symbols, Flows& flows)
-      : context(writer), traces_(context, symbols), flows_(flows) {}
+      : context(writer), traces_(context, symbols), flows_(flows), locks_(context, traces_, symbols) {}
 
   static bool wants(const Block& block);
   /// See Deriver::take_block. This only queues the block's steps.
@@ -54,7 +54,7 @@ class Correlator {
   Flows& flows_;
   Sequencer sequencer_;
   Tasks tasks_{context, traces_};
-  Locks locks_{context, traces_};
+  Locks locks_;
   Pools pools_{context, traces_};
   Spans spans_{context};
   std::unordered_map<NameId, StateRows> states_;

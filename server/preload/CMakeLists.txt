@@ -3,7 +3,7 @@ set(platform ${PROJECT_SOURCE_DIR}/server/platform/linux)
 add_library(kymo_hooks OBJECT
   tracing/children.cpp tracing/code_table.cpp tracing/frame_rules.cpp tracing/loaded_module.cpp
   tracing/tracing.cpp tracing/unwinder.cpp ${platform}/linkage.cpp ${platform}/sandbox/wrapped_calls.cpp)
-add_library(kymo-locks MODULE locks/locks.cpp locks/waits.cpp)
+add_library(kymo-locks MODULE locks/futexes.cpp locks/locks.cpp locks/waits.cpp)
 add_library(kymo-memory MODULE
   memory/allocators.cpp memory/bindings.cpp memory/blocks.cpp memory/entry_points.cpp memory/memory.cpp
   memory/tracked_blocks.cpp)

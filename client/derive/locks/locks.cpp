@@ -47,7 +47,10 @@ Locks::Group* Locks::group_named(const std::string& name, const Step& step) {
 std::string Locks::name_for_unnamed(const Step& wait) {
   constexpr size_t kLongestCaller = 200;
   const std::string& kind = context_.unit_of(wait);
-  const std::string_view caller = kind != "thread" ? traces_.caller_in(wait.path).substr(0, kLongestCaller) : "";
+  const std::string_view caller = (kind == "thread"     ? ""
+                                   : kind == kFutexKind ? futex_stacks_.caller_in(wait.path)
+                                                        : traces_.caller_in(wait.path))
+                                      .substr(0, kLongestCaller);
   std::string group_name = caller.empty() ? kind : fmt::format("{} in {}", kind, caller);
   std::string name = fmt::format(fmt::runtime(caller.empty() ? "{} {:#x}" : "{} ({:#x})"), group_name, wait.key());
   if (groups_.size() < kMostGroupsByAddress || groups_.contains(name)) return name;
@@ -70,8 +73,9 @@ Locks::Lock& Locks::lock_of(const Step& step) {
     next_sweep_ = 2 * locks_.size() + kSpareLocks;
   }
   Lock& lock = locks_[step.key()];
-  const NameId name = context_.name_of(step);
   const bool is_wait = step.kind() == EventKind::wait;
+  NameId name = context_.name_of(step);
+  if (is_wait && context_.unit_of(step) == kFutexKind && is_shared_futex_table(context_.text(name))) name = 0;
   // The address may belong to another lock by now, but a lock that is in use stays in the group that shows its holders.
   const bool is_in_use = !lock.holders.empty() || lock.waiters != 0;
   if ((name == 0 && (!is_wait || lock.group != nullptr)) || (is_in_use && lock.group != nullptr)) return lock;
@@ -253,6 +257,11 @@ void Locks::end_wait(TrackIndex thread, Nanos time, std::optional<TrackIndex> co
   context_.link({(wait.flags & kIdle) != 0 ? CausalLink::Kind::wake : CausalLink::Kind::lock, waker.context,
                  waker.since, *context, time, std::max<Nanos>(time - wait.since, 0), row_of(wait.group, waker.thread),
                  row_of(wait.group, thread), wait.group->name});
+}
+
+void Locks::classify(Step& wait, std::string_view frames) {
+  if (context_.unit_of(wait) != kFutexKind) return;
+  if (futex_stacks_.learn(wait.path, frames).is_idle) wait.fields[0] |= kIdle;
 }
 
 void Locks::take(const Step& step, TrackIndex context) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "client/derive/locks/futex_stacks.hpp"
 #include "client/derive/samples/traces.hpp"
 
 namespace kymo::derive {
@@ -12,7 +13,11 @@ namespace kymo::derive {
 /// their tracks. An unnamed lock gets tracks only once a thread has waited for it.
 class Locks {
  public:
-  Locks(CorrelationContext& context, Traces& traces) : context_(context), traces_(traces) {}
+  Locks(CorrelationContext& context, Traces& traces, SymbolTable& symbols)
+      : context_(context), traces_(traces), futex_stacks_(context, symbols) {}
+
+  /// Marks a wait on a futex as idle if its call stack, `frames`, says so. Call it before the step is taken.
+  void classify(Step& wait, std::string_view frames);
 
   /// `context` is the index of the task that the step's thread is running, or else that of the thread.
   void take(const Step& step, TrackIndex context);
@@ -108,6 +113,7 @@ class Locks {
 
   CorrelationContext& context_;
   Traces& traces_;
+  FutexStacks futex_stacks_;
   std::map<std::string, Group> groups_;
   std::deque<Tracks> tracks_;
   Tracks shared_tracks_;

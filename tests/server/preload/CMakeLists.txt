@@ -4,7 +4,7 @@ set_target_properties(kymo-early PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUN
 add_library(kymo_scenarios OBJECT unmodified.cpp)
 add_library(kymo_allocator_scenarios OBJECT allocators.cpp)
 target_compile_options(kymo_allocator_scenarios PRIVATE -fsized-deallocation -fPIC)
-add_executable(kymo-unmodified allocating.cpp processes.cpp waiting.cpp)
+add_executable(kymo-unmodified allocating.cpp futexes.cpp processes.cpp waiting.cpp)
 target_link_libraries(kymo-unmodified PRIVATE kymo_scenarios kymo_allocator_scenarios kymo-early -pthread
   ${CMAKE_DL_LIBS})
 add_executable(kymo-wrapped wrapped.cpp)

@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "client/analysis/waits/links.hpp"
 #include "client/analysis/zones/zone_lookup.hpp"
 #include "client/capture/storage/open.hpp"
 #include "tests/server/preload/traced.hpp"
@@ -18,6 +19,25 @@ namespace {
 void check_faithful(const Traced& traced) {
   traced.check_clean();
   traced.check_unchanged();
+}
+
+Numbers lock_starting(const std::map<std::string, Numbers>& locks, const std::string& start) {
+  const auto found = locks.lower_bound(start);
+  if (found == locks.end() || !found->first.starts_with(start)) throw std::runtime_error("no lock is named " + start);
+  return found->second;
+}
+
+/// The number of links from a waker to a waiter of the lock.
+int links_named(const Traced& traced, const std::string& name) {
+  const std::shared_ptr<Capture> capture = must_open(traced.recording.path);
+  const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
+  Reader reader(*capture);
+  int count = 0;
+  for (const TrackIndex track_index : snapshot->tracks.indices()) {
+    for (const CausalLink& link : links_in(reader, *snapshot, track_index, LinkEnd::arrival, {}, 100))
+      count += link.name == name && link.from != link.to ? 1 : 0;
+  }
+  return count;
 }
 
 }  // namespace
@@ -167,4 +187,34 @@ TEST_CASE("a wait that the program records itself is not counted twice") {
   const auto locks = traced.locks();
   CHECK(locks.at("wrapped").at("wait_ns") >= nap_of(50));
   for (const auto& lock : locks) CHECK(lock.second.at("wait_count") == (lock.first == "wrapped" ? 1 : 0));
+}
+
+TEST_CASE("waits on C++ atomics and semaphores are contention, and a wait for a future is idle") {
+  const Traced traced({"--locks"}, unmodified("atomics"));
+  check_faithful(traced);
+  const auto locks = traced.locks();
+  CHECK(locks.at("turn").at("wait_count") == 3);
+  CHECK(locks.at("turn").at("wait_ns") >= nap_of(3 * 20));
+  CHECK(locks.at("ticket").at("wait_ns") >= nap_of(20));
+  CHECK(lock_starting(locks, "futex in await_opening (0x").at("wait_ns") >= nap_of(20));
+  CHECK(lock_starting(locks, "futex in await_result (0x").at("idle_ns") >= nap_of(20));
+  CHECK(lock_starting(locks, "futex in await_result (0x").at("wait_count") == 0);
+  CHECK(traced.recording.rows({"stats"}).at("await_turn").at("metrics/waits/inclusive") == 3);
+  CHECK(links_named(traced, "turn") == 3);
+}
+
+TEST_CASE("futex calls keep their results and errno, also behind other preloaded libraries") {
+  for (const std::string& preloaded : {std::string(), built("../lib/libkymo-sampler.so"), built("../lib/libkymo.so")}) {
+    INFO(preloaded);
+    const Traced traced({"--locks"}, unmodified("raw-futexes"), {"LD_PRELOAD=" + preloaded});
+    check_faithful(traced);
+    CHECK_FALSE(contains(traced.outcome.errors, "cannot be preloaded"));
+    CHECK(contains(traced.outcome.output, "woken: 1\ntime out: -1, errno " + std::to_string(ETIMEDOUT)));
+    const auto locks = traced.locks();
+    CHECK(lock_starting(locks, "futex in await_word (0x").at("wait_ns") >= nap_of(20));
+    CHECK(locks.at("raw_word").at("wait_count") == 2);
+    CHECK_FALSE(locks.contains("handler_word"));
+    // The third is the bad address. Kymo's own futexes are not among them.
+    CHECK(locks.size() - locks.count("pthread_join") == 3);
+  }
 }

@@ -3,6 +3,8 @@
 // comes after the C library there.
 //
 // The exported definitions are weak, so a program may have its own.
+#include "server/platform/linux/sandbox/wrapped_calls.hpp"
+
 #include <dlfcn.h>
 #include <linux/prctl.h>
 #include <sys/syscall.h>
@@ -137,6 +139,10 @@ void kymo::server::bind_wrapped_calls() {
   first_definitions.find(program);
   // If the system refuses to let the tables be changed, the calls stay as they were.
   if (redirect_exports(redirections)) rebind_imports(redirections);
+}
+
+long kymo::server::call_wrapped(long number, long a, long b, long c, long d, long e, long f) {
+  return Exported::syscall(number, a, b, c, d, e, f);
 }
 
 long wrap_syscall(long number, long a, long b, long c, long d, long e, long f) {
