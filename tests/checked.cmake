@@ -44,7 +44,7 @@ endfunction()
 
 # The suites that use the client's layers in their own process.
 kymo_checked_suites(kymo-tests codec file index ingest timeline navigation search analysis settings words kernel compact)
-kymo_checked_suites(kymo-causes-tests causes_cuts causes_limits causes_scopes causes_deriving inspectors)
+kymo_checked_suites(kymo-causes-tests causes_cuts causes_limits causes_scopes causes_deriving causes_wake_ups inspectors)
 kymo_checked_suites(kymo-identity-tests function_names comparing)
 foreach(name import stacks)
   kymo_checked_suites(kymo-${name}-tests)

@@ -7,7 +7,7 @@ kymo_layer(analysis
     reports/topics.cpp reports/warnings.cpp
     search/detail_check.cpp search/function_scan.cpp search/line_scan.cpp search/node_scan.cpp search/pattern.cpp
     search/zone_query.cpp search/zone_search.cpp search/zone_timer.cpp
-    waits/links.cpp waits/scheduling.cpp
+    waits/critical_path.cpp waits/links.cpp waits/path_report.cpp waits/scheduling.cpp waits/thread_tracks.cpp
     zones/busy_range.cpp zones/distribution.cpp zones/events.cpp zones/frame_report.cpp zones/point_lookup.cpp
     zones/statistics.cpp zones/zone_lookup.cpp zones/zone_step.cpp
   USES kymo_capture kymo_symbols

@@ -11,7 +11,7 @@
 #include "client/analysis/reports/memory.hpp"
 #include "client/analysis/reports/summary.hpp"
 #include "client/analysis/reports/table.hpp"
-#include "client/analysis/waits/links.hpp"
+#include "client/analysis/waits/path_report.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/events.hpp"
 #include "client/analysis/zones/frame_report.hpp"

@@ -1,9 +1,6 @@
 #include "client/analysis/waits/links.hpp"
 
-#include <cmath>
-
 #include "client/analysis/zones/point_lookup.hpp"
-#include "client/capture/model/text.hpp"
 
 namespace kymo::analysis {
 namespace {
@@ -14,78 +11,53 @@ const Series* series_of(const Snapshot& snapshot, TrackIndex track_index, LinkEn
   return series != kNoSeries ? snapshot.series[series].get() : nullptr;
 }
 
-class PathFinder {
- public:
-  PathFinder(Reader& reader, const Snapshot& snapshot) : reader_(reader), snapshot_(snapshot) {}
+/// The thread's own track comes first.
+std::vector<TrackIndex> tracks_with_links(const ThreadTracks& thread) {
+  std::vector<TrackIndex> tracks = thread.schedules;
+  if (thread.own != kNoTrack) tracks.insert(tracks.begin(), thread.own);
+  return tracks;
+}
 
-  /// Goes back from `range.to`. A flow may lead before `range.from`, but not before the `floor`.
-  void walk(TrackIndex track_index, Range range, Nanos floor, std::optional<CausalLink> next, size_t depth) {
-    constexpr size_t kMostSteps = 2000;
-    constexpr size_t kDeepest = 64;
-    while (steps.size() < kMostSteps) {
-      // Earlier tasks on the same track are not part of this task's past.
-      if (depth != 0 && snapshot_.tracks[track_index]->kind == TrackKind::task)
-        range.from = std::max(range.from, start_of_work(track_index, range.to));
-      std::optional<CausalLink> link = depth < kDeepest ? last_cause(track_index, range, floor) : std::nullopt;
-      const bool has_come_far = link && link->from_time >= floor;
-      steps.push_back({track_index, {link ? link->to_time : range.from, range.to}, std::exchange(next, std::nullopt)});
-      if (!has_come_far) return;
-      if (link->kind == CausalLink::Kind::flow) {
-        track_index = link->from;
-        range = {std::max(floor, start_of_work(track_index, link->from_time)), link->from_time};
-        next = std::move(link);
-        continue;
-      }
-      const Nanos since = std::max(link->to_time - std::max<Nanos>(link->wait, 1), range.from);
-      if (link->from_time >= since) walk(link->from, {since, link->from_time}, since, link, depth + 1);
-      if (since == range.from) return;
-      range.to = since;
-    }
-  }
-
-  std::vector<PathStep> steps;  // in reverse order of time
-
- private:
-  std::optional<CausalLink> last_arrival(TrackIndex track_index, Range range) {
-    const Series* series = series_of(snapshot_, track_index, LinkEnd::arrival);
-    const std::optional<Point> point = series != nullptr ? point_at(reader_, *series, range.to) : std::nullopt;
-    if (!point || point->time < range.from) return std::nullopt;
-    std::optional<CausalLink> link = CausalLink::read(point->text, snapshot_.tracks.size());
-    const bool leads_on =
-        link && link->to_time == point->time && (link->from != track_index || link->from_time < range.to);
-    return leads_on ? link : std::nullopt;
-  }
-
-  /// The latest link that held the thread up. A flow sent before `floor` does not count, since the thread's own earlier
-  /// work was the cause. Nor does a flow that the thread sent to itself within the range.
-  std::optional<CausalLink> last_cause(TrackIndex track_index, Range range, Nanos floor) {
-    constexpr size_t kMostPassed = 100'000;
-    for (;; ++passed_) {
-      std::optional<CausalLink> link = last_arrival(track_index, range);
-      if (!link || link->kind != CausalLink::Kind::flow || passed_ == kMostPassed) return link;
-      const bool is_own = link->from == track_index && link->from_time >= range.from;
-      if (link->from_time >= floor && !is_own) return link;
-      range.to = link->to_time - 1;
-    }
-  }
-
-  Nanos start_of_work(TrackIndex track_index, Nanos time) {
-    const std::optional<FoundZone> zone = zone_near(reader_, *snapshot_.tracks[track_index], 0, time, 0);
-    return zone ? std::min(zone->begin, time) : time;
-  }
-
-  Reader& reader_;
-  const Snapshot& snapshot_;
-  size_t passed_ = 0;
+/// Where the links of a call are.
+struct CallLinks {
+  ThreadTracks thread;
+  Range range;
 };
 
-/// The track that holds a track's links. For a lock's row or for samples, that is the thread's own track.
-TrackIndex track_with_links(const Snapshot& snapshot, TrackIndex track_index) {
-  const Track& track = *snapshot.tracks[track_index];
-  if (track.subject != kNoTrack) return track.subject;
-  const std::vector<TrackIndex> own =
-      track.kind == TrackKind::samples ? tracks_of(snapshot, {track_index}, 0) : std::vector<TrackIndex>();
-  return own.empty() ? track_index : own[0];
+CallLinks locate_links(Reader& reader, const Snapshot& snapshot, const Call& call) {
+  const Track& track = *snapshot.tracks[call.track];
+  if (track.kind == TrackKind::lock_user && track.subject != kNoTrack)
+    return {{.own = track.subject}, {call.zone.end, call.zone.end + 1}};
+  CallLinks found{ThreadFinder(snapshot).find(call.track, call.zone.begin), {call.zone.begin, call.zone.end + 1}};
+  if (track.kind != TrackKind::schedule) return found;
+  const std::optional<FoundZone> before = zone_near(reader, track, 0, call.zone.begin - 1, 0);
+  if (before && reader.dictionary().state_of(before->label) == RunState::woken) found.range.from = before->begin;
+  return found;
+}
+
+std::vector<CausalLink> first_links(Reader& reader, const Snapshot& snapshot, const ThreadTracks& thread, LinkEnd end,
+                                    Range range, size_t most) {
+  std::vector<CausalLink> links;
+  for (const TrackIndex track_index : tracks_with_links(thread)) {
+    for (CausalLink& link : links_in(reader, snapshot, track_index, end, range, most)) links.push_back(std::move(link));
+  }
+  remove_repeated_wake_ups(reader, snapshot, links);
+  std::ranges::stable_sort(links, {}, end == LinkEnd::arrival ? &CausalLink::to_time : &CausalLink::from_time);
+  links.resize(std::min(links.size(), most));
+  return links;
+}
+
+/// Whether the woken thread's next link of its own is the same hand-over: it ends a wait that the wake-up lies in, or
+/// it is a flow that the waker had just sent.
+bool is_repeated(Reader& reader, const Snapshot& snapshot, ThreadFinder& threads, const CausalLink& wake_up) {
+  const TrackIndex own = threads.find(wake_up.to, wake_up.to_time).own;
+  if (own == kNoTrack) return false;
+  const std::vector<CausalLink> next = links_in(reader, snapshot, own, LinkEnd::arrival, {wake_up.to_time}, 1);
+  if (next.empty()) return false;
+  const CausalLink& link = next[0];
+  if (link.kind != CausalLink::Kind::flow) return link.to_time - link.wait <= wake_up.to_time;
+  return link.from_time <= wake_up.from_time && link.from_time >= wake_up.to_time - wake_up.wait &&
+         is_same_thread(*snapshot.tracks[link.from], *snapshot.tracks[wake_up.from]);
 }
 
 }  // namespace
@@ -102,23 +74,71 @@ std::vector<CausalLink> links_in(Reader& reader, const Snapshot& snapshot, Track
   return links;
 }
 
+std::optional<CausalLink> last_arrival(Reader& reader, const Snapshot& snapshot, const ThreadTracks& thread,
+                                       Nanos time) {
+  std::optional<Point> last;
+  for (const TrackIndex track_index : tracks_with_links(thread)) {
+    const Series* series = series_of(snapshot, track_index, LinkEnd::arrival);
+    std::optional<Point> point = series != nullptr ? point_at(reader, *series, time) : std::nullopt;
+    if (point && (!last || point->time > last->time)) last = std::move(point);
+  }
+  if (!last) return std::nullopt;
+  std::optional<CausalLink> link = CausalLink::read(last->text, snapshot.tracks.size());
+  return link && link->to_time == last->time ? link : std::nullopt;
+}
+
+void remove_repeated_wake_ups(Reader& reader, const Snapshot& snapshot, std::vector<CausalLink>& links) {
+  ThreadFinder threads(snapshot);
+  std::erase_if(links, [&](const CausalLink& link) {
+    return is_kernel_wake_up(snapshot, link) && is_repeated(reader, snapshot, threads, link);
+  });
+}
+
 std::vector<CausalLink> links_of(Reader& reader, const Snapshot& snapshot, const Call& call, LinkEnd end, size_t most) {
-  const bool is_row = snapshot.tracks[call.track]->kind == TrackKind::lock_user;
-  const Range range{is_row ? call.zone.end : call.zone.begin, call.zone.end + 1};
-  return links_in(reader, snapshot, track_with_links(snapshot, call.track), end, range, most);
+  const auto [thread, range] = locate_links(reader, snapshot, call);
+  std::vector<CausalLink> links = first_links(reader, snapshot, thread, end, range, most);
+  // A blocked state ends before the program's link for the same hand-over arrives, so it keeps the kernel's.
+  if (links.empty() && snapshot.tracks[call.track]->kind == TrackKind::schedule)
+    return links_in(reader, snapshot, call.track, end, range, most);
+  return links;
+}
+
+std::optional<CausalLink> link_near(Reader& reader, const Snapshot& snapshot, const Call& call, LinkEnd end,
+                                    std::optional<Nanos> time) {
+  constexpr size_t kCandidates = 40;  // some may turn out to be repeated
+  const CallLinks where = locate_links(reader, snapshot, call);
+  const Range range = where.range;
+  const Nanos edge = end == LinkEnd::arrival ? range.to - 1 : range.from;
+  for (const Nanos start : {time.value_or(edge), edge}) {
+    if (end == LinkEnd::arrival) {
+      std::optional<CausalLink> link = last_arrival(reader, snapshot, where.thread, std::min(start, edge));
+      if (link && link->to_time >= range.from) return link;
+    } else if (start < range.to) {
+      std::vector<CausalLink> links =
+          first_links(reader, snapshot, where.thread, end, {std::max(start, edge), range.to}, kCandidates);
+      if (!links.empty()) return std::move(links[0]);
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<Call> zone_at(Reader& reader, const Snapshot& snapshot, const CausalLink& link, LinkEnd end) {
   const bool arrives = end == LinkEnd::arrival;
   const Nanos time = arrives ? link.to_time : link.from_time;
   const TrackIndex row = arrives ? link.to_row : link.from_row;
-  for (const TrackIndex track_index : {arrives ? link.to : link.from, row}) {
-    if (track_index == kNoTrack) continue;
+  const auto innermost_in = [&](TrackIndex track_index) -> std::optional<Call> {
+    if (track_index == kNoTrack) return std::nullopt;
     // A zone may end at the very time.
     for (const Nanos when : {track_index == row ? time - 1 : time, time - 1}) {
       const Stack stack = stack_at(reader, *snapshot.tracks[track_index], when, 1);
       if (!stack.zones.empty()) return Call{track_index, stack.zones.back()};
     }
+    return std::nullopt;
+  };
+  const TrackIndex track_index = arrives ? link.to : link.from;
+  const ThreadTracks thread = ThreadFinder(snapshot).find(track_index, time);
+  for (const TrackIndex each : {thread.own, row, thread.samples, snapshot.tracks[track_index]->schedule}) {
+    if (const std::optional<Call> call = innermost_in(each)) return call;
   }
   return std::nullopt;
 }
@@ -128,39 +148,6 @@ std::string describe(const CausalLink& link) {
           : link.kind == CausalLink::Kind::lock ? "released "
                                                 : "woke ") +
          link.name;
-}
-
-std::vector<PathStep> critical_path(Reader& reader, const Snapshot& snapshot, const Call& call) {
-  PathFinder finder(reader, snapshot);
-  finder.walk(track_with_links(snapshot, call.track), {call.zone.begin, call.zone.end}, kStartOfTime, std::nullopt, 0);
-  std::reverse(finder.steps.begin(), finder.steps.end());
-  return std::move(finder.steps);
-}
-
-Report report_of(Reader& reader, const Snapshot& snapshot, const std::vector<PathStep>& path) {
-  Report report;
-  report.add_column("start_ns", {"Start", "From the capture's start"});
-  report.add_column("duration_ns", {"Length", "Of this stretch"});
-  report.add_column("handover_ns", {"Then", "The time from its end until the next thread went on"});
-  for (const PathStep& step : path) {
-    const Track& track = *snapshot.tracks[step.track];
-    std::optional<NameRow> most;
-    for (const NameRow& row : statistics(reader, snapshot, {step.range, {step.track}})) {
-      if (!most || row.self > most->self) most = row;
-    }
-    const std::string zone = most ? reader.dictionary().text(most->name) : "";
-    const std::string then = step.next ? describe(*step.next) : "";
-    Report::Row& row = report.add_row(
-        name_of(track) + (most ? ": " + zone : ""),
-        {static_cast<double>(step.range.from - snapshot.begin), static_cast<double>(step.range.to - step.range.from),
-         step.next ? static_cast<double>(step.next->to_time - step.next->from_time) : NAN},
-        then);
-    row.texts.insert(row.texts.end(), {{"thread", name_of(track)}, {"zone", zone}, {"then", then}});
-    row.time = step.range.from;
-    TableRow& shown = report.table.rows.back();
-    shown.title = set_row_thread(shown, snapshot, track) + (most ? ": " + printable(zone) : "");
-  }
-  return report;
 }
 
 }  // namespace kymo::analysis

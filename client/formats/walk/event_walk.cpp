@@ -340,7 +340,9 @@ std::vector<std::unique_ptr<EventWalk::Cursor>> EventWalk::open_cursors(const Op
     const Series& series = *snapshot_.series[series_index];
     const bool is_shared =
         series.kind == SeriesKind::counter || series.kind == SeriesKind::chart || series.kind == SeriesKind::frames;
-    const bool is_other = (is_shared && job_.has_all_threads) || series.kind == SeriesKind::departures;
+    // The kernel's wake-ups depart from schedules, and are left out with them.
+    const bool has_flows = series.kind == SeriesKind::departures && track_of(series.track) != nullptr;
+    const bool is_other = (is_shared && job_.has_all_threads) || has_flows;
     if (series.kind == SeriesKind::messages || (is_other && options.part == Part::all))
       add(snapshot_.tracks.size() + series_index, std::make_unique<PointCursor>(*this, series));
   }

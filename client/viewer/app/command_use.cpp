@@ -56,6 +56,7 @@ bool Action::is_enabled(const Workspace& workspace) const {
     case Needs::frames: return document->summary().frame_boundaries > 1;
     case Needs::live_view: return document->phase() == Document::Phase::live || document->timeline().is_paused();
     case Needs::zone: return view.selection() && view.selection()->zone;
+    case Needs::zone_or_interval: return view.selection() && (view.selection()->zone || view.selection()->stretch);
     case Needs::state: return selected_state(view, document->capture->dictionary).has_value();
     case Needs::area:
       return document->models.function() || selected_state(view, document->capture->dictionary).has_value();

@@ -20,6 +20,7 @@ struct Action {
     live_view,
     selection,
     zone,
+    zone_or_interval,  // of a schedule or a core
     state,
     area,
     frames,

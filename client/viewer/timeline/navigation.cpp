@@ -169,19 +169,13 @@ void walk_to(Timeline& timeline, Relative relative) {
 void follow_arrow(Timeline& timeline, LinkEnd end) {
   timeline.selector().seek(
       Reveal::pan, [&timeline, end](const ViewContext& view_context) -> std::optional<TimelineItem> {
-        constexpr size_t kMostLinks = 1000;
-        const std::optional<TimelineItem>& from = timeline.selection();
-        if (!from || !from->zone) return std::nullopt;
+        const std::optional<Call> call =
+            call_of(view_context.snapshot, view_context.reader.dictionary(), timeline.selection());
+        const std::optional<CausalLink> found =
+            call ? link_near(view_context.reader, view_context.snapshot, *call, end, timeline.caret()) : std::nullopt;
+        if (!found) return std::nullopt;
+        const CausalLink& link = *found;
         const bool goes_back = end == LinkEnd::arrival;
-        std::vector<CausalLink> links = links_of(view_context.reader, view_context.snapshot,
-                                                 {from->track.track_index(), *from->zone}, end, kMostLinks);
-        if (links.empty()) return std::nullopt;
-        if (goes_back) std::reverse(links.begin(), links.end());
-        const std::optional<Nanos> caret = timeline.caret();
-        const auto near = std::find_if(links.begin(), links.end(), [&](const CausalLink& link) {
-          return caret && (goes_back ? link.to_time <= *caret : link.from_time >= *caret);
-        });
-        const CausalLink& link = near != links.end() ? *near : links[0];
         std::optional<TimelineItem> item = item_at(view_context.reader, view_context.snapshot, link,
                                                    goes_back ? LinkEnd::departure : LinkEnd::arrival);
         if (view_context.reader.misses() == 0) go_to_time(timeline, goes_back ? link.from_time : link.to_time);

@@ -3,7 +3,7 @@
 
 #include "client/analysis/reports/memory.hpp"
 #include "client/analysis/search/zone_search.hpp"
-#include "client/analysis/waits/links.hpp"
+#include "client/analysis/waits/critical_path.hpp"
 #include "client/analysis/zones/events.hpp"
 #include "tests/client/derive/derived.hpp"
 

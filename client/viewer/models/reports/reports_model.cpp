@@ -1,5 +1,6 @@
 #include "client/viewer/models/reports/reports_model.hpp"
 
+#include "client/analysis/waits/path_report.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/viewer/timeline/navigation.hpp"
 
@@ -53,11 +54,11 @@ void ReportsModel::choose_allocation(size_t row) {
 }
 
 void ReportsModel::update_path(QueryTracker& tracker, Timeline& timeline) {
-  const std::optional<TimelineItem>& selection = timeline.selection();
-  if (advise(selection && selection->zone ? nullptr
-                                          : "select a zone to see the chain of flows and waits that it waited for"))
+  const std::optional<Call> selected =
+      call_of(*tracker.source.snapshot, tracker.source.capture->dictionary, timeline.selection());
+  if (advise(selected ? nullptr : "select a zone, a sampled function or a thread's state to see what it waited for"))
     return leave_path(timeline.foreground());
-  const Call call{selection->track.track_index(), *selection->zone};
+  const Call call = *selected;
   const auto work = [call](Reader& reader, const Snapshot& snapshot, const OnProgress&) {
     Path found{critical_path(reader, snapshot, call)};
     found.report = report_of(reader, snapshot, found.steps);

@@ -197,7 +197,13 @@ std::optional<Description> describe_point(Reader& reader, const Snapshot& snapsh
 std::optional<Description> describe_item(Reader& reader, const Snapshot& snapshot, const TimelineItem& item,
                                          Detail detail) {
   if (item.zone) return describe_zone(reader, snapshot, item, detail);
-  if (item.stretch) return describe_stretch(reader, snapshot, item);
+  if (item.stretch) {
+    std::optional<Description> result = describe_stretch(reader, snapshot, item);
+    if (const std::optional<Call> call = call_of(snapshot, reader.dictionary(), item);
+        result && call && detail == Detail::full)
+      add_arrow_targets(reader, snapshot, *call, *result);
+    return result;
+  }
   if (item.track.kind == DisplayKind::legend) return describe_legend(snapshot, item.core);
   if (item.track.traits().is_header) return describe_load(reader, snapshot, item);
   if (item.bin) return describe_bin(reader, snapshot, item.track.track_index(), *item.bin);

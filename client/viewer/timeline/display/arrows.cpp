@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "client/analysis/units.hpp"
+#include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
 
 namespace kymo::viewer {
@@ -14,15 +15,18 @@ auto identity_of(const CausalLink& link) {
   return std::tie(link.to_time, link.from_time, link.from, link.to, link.kind);
 }
 
-/// The causal links that have an end in the view's range, on a thread with a track in view. None if there are far too
-/// many.
-std::vector<CausalLink> links_in_view(const ViewContext& view_context) {
+/// The program's own links, or the kernel's wake-ups, that have an end in the view's range, on a thread with a track in
+/// view. None if there are far too many.
+std::vector<CausalLink> links_in_view(const ViewContext& view_context, bool of_kernel) {
   constexpr uint64_t kMostRead = 1500;
   std::set<SeriesIndex> series_indices;
   for (const std::span<const PlacedTrack> tracks : {view_context.kept_tracks(), view_context.scrolled_tracks()}) {
     for (const PlacedTrack& placed : tracks) {
       for (const SeriesIndex series_index : placed.notes) {
-        if (is_link(view_context.snapshot.series[series_index]->kind)) series_indices.insert(series_index);
+        const Series& series = *view_context.snapshot.series[series_index];
+        if (is_link(series.kind) &&
+            (view_context.snapshot.tracks[series.track]->kind == TrackKind::schedule) == of_kernel)
+          series_indices.insert(series_index);
       }
     }
   }
@@ -45,6 +49,7 @@ std::vector<CausalLink> links_in_view(const ViewContext& view_context) {
                             return identity_of(left) == identity_of(right);
                           }),
               links.end());
+  remove_repeated_wake_ups(view_context.reader, view_context.snapshot, links);
   std::array<size_t, 3> counts{};
   for (const CausalLink& link : links) ++counts[static_cast<size_t>(link.kind)];
   std::erase_if(links,
@@ -61,6 +66,9 @@ class ArrowBuilder {
       if (placed.id.kind != DisplayKind::zones) continue;
       tracks_[placed.id.track_index()] = &placed;
       if (view_context.snapshot.tracks[placed.id.track_index()]->kind == TrackKind::lock_user) continue;
+      if (const TrackIndex schedule = view_context.snapshot.tracks[placed.id.track_index()]->schedule;
+          schedule != kNoTrack)
+        tracks_.try_emplace(schedule, &placed);
       for (const SeriesIndex series_index : placed.notes) {
         const Series& series = *view_context.snapshot.series[series_index];
         if (is_link(series.kind)) tracks_.try_emplace(series.track, &placed);
@@ -129,29 +137,45 @@ class ArrowBuilder {
 
 Arrows make_arrows(const ViewContext& view_context, const std::optional<TimelineItem>& selection,
                    std::span<const PathStep> path) {
-  std::vector<CausalLink> links =
-      view_context.layout.shows_arrows && path.empty() ? links_in_view(view_context) : std::vector<CausalLink>();
+  std::vector<CausalLink> links;
+  // Each source has its own limits, so that the kernel's many wake-ups do not crowd out the program's links.
+  for (const bool of_kernel : {true, false}) {
+    if (!view_context.layout.shows_arrows || !path.empty()) break;
+    for (CausalLink& link : links_in_view(view_context, of_kernel)) links.push_back(std::move(link));
+  }
   const size_t faint = links.size();
-  const bool has_zone = selection && selection->zone && path.empty();
+  const std::optional<Call> call = call_of(view_context.snapshot, view_context.reader.dictionary(), selection);
   for (const LinkEnd end : {LinkEnd::arrival, LinkEnd::departure}) {
-    if (!has_zone) break;
-    const Call call{selection->track.track_index(), *selection->zone};
-    for (CausalLink& link : links_of(view_context.reader, view_context.snapshot, call, end, kMaxPerZone))
+    if (!call || !path.empty()) break;
+    for (CausalLink& link : links_of(view_context.reader, view_context.snapshot, *call, end, kMaxPerZone))
       links.push_back(std::move(link));
   }
   if (links.empty() && path.empty()) return {};
   ArrowBuilder fletcher(view_context);
-  const bool is_on_row =
-      has_zone && view_context.snapshot.tracks[selection->track.track_index()]->kind == TrackKind::lock_user;
+  const bool is_on_row = call && view_context.snapshot.tracks[call->track]->kind == TrackKind::lock_user;
   for (size_t index = 0; index < links.size(); ++index)
     fletcher.add(links[index], index >= faint, index < faint || is_on_row);
   for (const PathStep& step : path) fletcher.add(step);
   return std::move(fletcher.arrows);
 }
 
+std::optional<Call> call_of(const Snapshot& snapshot, const Dictionary& dictionary,
+                            const std::optional<TimelineItem>& item) {
+  if (item && item->zone) return Call{item->track.track_index(), *item->zone};
+  if (!item || !item->stretch) return std::nullopt;
+  if (snapshot.tracks[item->stretch_track]->kind != TrackKind::core) return Call{item->stretch_track, *item->stretch};
+  const std::optional<TrackIndex> schedule = occupant_of(snapshot, dictionary, item->stretch->label);
+  return schedule ? std::optional(Call{*schedule, *item->stretch}) : std::nullopt;
+}
+
 std::optional<TimelineItem> item_at(Reader& reader, const Snapshot& snapshot, const CausalLink& link, LinkEnd end) {
   const std::optional<Call> call = zone_at(reader, snapshot, link, end);
-  return call ? std::optional(TimelineItem{{DisplayKind::zones, call->track}, call->zone}) : std::nullopt;
+  if (!call) return std::nullopt;
+  const TrackKind kind = snapshot.tracks[call->track]->kind;
+  if (kind != TrackKind::schedule && kind != TrackKind::task_states)
+    return TimelineItem{{DisplayKind::zones, call->track}, call->zone};
+  const TrackIndex shown = ThreadFinder(snapshot).find(call->track, call->zone.begin).shown;
+  return TimelineItem{.track = {DisplayKind::zones, shown}, .stretch = call->zone, .stretch_track = call->track};
 }
 
 void add_arrow_targets(Reader& reader, const Snapshot& snapshot, const Call& call, Description& result) {

@@ -1,7 +1,7 @@
 // Flows, releases and wake-ups in the plot, and a zone's critical path.
 #pragma once
 
-#include "client/analysis/waits/links.hpp"
+#include "client/analysis/waits/critical_path.hpp"
 #include "client/viewer/timeline/describe/description.hpp"
 
 namespace kymo::viewer {
@@ -27,7 +27,12 @@ struct Arrows {
 Arrows make_arrows(const ViewContext& view_context, const std::optional<TimelineItem>& selection,
                    std::span<const PathStep> path);
 
-/// The zone at one end of a causal link, as an item to select.
+/// The zone, sampled function or state of a schedule that the item is, if any. An interval of a core stands for the
+/// running state of its thread.
+std::optional<Call> call_of(const Snapshot& snapshot, const Dictionary& dictionary,
+                            const std::optional<TimelineItem>& item);
+
+/// The zone or state at one end of a causal link, as an item to select.
 std::optional<TimelineItem> item_at(Reader& reader, const Snapshot& snapshot, const CausalLink& link, LinkEnd end);
 
 /// Adds to `result` the first few arrows that arrive in the zone, and the first few that leave it.

@@ -1,0 +1,175 @@
+#include "client/analysis/waits/path_report.hpp"
+
+#include <cmath>
+
+#include "client/analysis/scope_walk.hpp"
+#include "client/analysis/waits/scheduling.hpp"
+#include "client/analysis/zones/statistics.hpp"
+#include "client/capture/model/runtime_frames.hpp"
+#include "client/capture/model/sample_frames.hpp"
+#include "client/capture/model/text.hpp"
+#include "client/symbols/native/module.hpp"
+
+namespace kymo::analysis {
+namespace {
+
+/// What a thread mostly did in a step. Each text is empty if it is unknown.
+struct StepActivity {
+  std::string zone;
+  bool is_mostly_in_zones = false;
+  std::string function;
+  std::string wait;  // the frame of the wait, if the thread was mostly blocked
+};
+
+/// Whether a frame of user code is the program's own, and not a part of the system's libraries or of Kymo's.
+bool is_programs_frame(const Dictionary& dictionary, LabelId label) {
+  constexpr std::string_view kLibraries[] = {"libc.so",   "libc-",   "libpthread", "ld-",    "libstdc++",
+                                             "libc++.so", "libgcc_", "libm.so",    "[vdso]", "libkymo"};
+  const Site& site = dictionary.site_of_label(label);
+  const std::string& name = dictionary.text(site.name);
+  if (site.module == 0 && name.starts_with('[')) return false;
+  const std::string_view module = name_of_module(dictionary.text(site.module));
+  return !is_runtime_frame(name, dictionary.text(site.file)) &&
+         std::ranges::none_of(kLibraries, [&](std::string_view start) { return module.starts_with(start); });
+}
+
+/// The time on a thread's sampled stacks, by the program's innermost own function and the wait's frame. A name is 0
+/// where there is none.
+using SampledTimes = std::map<std::pair<NameId, NameId>, Nanos>;
+
+void add_sampled_times(const Dictionary& dictionary, const PathTable& table, SampledTimes& times) {
+  struct Innermost {
+    NameId own = 0;
+    NameId user = 0;  // stands in where a stack has only the libraries' frames
+  };
+  std::vector<Innermost> innermost(table.rows.size());
+  const std::vector<int64_t> self_times = table.self_times();
+  for (size_t index = 1; index < table.rows.size(); ++index) {
+    const PathRow& row = table.rows[index];
+    const NameId name = dictionary.label(row.label).name;
+    const FrameKind kind = kind_of_frame(dictionary, dictionary.site_of_label(row.label));
+    Innermost& found = innermost[index] = innermost[row.parent];
+    if (kind == FrameKind::user) found = {is_programs_frame(dictionary, row.label) ? name : found.own, name};
+    if (self_times[index] > 0)
+      add_to(times[{found.own != 0 ? found.own : found.user, kind == FrameKind::blocked ? name : 0}],
+             self_times[index]);
+  }
+}
+
+/// `is_mostly_blocked` is what the schedule says, if anything.
+void describe_samples(Reader& reader, const Snapshot& snapshot, TrackIndex samples, Range range,
+                      std::optional<bool> is_mostly_blocked, StepActivity& activity) {
+  const Dictionary& dictionary = reader.dictionary();
+  SampledTimes times;
+  if (samples != kNoTrack) {
+    visit_paths(reader, snapshot, {range, {samples}}, {},
+                [&](TrackIndex, const PathTable& table) { add_sampled_times(dictionary, table, times); });
+  }
+  Nanos in_waits = 0;
+  for (const auto& [names, time] : times) add_to(in_waits, names.second != 0 ? time : 0);
+  const bool is_mostly_in_waits = in_waits > (range.to - range.from) / 2;
+  const bool waits = is_mostly_blocked.value_or(is_mostly_in_waits);
+  if (waits) activity.wait = kBlockedName;
+  // Wall-clock samples may have a wait's stack without a frame for the wait.
+  const bool has_plain_waits =
+      in_waits == 0 && samples != kNoTrack && dictionary.text(snapshot.tracks[samples]->event) == "wall-clock";
+  // A woken thread that has no core yet is still on the stack of its wait.
+  const bool takes_waits = (waits && !has_plain_waits) || is_mostly_in_waits;
+  Nanos most = 0;
+  for (const auto& [names, time] : times) {
+    if ((names.second != 0) != takes_waits || time <= most) continue;
+    most = time;
+    activity.function = dictionary.text(names.first);
+    if (waits && takes_waits) activity.wait = dictionary.text(names.second);
+  }
+}
+
+void describe_zones(Reader& reader, const Snapshot& snapshot, TrackIndex own, Range range, StepActivity& activity) {
+  if (own == kNoTrack) return;
+  std::optional<NameRow> most;
+  Nanos in_zones = 0;
+  for (const NameRow& row : statistics(reader, snapshot, {range, {own}})) {
+    add_to(in_zones, row.self);
+    if (!most || row.self > most->self) most = row;
+  }
+  if (!most) return;
+  activity.zone = reader.dictionary().text(most->name);
+  activity.is_mostly_in_zones = in_zones >= (range.to - range.from) / 2;
+}
+
+/// What follows the thread's name: ": zone", ": function [blocked in read: /etc/hosts]" or nothing.
+std::string words_for(const StepActivity& activity) {
+  const bool names_zone = activity.is_mostly_in_zones || (activity.function.empty() && activity.wait.empty());
+  std::string words = names_zone ? activity.zone : activity.function;
+  // A zone says more than a wait without a name does.
+  if (!activity.wait.empty() && !(names_zone && activity.wait == kBlockedName))
+    words.append(words.empty() ? "" : " ").append(activity.wait);
+  return words.empty() ? words : ": " + words;
+}
+
+std::string words_for_handover(const Snapshot& snapshot, const CausalLink& link) {
+  return is_kernel_wake_up(snapshot, link) ? "wake-up" + (link.name != "wake-up" ? " by " + link.name : "")
+                                           : describe(link);
+}
+
+std::vector<double> values_of_step(const Snapshot& snapshot, const PathStep& step,
+                                   const std::optional<Scheduling>& states) {
+  const Nanos length = step.range.to - step.range.from;
+  const auto known = [&](Nanos Scheduling::*part) { return states ? static_cast<double>((*states).*part) : NAN; };
+  return {static_cast<double>(step.range.from - snapshot.begin),
+          static_cast<double>(length),
+          step.next ? static_cast<double>(step.next->to_time - step.next->from_time) : NAN,
+          known(&Scheduling::running),
+          known(&Scheduling::preempted),
+          known(&Scheduling::blocked),
+          static_cast<double>(length - (states ? states->running + states->preempted + states->blocked : 0))};
+}
+
+void add_step(Reader& reader, const Snapshot& snapshot, const ThreadTracks& thread, const PathStep& step,
+              Report& report) {
+  std::optional<Scheduling> states = scheduling_of(reader, snapshot, step.track, step.range);
+  if (states && states->precision != Precision::exact) states.reset();
+  StepActivity activity;
+  describe_zones(reader, snapshot, thread.own, step.range, activity);
+  describe_samples(reader, snapshot, thread.samples, step.range,
+                   states ? std::optional(states->blocked > (step.range.to - step.range.from) / 2) : std::nullopt,
+                   activity);
+
+  const Track& track = *snapshot.tracks[step.track];
+  const std::string process = track.process != kNoProcess ? snapshot.processes[track.process].name : "";
+  const std::string then = step.next ? words_for_handover(snapshot, *step.next) : "";
+  const std::string note = step.is_cut_short ? "its waits are not followed" + (then.empty() ? "" : "; " + then) : then;
+  const std::string words = words_for(activity);
+  Report::Row& row = report.add_row(name_of(track) + (activity.is_mostly_in_zones ? ": " + activity.zone : words),
+                                    values_of_step(snapshot, step, states), note);
+  row.texts.insert(row.texts.end(), {{"thread", name_of(track)},
+                                     {"process", process},
+                                     {"zone", activity.zone},
+                                     {"function", activity.function},
+                                     {"wait", activity.wait},
+                                     {"then", then}});
+  row.time = step.range.from;
+  TableRow& shown = report.table.rows.back();
+  const bool names_process = snapshot.processes.size() > 1 && !process.empty() && process != name_of(track);
+  shown.title =
+      (names_process ? printable(process) + "/" : "") + set_row_thread(shown, snapshot, track) + printable(words);
+}
+
+}  // namespace
+
+Report report_of(Reader& reader, const Snapshot& snapshot, const std::vector<PathStep>& path) {
+  constexpr Column::Form kTime = Column::Form::time;
+  Report report;
+  report.add_column("start_ns", {"Start", "From the capture's start"});
+  report.add_column("duration_ns", {"Length", "Of this stretch"});
+  report.add_column("handover_ns", {"Then", "The time from its end until the next thread went on"});
+  report.add_column("running_ns", {"Running", "On a core", kTime, 1});
+  report.add_column("runnable_ns", {"Runnable", "Waiting for a core", kTime, 1});
+  report.add_column("blocked_ns", {"Blocked", "Waiting for something that the path does not follow", kTime, 1});
+  report.add_column("unknown_ns", {"Unknown", "The part whose scheduling was not observed", kTime, 2});
+  ThreadFinder threads(snapshot);
+  for (const PathStep& step : path) add_step(reader, snapshot, threads.find(step.track, step.range.to), step, report);
+  return report;
+}
+
+}  // namespace kymo::analysis
