@@ -175,7 +175,7 @@ void QueryCommands::add_data(CLI::App& command) {
 
 void QueryCommands::add_path() {
   CLI::App& command =
-      *app_.add_subcommand("path", "Print the flows and waits that a zone waited for: its critical path");
+      *app_.add_subcommand("path", "Print the flows, waits and wake-ups that a call waited for: its critical path");
   command.footer("Examples:\n  kymo path run.kymo update\n  kymo path run.kymo update --at 1.25s");
   add_query(command, path_);
   command.add_option("NAME", path_.name, "A zone's name")->required()->type_name("");

@@ -37,29 +37,43 @@ uintmax_t bytes_in(const std::string& folder) {
 /// Runs one of kymo-busy's scenarios that time themselves.
 class Watched {
  public:
-  enum class Mode { alone, alone_again, timer, scheduling, sampling };
+  enum class Mode { alone, alone_again, timer, scheduling, sampling, perf };
 
   Watched(const std::string& scenario, uint32_t argument) : arguments_{scenario, std::to_string(argument)} {}
 
   /// Returns the time that the scenario's work took.
   double run(Mode mode) {
     // A program that links Kymo is not sampled by default.
-    Words words{user_.program(mode == Mode::sampling ? "kymo-busy" : "kymo-busy-zones")};
+    Words words{user_.program(mode >= Mode::sampling ? "kymo-busy" : "kymo-busy-zones")};
     words.insert(words.end(), arguments_.begin(), arguments_.end());
     if (mode == Mode::timer) return run_with_timer(words);
+    if (mode == Mode::perf) return run_with_perf(words);
     if (mode < Mode::scheduling) return std::stod(run_successfully(user_.command(words)).output);
     const std::string path = user_.folder / "watched.kymo";
     words.insert(words.begin(), {user_.program("kymo"), "record", "-o", path, "--"});
     const double time = std::stod(run_successfully(user_.command(words)).output);
     last = info(path);
+    if (mode == Mode::sampling) capture_bytes = static_cast<double>(std::filesystem::file_size(path));
     if (last.scheduling != "exact" || (last.samples != 0) != (mode == Mode::sampling))
       throw std::runtime_error("the program was not watched as intended: " + last.warnings);
     return time;
   }
 
   Info last;
+  double capture_bytes = 0;
+  double perf_bytes = 0;
 
  private:
+  double run_with_perf(Words words) {
+    const std::string path = user_.folder / "perf.data";
+    std::filesystem::remove(path);
+    words.insert(words.begin(), {"perf", "record", "--quiet", "--no-buildid", "--no-bpf-event", "-e", "cpu-clock", "-F",
+                                 "1000", "--call-graph", "dwarf", "-o", path, "--"});
+    const double time = std::stod(run_successfully(user_.command(words)).output);
+    perf_bytes = static_cast<double>(std::filesystem::file_size(path));
+    return time;
+  }
+
   /// The control: the kernel's timer interrupts the program as for sampling, but takes no stack and stores nothing.
   double run_with_timer(const Words& words) {
     perf_event_attr event = sources::event_for(Counter::cpu_clock);
@@ -84,9 +98,10 @@ using Mode = Watched::Mode;
 /// Measuring an overhead of 1% needs many short rounds, each compared with an unobserved run of the same round.
 void measure_busy(uint32_t threads, Results& results) {
   constexpr size_t kStartUpRounds = 61;
-  constexpr size_t kModes = 5;
+  constexpr size_t kModes = 6;
   Watched watched("busy", threads);
   Samples added[kModes];
+  Samples over_perf;
   for (size_t round = 0; round < kStartUpRounds; ++round) {
     double times[kModes];
     for (size_t turn = 0; turn < kModes; ++turn) {
@@ -94,6 +109,7 @@ void measure_busy(uint32_t threads, Results& results) {
       times[mode] = watched.run(static_cast<Mode>(mode));
     }
     for (size_t mode = 0; mode < kModes; ++mode) added[mode].values.push_back(100 * (times[mode] / times[0] - 1));
+    over_perf.values.push_back(times[static_cast<size_t>(Mode::sampling)] / times[static_cast<size_t>(Mode::perf)]);
   }
   const auto middle = [&](Mode mode) {
     const Samples& all = added[static_cast<size_t>(mode)];
@@ -105,7 +121,10 @@ void measure_busy(uint32_t threads, Results& results) {
   Results::figure("  the kernel's timer alone, at 1 kHz",
                   fmt::format("{:.2f} % {}", median(Mode::timer), middle(Mode::timer)));
   results.goal("  scheduling " + middle(Mode::scheduling), median(Mode::scheduling), 1, "%");
-  results.goal("  sampling " + middle(Mode::sampling), median(Mode::sampling), 3, "%");
+  Results::figure("  sampling", fmt::format("{:.2f} % {}", median(Mode::sampling), middle(Mode::sampling)));
+  Results::figure("  perf with DWARF stacks", fmt::format("{:.2f} % {}", median(Mode::perf), middle(Mode::perf)));
+  results.goal("  the program's time, sampled by Kymo over by perf", over_perf.median(), 1, "times");
+  results.goal("  file size, Kymo's over perf's", watched.capture_bytes / watched.perf_bytes, 0.1, "times");
 }
 
 void measure_switches() {

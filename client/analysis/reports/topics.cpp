@@ -357,7 +357,8 @@ const char* advice_on(Topic topic, const Snapshot& snapshot) {
       return unless(TrackKind::spans, "the capture has no spans; KYMO_SPAN_BEGIN and KYMO_SPAN_END mark one");
     case Topic::flows:
       return unless_any(
-          snapshot.tracks, [](const Track& track) { return track.arrivals != kNoSeries; },
+          snapshot.tracks,
+          [](const Track& track) { return track.arrivals != kNoSeries && track.kind != TrackKind::schedule; },
           "the capture has no flows; KYMO_FLOW_BEGIN and KYMO_FLOW_END mark one");
     case Topic::signals:
       return unless_any(snapshot.series, is_signal,

@@ -64,14 +64,28 @@ void Wakeups::translate(const sources::Record& record, const ProcessTree& tree, 
   const Observation& waker = record.observation;
   const auto thread = load<uint32_t>(&record.raw[thread_offset_]);
   const uint32_t pid = tree.process_of(thread);
-  if (pid == 0 || !woken_.insert(thread).second) return;
-  const char* means = tree.has(waker.pid) ? means_of_wakeup(record, functions) : nullptr;
+  const bool is_of_machine = waker.code == sources::Kernel::kAllWakeups;
+  const bool has_own_waker = tree.has(waker.pid);
+  if (pid == 0 && is_of_machine && !has_own_waker) ++foreign_wakeups_;
+  if (pid == 0 || (is_of_machine && has_own_waker) || !woken_.insert(thread).second) return;
+  const char* means = has_own_waker ? means_of_wakeup(record, functions) : nullptr;
   observe({.kind = Observed::woken,
            .time = waker.time,
            .pid = pid,
            .thread = thread,
            .number = means != nullptr ? static_cast<int64_t>(uint64_t{waker.pid} << 32U | waker.thread) : 0,
            .text = means != nullptr ? means : ""});
+}
+
+void Wakeups::limit_load(sources::Kernel& kernel, Nanos time, Observe observe) {
+  constexpr uint64_t kMostPerSecond = 500'000;
+  if (foreign_wakeups_ < kMostPerSecond) return;
+  foreign_wakeups_ = 0;
+  if (time - std::exchange(counted_since_, time) > kSecond) return;
+  kernel.stop_all_wakeups();
+  observe_note(observe, Observation::kWarning,
+               "other programs have over 500,000 wake-ups a second, so Kymo has stopped recording those by timers, "
+               "devices and other programs; blocked time then includes the wait for a core");
 }
 
 }  // namespace kymo::record

@@ -8,8 +8,8 @@
 
 namespace kymo::record {
 
-/// The kernel gives a thread's event both the wake-ups that the thread causes and those that it gets, so nothing is
-/// observed of other programs.
+/// The program's threads report the wake-ups that they cause, with call chains that say how. The wake-ups by timers,
+/// devices and other programs come from a cheaper event for the whole machine, of which nothing else is kept.
 class Wakeups {
  public:
   /// Returns false where wake-ups cannot be recorded.
@@ -20,10 +20,14 @@ class Wakeups {
   /// Turns a sample of the tracepoint into `woken`, if it is about one of the tree's threads.
   void translate(const sources::Record& record, const ProcessTree& tree, sources::KernelFunctions& functions,
                  Observe observe);
+  /// Gives up the whole machine's wake-ups if there are too many to read.
+  void limit_load(sources::Kernel& kernel, Nanos time, Observe observe);
 
  private:
   size_t thread_offset_ = 0;
-  std::unordered_set<uint32_t> woken_;  // a wake-up between two observed threads comes twice
+  std::unordered_set<uint32_t> woken_;  // a wake-up may be reported twice
+  uint64_t foreign_wakeups_ = 0;
+  Nanos counted_since_ = 0;
 };
 
 }  // namespace kymo::record

@@ -243,6 +243,7 @@ class Watcher::Work {
       next_refresh_ = until_ + 10 * (now() - until_);
     }
     if (timer_sampling_) timer_sampling_->tidy(until_);
+    events_.wakeups.limit_load(events_.kernel, until_, take_);
     if (has_kymo && plan_.samples_only_without_kymo && is_sampling()) stop_sampling();
     // The totals so far are dropped with the samples, so they must be reported again.
     if (has_kymo && sender_->is_undecided()) totals_.repeat();
@@ -320,7 +321,8 @@ class Watcher::Work {
     Observation seen = record.observation;
     if (seen.kind == Observed::sample && seen.code == sources::Kernel::kTracepoint)
       return events_.interrupts.translate(record, take_);
-    if (seen.kind == Observed::sample && seen.code == sources::Kernel::kWakeups)
+    if (seen.kind == Observed::sample &&
+        (seen.code == sources::Kernel::kWakeups || seen.code == sources::Kernel::kAllWakeups))
       return events_.wakeups.translate(record, *process_tree_, events_.kernel.functions, take_);
     if (seen.kind == Observed::sample) return stacks_.unwind(record, take_);
     if (seen.kind == Observed::mapping) {

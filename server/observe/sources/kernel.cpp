@@ -128,8 +128,12 @@ int Kernel::trace_wakeups(const Subject& subject, uint64_t tracepoint, size_t ri
   event.type = PERF_TYPE_TRACEPOINT;
   event.config = tracepoint;
   event.sample_period = 1;
-  event.sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN;
-  event.exclude_kernel = event.exclude_callchain_kernel = 0;
+  event.sample_type |= PERF_SAMPLE_RAW;
+  event.exclude_kernel = 0;
+  if (open_rings(kAllWakeups, event, {kEveryThread}, ring_bytes) == 0) sets_[kAllWakeups].attach(event, {kEveryThread});
+
+  event.sample_type |= PERF_SAMPLE_CALLCHAIN;
+  event.exclude_callchain_kernel = 0;
   event.exclude_callchain_user = 1;
   const int error = open_rings(kWakeups, event, subject, ring_bytes);
   return error != 0 ? error : attach(kWakeups, event, subject);

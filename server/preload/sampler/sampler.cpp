@@ -42,6 +42,8 @@ struct Process {
   SampleRing ring;
   pthread_key_t thread_key = 0;
   std::atomic<uint32_t> drops_in_a_row = 0;
+  // The signal stacks of threads that have ended. Mapping a new one would double the cost of starting a thread.
+  std::array<std::atomic<uint8_t*>, 4> spare_stacks{};
 };
 
 struct Thread {
@@ -234,17 +236,25 @@ void after_fork_in_child() {
   errno = error;
 }
 
+void spare_signal_stack() {
+  const MutableBytes stack = std::exchange(this_thread.signal_stack, {});
+  for (std::atomic<uint8_t*>& spare : process.spare_stacks) {
+    if (uint8_t* none = nullptr; spare.compare_exchange_strong(none, stack.data())) return;
+  }
+  destroy_signal_stack(stack);
+}
+
 void end_thread(void* /*unused*/) {
   if (!is_sampling()) return;
   timers::remove_thread(static_cast<int>(this_thread.id));
   write_routine(Observed::routine_end);
-  if (!has_timers()) return destroy_signal_stack(std::exchange(this_thread.signal_stack, {}));
+  if (!has_timers()) return spare_signal_stack();
   stack_t present{};
   const stack_t none{nullptr, SS_DISABLE, 0};
   raw_system_call(SYS_sigaltstack, 0, reinterpret_cast<long>(&present));
   if (present.ss_sp != this_thread.signal_stack.data() ||
       raw_system_call(SYS_sigaltstack, reinterpret_cast<long>(&none)) == 0)
-    destroy_signal_stack(std::exchange(this_thread.signal_stack, {}));
+    spare_signal_stack();
 }
 
 void start_sampling() {
@@ -307,6 +317,9 @@ void prepare_for_io_uring() {
 }
 
 MutableBytes create_signal_stack() {
+  for (std::atomic<uint8_t*>& spare : process.spare_stacks) {
+    if (uint8_t* stack = spare.exchange(nullptr)) return {stack, kSignalStackBytes};
+  }
   const int error = errno;
   void* memory = mmap(nullptr, kGuardBytes + kSignalStackBytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
