@@ -15,12 +15,13 @@
 //
 // Conversation
 //   client -> server   Preamble, hello; later perhaps finish
-//   server -> client   Preamble, then refusal, or: process, sites, last_values, blocks and the rest, end
+//   server -> client   Preamble, then refusal, or: process, sites, last_values, summary, blocks and the rest, end
 //   A launched process connects out, sends Preamble and hello itself, and goes straight on with process. With its
 //   first byte it passes the descriptor of its mapping (server/record/arena.hpp), if it has one.
 //
-// The history's chunks (blocks, lost, and observations with a sequence number) are numbered in the order of sending.
-// A client whose connection broke gives the place that it had reached in its next hello, and the stream goes on there.
+// The history's chunks (blocks, lost, pause, and observations with a sequence number) are numbered in the order of
+// sending. A client whose connection broke gives the place that it had reached in its next hello, and the stream goes
+// on there. A reader that joins late gets last_values and a summary before its first block, and again after each gap.
 //
 // Chunk bodies
 //   hello        uint lossless, text token, the ObserveOptions of observation.hpp, uint a random number that names the
@@ -31,8 +32,11 @@
 //                watcher, which observes other processes from outside
 //   sites        until the body ends: uint id, uint line, uint colour, text name, text function, text file, text unit,
 //                text module, uint address. The last two place a site in machine code, as observation.hpp says
-//   last_values  until the body ends: uint symbol, int time, int number; of counters and states that have left the
-//                history. A state's number is a site, whose name is the value
+//   last_values  until the body ends: uint symbol, int time, int number; of counters and signals that have left the
+//                history. A signal's number is that of a counter_real. Release 0.1.0 sends no signals, but states,
+//                whose number is a site that has the value as its name
+//   summary      what else still holds of the events that have left the history; see summary.hpp
+//   pause        int time from which nothing was recorded for a while
 //   gap          uint events that this reader missed, uint chunks that the history has had before its next one
 //   place        uint chunks and uint events that the history has had before its next chunk
 //   lost         uint events that the program found no room for
@@ -110,6 +114,8 @@ enum class ChunkKind : uint8_t {
   place = 24,
   lost = 25,
   bookmark = 26,
+  summary = 27,
+  pause = 28,
 
   // Only a client writes these; docs/format.md has their bodies.
   annotations = 64,  // belongs to no stream

@@ -49,6 +49,7 @@ void StreamParser::follow(const Chunk& chunk) {
     case ChunkKind::place: position_ = {start_, in.get_uint(), in.get_uint()}; break;
     case ChunkKind::sites: site_bytes_ += chunk.body.size(); break;
     case ChunkKind::observations: position_.chunks += in.get_uint() != 0 ? 1 : 0; break;
+    case ChunkKind::pause: ++position_.chunks; break;
     case ChunkKind::block:
     case ChunkKind::lost:
       ++position_.chunks;
