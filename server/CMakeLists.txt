@@ -23,6 +23,7 @@ function(kymo_server_objects target)
       api/api.cpp api/exports.cpp api/function_filter.cpp api/function_hooks.cpp api/function_table.cpp
       api/named_sites.cpp api/runtime.cpp api/settings.cpp api/thread_attachment.cpp api/warnings.cpp
       encode/encoder.cpp encode/encoder_pool.cpp encode/history.cpp encode/thread_encoder.cpp
+      encode/summary/digest.cpp encode/summary/event_table.cpp encode/summary/summary.cpp
       observe/observer.cpp observe/timer_sampler.cpp
       platform/linux/crashes.cpp platform/linux/cycle_counter.cpp platform/linux/descriptors.cpp
       platform/linux/exit_watcher.cpp platform/linux/files.cpp platform/linux/fork_handlers.cpp

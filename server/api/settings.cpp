@@ -15,6 +15,7 @@ namespace kymo::server {
 namespace {
 
 constexpr size_t kMaxHistoryMegabytes = 65536;
+constexpr size_t kMaxSummaryMegabytes = 128;
 constexpr size_t kMostSnapshots = 1000;
 
 constinit PathText first_folder{};
@@ -62,15 +63,15 @@ Mode read_mode() {
 }
 
 template <typename T>
-void read_number(const char* name, size_t most, T& number) {
+void read_number(const char* name, size_t most, T& number, size_t least = 1) {
   const std::string_view text = variable(name);
   if (text.empty()) return;
-  size_t read = 0;
+  size_t read = SIZE_MAX;  // stays so if the number is too large
   const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, read).ptr == end && read >= 1 && read <= most) {
+  if (std::from_chars(text.data(), end, read).ptr == end && read >= least && read <= most) {
     number = static_cast<T>(read);
   } else {
-    warn("%s is '%s', not a whole number from 1 to %zu; it is ignored", name, text.data(), most);
+    warn("%s is '%s', not a whole number from %zu to %zu; it is ignored", name, text.data(), least, most);
   }
 }
 
@@ -149,6 +150,9 @@ void Settings::read_environment() {
   size_t megabytes = history_bytes >> 20U;
   read_number("KYMO_HISTORY_MB", kMaxHistoryMegabytes, megabytes);
   history_bytes = megabytes << 20U;
+  megabytes = summary.bytes >> 20U;
+  read_number("KYMO_SUMMARY_MB", kMaxSummaryMegabytes, megabytes, 0);
+  summary.bytes = megabytes << 20U;
   encoders = std::clamp(process_cores() / kCoresAnEncoder, 1U, kMostEncoders);
   read_number("KYMO_ENCODERS", kMostEncoders, encoders);
   scheduling = read_scheduling();
@@ -172,6 +176,8 @@ void Settings::read_environment() {
   copy_variable("KYMO_TOKEN", token);
   copy_variable(kLauncherVariable, launcher);
   if (launcher[0] == '\0') launcher = first_launcher;
+  // Blocks are the dearest part of the summary, above all under --memory, and a launcher has them all anyway.
+  summary.has_blocks = launcher[0] == '\0' || !variable("KYMO_SUMMARY_MB").empty();
   if (copy_variable("KYMO_OUTPUT", output)) output_is_taken = !claim_output();
   if (output[0] != '\0') make_absolute(output);
   catches_crashes = read_switch("KYMO_CATCH_CRASHES", output[0] != '\0');

@@ -19,10 +19,17 @@ enum class Scheduling { usual, on, cores, off };
 
 constexpr uint32_t kMostEncoders = 16;
 
+/// What the summary of the history's past may hold.
+struct SummaryLimits {
+  size_t bytes = size_t{8} << 20U;  // 0 for no summary
+  bool has_blocks = true;
+};
+
 /// The KYMO_ variables, copied once. An invalid value gets a warning on standard error, and the default is used.
 struct Settings {
   Mode mode = Mode::history;
   size_t history_bytes = size_t{32} << 20U;
+  SummaryLimits summary;
   bool system_clock = false;
   uint32_t encoders = 1;  // the most threads of the server's that encode
 

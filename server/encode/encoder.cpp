@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "server/api/named_sites.hpp"
 #include "server/platform/threads.hpp"
 
 namespace kymo::server {
@@ -233,22 +232,21 @@ Encoder::Plan Encoder::plan(const LaneState& state, Scratch& workspace) const {
 }
 
 /// Returns true when it has taken all that is within reach.
-bool Encoder::fill_block(Lane& lane, Reach reach, BlockWriter& writer, FinishedPages& finished) {
+bool Encoder::fill_block(Lane& lane, Reach reach, Scratch& workspace, FinishedPages& finished) {
   const auto on_timing = [&](const ThreadEncoder::Timing& timing) {
     const EventKind kind = kind_of(timing.symbol);
     const std::string_view name = kind == EventKind::begin_named ? timing.name : sites_.name(site_of(timing.symbol));
     kind == EventKind::frame ? hitches_.check_frame(name, timing.end, lanes_.epoch(), timing.begin)
                              : hitches_.check_zone(name, timing.begin, timing.end);
   };
-  // A variable is set from several sites, and may have endless values, which must leave room for the program's names.
-  const auto on_state = [&](Symbol symbol, Nanos time, std::string_view value) {
-    kymo_site* variable = named_site(sites_.name(site_of(symbol)), "");
-    kymo_site* kept = named_site(value, "", kMaxNamedSites / 4);
-    if (is_overflow(variable)) return;
-    sites_.set_last_value(sites_.id_of(*variable) | make_symbol(EventKind::state), time,
-                          is_overflow(kept) ? 0 : site_of(sites_.id_of(*kept)));
+  const auto add_to_digest = [&](const SummaryRecord& record) {
+    const bool is_of_memory =
+        topic_of(record.symbol) == SummaryTopic::blocks || kind_of(record.symbol) == EventKind::extension;
+    if (!is_of_memory || history_.summarizes_blocks()) workspace.digest.add(record, sites_);
   };
-  const ThreadEncoder::Tools tools{writer, clock_, min_duration_, hitches_.least_budget(), on_timing, on_state};
+  const Callback<const SummaryRecord&> on_lasting(add_to_digest);
+  const ThreadEncoder::Tools tools{*workspace.writer,       clock_,    min_duration_,
+                                   hitches_.least_budget(), on_timing, history_.has_summary() ? &on_lasting : nullptr};
   ThreadEncoder& events = state_of(lane).events;
   for (Offset& page : finished) {
     const Lanes::Unread unread = lanes_.unread(lane);
@@ -259,6 +257,18 @@ bool Encoder::fill_block(Lane& lane, Reach reach, BlockWriter& writer, FinishedP
     if (!unread.sealed) return true;
   }
   return false;
+}
+
+/// Completes the digest of the block that is in the workspace, and writes it.
+void Encoder::put_digest(const Lane& lane, Scratch& workspace, MutableBytes scratch, ByteWriter& out) {
+  for (const LastValueRecord& last : workspace.writer->last_values())
+    workspace.digest.add({last.symbol, last.time, last.number}, sites_);
+  if (ThreadLocks& locks = state_of(lane).events.locks(); locks.has_change()) {
+    ByteWriter text(scratch.first(kThreadInfoBytes + ThreadLocks::kMostBytes));
+    workspace.digest.add(locks.take_change(workspace.writer->time(), lane.system_thread, lane.name.data(), text),
+                         sites_);
+  }
+  workspace.digest.finish(lane.thread, sites_, scratch, out);
 }
 
 Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Scratch& workspace) {
@@ -293,20 +303,24 @@ Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Scratch& worksp
   writer.reset(state.time);
   const Nanos started = now();
   FinishedPages finished{};
-  const bool is_all_read = fill_block(lane, reach, writer, finished);
-  for (const LastValueRecord& last : writer.last_values()) sites_.set_last_value(last.symbol, last.time, last.number);
+  const bool is_all_read = fill_block(lane, reach, workspace, finished);
   if (is_all_read && reach != Reach::full_pages) state.events.release_until(started - min_duration_, writer);
   const bool drained = is_all_read && writer.room() != 0;
   if (drained && paused && reach != Reach::full_pages)
     state.events.cut(clock_.time_of(lanes_.paused_at(), writer.time()), writer);
   const bool ended = drained && reach == Reach::thread_end;
   if (ended) header.flags |= kBlockThreadEnded;
+  if (ended) state.events.locks().clear();
   if (lane.is_for_interrupts) header.flags |= kBlockOfHandlers;
   header.program_events = state.events.take_program_events();
 
   EncodePosition* encode_position = nullptr;
+  ByteWriter digest;
   if (writer.events() != 0 || header.program_events != 0 || planned.even_if_empty || (ended && state.sequence != 0)) {
     writer.finish(header, checkpoint.written(), scratch, chunk);
+    // A block never needs nearly all of its bound, so the digest takes from the rest.
+    digest = ByteWriter(chunk.room().first(planned.chunk_bound - chunk.size()));
+    if (history_.has_summary()) put_digest(lane, workspace, scratch, digest);
     encode_position = &lane.encode_positions[++state.sequence % 2];
     encode_position->chunks = EncodePosition::kUnfinished;
     keep_store_order();
@@ -322,7 +336,8 @@ Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Scratch& worksp
     }
   }
   note_reading(lane);
-  history_.commit(planned.chunk_bound, chunk.written(), header.program_events, writer.time(), encode_position);
+  history_.commit(planned.chunk_bound, chunk.written(), header.program_events, writer.time(), encode_position,
+                  digest.written());
   if (ended) {
     lane.thread = 0;
     state.events.reset();

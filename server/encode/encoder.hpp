@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/encode/history.hpp"
+#include "server/encode/summary/digest.hpp"
 #include "server/encode/thread_encoder.hpp"
 #include "server/record/chunked_array.hpp"
 #include "server/record/hitches.hpp"
@@ -78,6 +79,7 @@ class Encoder {
     Mutex mutex;
     BlockWriter* writer = nullptr;
     Storage<uint8_t> bytes;
+    Digest digest;
 
     /// Needs the lock. Returns false when there is no memory.
     bool prepare();
@@ -98,7 +100,8 @@ class Encoder {
 
   [[nodiscard]] Plan plan(const LaneState& state, Scratch& workspace) const;
   Progress encode_block(Lane& lane, Reach reach, Scratch& workspace);
-  bool fill_block(Lane& lane, Reach reach, BlockWriter& writer, FinishedPages& finished);
+  bool fill_block(Lane& lane, Reach reach, Scratch& workspace, FinishedPages& finished);
+  void put_digest(const Lane& lane, Scratch& workspace, MutableBytes scratch, ByteWriter& out);
   void note_reading(Lane& lane);
   void visit_waiting_events(const Lane& lane, VisitTicks visit);
   Progress encode_as_helper(Lane& lane, Reach reach);

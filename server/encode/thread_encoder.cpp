@@ -84,9 +84,50 @@ const uint8_t* ThreadEncoder::encode_plain_zones(const uint8_t* next, const uint
   return next;
 }
 
+/// Notes an acquire, a share, a release or a free for the summary.
+void ThreadEncoder::summarize_address(Symbol symbol, Nanos time, int64_t address, const Tools& tools) {
+  const EventKind kind = kind_of(symbol);
+  if (kind == EventKind::acquire || kind == EventKind::share) return locks_.acquire(symbol, time, address);
+  if (kind == EventKind::free || !locks_.release(address)) (*tools.on_lasting)({symbol, time, address});
+}
+
+/// Notes any event for the summary.
+void ThreadEncoder::summarize(const Event& event, const Tools& tools) {
+  if (tools.on_lasting == nullptr) return;
+  SummaryRecord record{event.symbol, event.time, event.number, event.text};
+  switch (kind_of(event.symbol)) {
+    case EventKind::acquire:
+    case EventKind::share:
+    case EventKind::release:
+    case EventKind::free: return summarize_address(event.symbol, event.time, event.number, tools);
+    case EventKind::wait: return locks_.begin_wait(record);
+    case EventKind::waited: return locks_.end_wait();
+    case EventKind::allocate:
+      // A zone that is named at run time has no `plain_end`, and its site does not have its name.
+      if (depth_ != 0 && !is_in_task_ && stack_[depth_ - 1].plain_end != kNoEvent)
+        record.zone = site_of(stack_[depth_ - 1].symbol);
+      [[fallthrough]];
+    case EventKind::state:
+    case EventKind::span:
+    case EventKind::digital:
+    case EventKind::analog:
+    case EventKind::extension: return (*tools.on_lasting)(record);
+    default: return;
+  }
+}
+
 /// The fast path for counters, for locks that are taken and released, and for frees.
 const uint8_t* ThreadEncoder::encode_numbers(const uint8_t* next, const uint8_t* end, const Tools& tools) {
-  for (; next != end && tools.writer.room() != 0; next += kEventBytes + sizeof(int64_t), ++program_events_) {
+  constexpr size_t kStride = kEventBytes + sizeof(int64_t);
+  const bool summarizes = tools.on_lasting != nullptr;
+  // A lock that the very next event releases leaves no trace, so an acquire is noted one event late.
+  const uint8_t* acquire = nullptr;
+  const auto note_acquire = [&] {
+    const uint8_t* const event = std::exchange(acquire, nullptr);
+    locks_.acquire(load<Symbol>(event), segment_.time_of(load<Ticks>(event + sizeof(Symbol))),
+                   load<int64_t>(event + kEventBytes));
+  };
+  for (; next != end && tools.writer.room() != 0; next += kStride, ++program_events_) {
     const auto symbol = load<Symbol>(next);
     const auto ticks = load<Ticks>(next + sizeof symbol);
     const bool is_counter = kind_of(symbol) == EventKind::counter_integer || kind_of(symbol) == EventKind::counter_real;
@@ -94,8 +135,22 @@ const uint8_t* ThreadEncoder::encode_numbers(const uint8_t* next, const uint8_t*
     if (!is_counter && (!has_address(symbol) || has_been_cut_)) break;
     const Nanos time = segment_.time_of(ticks);
     if (time < tools.writer.time()) break;
-    tools.writer.add(symbol, time, load<int64_t>(next + kEventBytes));
+    const auto number = load<int64_t>(next + kEventBytes);
+    tools.writer.add(symbol, time, number);
+    if (is_counter || !summarizes) continue;
+    if (acquire != nullptr && kind_of(symbol) == EventKind::release && number == load<int64_t>(acquire + kEventBytes)) {
+      acquire = nullptr;
+      locks_.note_released(number);
+      continue;
+    }
+    if (acquire != nullptr) note_acquire();
+    if (kind_of(symbol) == EventKind::acquire) {
+      acquire = next;
+    } else {
+      summarize_address(symbol, time, number, tools);
+    }
   }
+  if (acquire != nullptr) note_acquire();
   return next;
 }
 
@@ -200,11 +255,11 @@ bool ThreadEncoder::encode_one(const Event& event, const Tools& tools) {
       if (tools.least_budget != kEndOfTime) tools.on_timing({event.symbol, {}, cut_time_, event.time});
       writer.add(event.symbol, event.time);
       break;
+    case EventKind::digital:
+    case EventKind::analog: summarize(event, tools); [[fallthrough]];
     case EventKind::counter_integer:
     case EventKind::counter_real:
     case EventKind::message:
-    case EventKind::digital:
-    case EventKind::analog:
     case EventKind::packet: writer.add(event.symbol, event.time, event.number, event.text); break;
     default: return true;
   }
@@ -218,7 +273,7 @@ void ThreadEncoder::pass_on(Event event, const Tools& tools) {
   if (std::exchange(has_been_cut_, false)) tools.writer.add(make_symbol(EventKind::rejoin), event.time);
   const EventKind kind = plain_kind_of(event.symbol);
   const uint64_t first_field = ByteReader(as_bytes(event.text)).get_uint();
-  if (kind == EventKind::state) tools.on_state(event.symbol, event.time, event.text);
+  summarize(event, tools);
   if (kind == EventKind::task && first_field <= static_cast<uint8_t>(Phase::step))
     is_in_task_ = first_field == static_cast<uint8_t>(Phase::begin);
   if (kind == EventKind::wait) {
@@ -322,6 +377,7 @@ void ThreadEncoder::cut(Nanos time, BlockWriter& writer) {
   depth_ = name_bytes_ = unwinding_ = first_held_ = held_count_ = adopted_depth_ = adopted_held_ = 0;
   skipped_depth_ = 0;
   waits_since_ = kEndOfTime;
+  locks_.clear();
   is_in_task_ = false;
   expects_stray_ends_ = has_been_cut_ = true;
   cut_time_ = time;
@@ -342,14 +398,18 @@ void ThreadEncoder::reset() {
   constexpr size_t kUsualBytes = 4096;
   const Storage<OpenZone> stack =
       stack_.capacity() * sizeof(OpenZone) <= kUsualBytes ? std::exchange(stack_, {}) : Storage<OpenZone>();
+  const ThreadLocks locks = std::exchange(locks_, {});
   release();
   stack_ = stack;
+  locks_ = locks;
+  locks_.reset();
 }
 
 void ThreadEncoder::release() {
   stack_.release();
   names_.release();
   held_.release();
+  locks_.release_memory();
   *this = {};
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/format/block_writer.hpp"
+#include "server/encode/summary/thread_locks.hpp"
 #include "server/record/clock/clock.hpp"
 
 namespace kymo::server {
@@ -28,7 +29,8 @@ class ThreadEncoder {
     Nanos min_duration;
     Nanos least_budget;  // kEndOfTime when there is none
     Callback<const Timing&> on_timing;
-    Callback<Symbol, Nanos, std::string_view> on_state;
+    /// Gets the events for the block's digest, except for counters and `locks()`. Null if there is no summary.
+    const Callback<const SummaryRecord&>* on_lasting;
   };
 
   /// Takes the memory for an ordinary stack now, in case there is none later.
@@ -60,6 +62,8 @@ class ThreadEncoder {
 
   [[nodiscard]] uint32_t depth() const { return depth_; }
 
+  [[nodiscard]] ThreadLocks& locks() { return locks_; }
+
   /// Program events since the last call.
   uint32_t take_program_events() { return std::exchange(program_events_, 0); }
 
@@ -89,6 +93,8 @@ class ThreadEncoder {
   bool encode_or_hold(Event event, const Tools& tools);
   bool encode_one(const Event& event, const Tools& tools);
   void pass_on(Event event, const Tools& tools);
+  void summarize_address(Symbol symbol, Nanos time, int64_t address, const Tools& tools);
+  void summarize(const Event& event, const Tools& tools);
   [[nodiscard]] bool is_over_limit(const Event& begin) const;
   bool shed_leaked_zones(const Event& begin, BlockWriter& writer);
   void begin(const Event& event, BlockWriter& writer);
@@ -115,6 +121,7 @@ class ThreadEncoder {
   bool is_idle_ = false;  // the thread's current wait has KYMO_WAIT_IDLE
   Nanos waits_since_ = kEndOfTime;
   ClockSegment segment_;
+  ThreadLocks locks_;
 };
 
 }  // namespace kymo::server

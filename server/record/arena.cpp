@@ -15,7 +15,6 @@ namespace {
 constexpr std::array kPartOffsets{size_t{0},
                                   offsetof(Arena, own_pages),
                                   offsetof(Arena, sites),
-                                  offsetof(Arena, last_values),
                                   offsetof(Arena, observation_queue),
                                   offsetof(Arena, pool),
                                   sizeof(Arena)};

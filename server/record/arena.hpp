@@ -3,7 +3,7 @@
 // because the program's limits on address space and locked memory count what is mapped. Under a launcher the mapping is
 // a memfd, which outlives the process.
 //
-//   | Arena: header, clock, lanes, own pages, sites, last values, observation queue, pool pages | history |
+//   | Arena: header, clock, lanes, own pages, sites, observation queue, pool pages | history |
 //
 // A lane is one thread's chain of pages. The thread writes at the lane's cursor; when a page is full it seals it
 // (`used`, then `next`) and moves to another. Whoever holds the lane's lock reads from `read_page` on, and frees the
@@ -85,19 +85,18 @@ struct alignas(128) Lane {
   std::array<EncodePosition, 2> encode_positions;  // by the lowest bit of their sequence
 };
 
-/// A counter's or a state's newest point, for readers that come after it has left the history.
-struct LastValue {
-  Symbol symbol;  // 0 while there is none
-  Nanos time;
-  int64_t number;
-};
-
-/// The header before each chunk in the history's ring.
+/// The header before each chunk in the history's ring. The chunk's digest (encode/summary/digest.hpp) follows the
+/// chunk.
 struct HistoryEntry {
   uint32_t size;
   uint32_t program_events;
   Nanos end;
   uint64_t number;
+  Nanos complete_until;  // all events before this time are in earlier chunks
+  uint32_t digest_size;
+  uint32_t is_pause;
+
+  [[nodiscard]] uint64_t bytes() const { return sizeof(HistoryEntry) + uint64_t{size} + digest_size; }
 };
 
 struct HistoryState {
@@ -112,7 +111,7 @@ struct HistoryState {
 
 struct Arena {
   /// Raise the low half with any change to this file's structures. A launcher drains only a layout that it knows.
-  static constexpr uint64_t kLayout = 0x4b796d6f'00000003;
+  static constexpr uint64_t kLayout = 0x4b796d6f'00000004;
 
   uint64_t layout;
   uintptr_t address;
@@ -128,7 +127,6 @@ struct Arena {
   std::array<Lane, kMaxLanes> lanes;
   alignas(4096) std::array<std::array<uint8_t, kOwnPageBytes>, kMaxLanes> own_pages;
   std::array<uint8_t, kSiteBytes> sites;  // SiteRecords, ready to send
-  std::array<LastValue, kMaxSites> last_values;
   ObservationQueue observation_queue;
   alignas(4096) std::array<std::array<uint8_t, kPoolPageBytes>, kPoolPages> pool;
 
@@ -138,7 +136,7 @@ struct Arena {
   void destroy();
 
   /// The arrays above, in order. Each is mapped from its start on, as far as it is used.
-  enum class Part { lanes, own_pages, sites, last_values, observation_queue, pool, history };
+  enum class Part { lanes, own_pages, sites, observation_queue, pool, history };
   /// Maps a part up to the address `end`. Returns false when there is no memory. Calls for one part must not overlap.
   [[nodiscard]] bool map_until(Part part, const void* end);
   size_t mapped_history_bytes();

@@ -20,6 +20,8 @@ struct Recording {
 
   /// Sets or clears one reason. Events are recorded only while no reason is set.
   void set_paused_for(PauseReason reason, bool is_set);
+  /// Puts the latest pause into the history, unless it is there. Returns false when the history has no room for now.
+  bool report_pause();
 
   Arena& arena;
   Clock clock;
@@ -38,6 +40,7 @@ struct Recording {
  private:
   Mutex pause_mutex_;
   uint32_t pause_reasons_;
+  Nanos unreported_pause_ = 0;
 };
 
 }  // namespace kymo::server

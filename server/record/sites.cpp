@@ -74,9 +74,8 @@ uint32_t Sites::add_locked(SiteRecord record) {
   const size_t bound = std::min(kMostNumbers * kMaxVarintBytes + record.name.size() + record.function.size() +
                                     record.file.size() + record.unit.size() + record.module.size(),
                                 kSiteBytes - used);
-  const bool has_room = record.id < kMaxSites &&
-                        arena_.map_until(Arena::Part::sites, arena_.sites.data() + used + bound) &&
-                        arena_.map_until(Arena::Part::last_values, arena_.last_values.data() + record.id + 1);
+  const bool has_room =
+      record.id < kMaxSites && arena_.map_until(Arena::Part::sites, arena_.sites.data() + used + bound);
   ByteWriter out(MutableBytes(arena_.sites).subspan(used, has_room ? bound : 0));
   record.write(out);
   if (!out.ok()) {
@@ -96,23 +95,6 @@ Bytes Sites::records(size_t position, size_t most_bytes) const {
   ByteReader in(rest);
   while (rest.size() - in.rest().size() < most_bytes) SiteRecord::read(in);
   return rest.first(rest.size() - in.rest().size());
-}
-
-void Sites::set_last_value(Symbol symbol, Nanos time, int64_t number) {
-  const Lock lock(mutex_);
-  if (site_of(symbol) > arena_.site_count.load(std::memory_order_relaxed)) return;
-  LastValue& last = arena_.last_values[site_of(symbol)];
-  if (time >= last.time) last = {symbol, time, number};
-}
-
-bool Sites::put_last_values(ByteWriter& out, uint32_t& next, Nanos horizon) {
-  const Lock lock(mutex_);
-  const uint32_t count = arena_.site_count.load(std::memory_order_relaxed);
-  for (; next <= count && out.room().size() >= 3 * kMaxVarintBytes; ++next) {
-    const LastValue& last = arena_.last_values[next];
-    if (last.symbol != 0 && last.time <= horizon) LastValueRecord{last.symbol, last.time, last.number}.write(out);
-  }
-  return next <= count;
 }
 
 std::string_view Sites::name(uint32_t site) {

@@ -7,7 +7,7 @@
 
 namespace kymo::server {
 
-/// Gives sites their ids and keeps copies of them for good, with the newest value of each counter.
+/// Gives sites their ids and keeps copies of them for good.
 class Sites {
  public:
   Sites(Arena& arena, Bytes inherited);
@@ -23,12 +23,6 @@ class Sites {
 
   /// Whole records from byte `position` on, about `most_bytes` of them.
   [[nodiscard]] Bytes records(size_t position, size_t most_bytes) const;
-
-  void set_last_value(Symbol symbol, Nanos time, int64_t number);
-
-  /// Writes, as many as fit, the counters from site `next` on that have not changed since `horizon`.
-  /// Returns false when it has passed the last site.
-  bool put_last_values(ByteWriter& out, uint32_t& next, Nanos horizon);
 
   /// The site's name, or empty for an unknown id.
   [[nodiscard]] std::string_view name(uint32_t site);

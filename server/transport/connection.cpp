@@ -55,6 +55,7 @@ void Connection::bookmark(const Hitch& hitch) {
 void Connection::close() {
   close_descriptor(descriptor_);
   buffer_.release();
+  catch_up_.release();
   state_ = State::closed;
 }
 
@@ -114,16 +115,16 @@ ByteWriter& Connection::start(Recording& recording) {
     ProcessRecord{static_cast<uint32_t>(process_id()), recording.clock.start(), recording.unix_start, name, host.data()}
         .write(body);
   });
-  cursor_ = recording.history.join(lossless_, reached_);
+  cursor_ = recording.history.join(lossless_, reached_, catch_up_, out_);
   put_chunk(out_, ChunkKind::place, [&](ByteWriter& body) {
     body.put_uint(cursor_.chunks);
     body.put_uint(cursor_.events);
   });
   sent_position_ = cursor_.position;
-  horizon_ = recording.history.horizon();
   const bool starts_now = recording.settings.mode == Mode::on_demand && !recording.lanes.recording();
-  clock_changes_since_ = reached_.start != 0 ? 0 : starts_now ? now() : horizon_;
-  next_last_value_ = horizon_ != 0 && reached_.start == 0 ? 1 : 0;
+  clock_changes_since_ = reached_.start != 0 ? 0 : starts_now ? now() : recording.history.horizon();
+  // A reader applies the summary at the next progress, and should have every thread's checkpoint by then.
+  if (catch_up_.size != 0) progress_ = now();
   state_ = State::streaming;
   return out_;
 }
@@ -144,7 +145,7 @@ void Connection::send(Recording& recording, const Watermark& watermark) {
   has_more_ = state_ == State::streaming || state_ == State::last_bytes;
   for (int turn = 0; has_more_ && turn < kBuffersPerTurn; ++turn) {
     if (!write_out()) return;
-    sent_position_ = cursor_.position;
+    if (catch_up_.size == 0) sent_position_ = cursor_.position;
     last_activity_ = now();
     if (state_ == State::last_bytes) {
       if (peer_ != Peer::client) return close();
@@ -180,15 +181,17 @@ bool Connection::write_out() {
 
 bool Connection::put_sites(Recording& recording) {
   const Bytes records = recording.sites.records(site_position_, kSiteBatchBytes);
-  if (!records.empty()) {
-    put_chunk(out_, ChunkKind::sites, [&](ByteWriter& body) { body.put_bytes(records); });
-    site_position_ += records.size();
-    return true;
-  }
-  if (next_last_value_ == 0) return false;
-  put_chunk(out_, ChunkKind::last_values, [&](ByteWriter& body) {
-    if (!recording.sites.put_last_values(body, next_last_value_, horizon_)) next_last_value_ = 0;
-  });
+  if (records.empty()) return false;
+  put_chunk(out_, ChunkKind::sites, [&](ByteWriter& body) { body.put_bytes(records); });
+  site_position_ += records.size();
+  return true;
+}
+
+bool Connection::put_catch_up() {
+  if (catch_up_.size == 0) return false;
+  const size_t size = std::min(catch_up_.size - catch_up_.sent, out_.room().size());
+  out_.put_bytes(catch_up_.bytes.all().subspan(catch_up_.sent, size));
+  if ((catch_up_.sent += size) == catch_up_.size) catch_up_.release();
   return true;
 }
 
@@ -206,11 +209,16 @@ bool Connection::refill(Recording& recording, const Watermark& watermark) {
   const bool final = final_watermark_.round != 0;
   // The end is fixed before the sites are looked at, so that no block goes out ahead of a site that it uses.
   const uint64_t end = final ? watermark.position : recording.history.head();
-  if (put_sites(recording) || put_clock_change(recording)) return true;
+  // Nothing may come between the pieces of a catch-up, which end anywhere within a chunk.
+  if (catch_up_.sent == 0 && (put_sites(recording) || put_clock_change(recording))) return true;
+  if (put_catch_up()) return true;
 
   if (cursor_.position < end) {
-    const auto [overtaken, next_size] = recording.history.read(cursor_, end, out_);
-    if (overtaken) recording.encoder.request_checkpoints();
+    const auto [overtaken, next_size] = recording.history.read(cursor_, end, catch_up_, out_);
+    if (overtaken) {
+      recording.encoder.request_checkpoints();
+      return true;
+    }
     if (out_.size() == 0 && next_size != 0) {
       if (!buffer_.reserve(next_size)) {
         close();

@@ -76,6 +76,7 @@ class Connection {
   void refuse(std::string_view reason);
   bool refill(Recording& recording, const Watermark& watermark);
   bool put_sites(Recording& recording);
+  bool put_catch_up();
   bool put_clock_change(Recording& recording);
   bool write_out();
   [[nodiscard]] bool is_socket() const { return peer_ == Peer::client || peer_ == Peer::launcher; }
@@ -97,8 +98,7 @@ class Connection {
   HistoryCursor cursor_;
   uint64_t sent_position_ = 0;
   size_t site_position_ = 0;
-  uint32_t next_last_value_ = 0;  // 0 when all have been sent
-  Nanos horizon_ = 0;
+  CatchUp catch_up_;
   uint64_t next_clock_change_ = 0;
   Nanos clock_changes_since_ = 0;  // earlier ones are before all that this reader gets
   Nanos progress_ = 0;

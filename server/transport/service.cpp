@@ -148,9 +148,12 @@ Encoder::Progress Service::encode() {
   Encoder::Progress progress = Encoder::Progress::done;
   if (watermark_.round != rounds_started_) {
     progress = recording_.encoder.encode_until(round_time_);
-    if (progress == Encoder::Progress::done && !(observer_.flush() && report_losses()))
+    if (progress == Encoder::Progress::done && !(observer_.flush() && report_losses() && recording_.report_pause()))
       progress = Encoder::Progress::blocked;
-    if (progress == Encoder::Progress::done) watermark_ = {rounds_started_, round_time_, recording_.history.head()};
+    if (progress == Encoder::Progress::done) {
+      watermark_ = {rounds_started_, round_time_, recording_.history.head()};
+      recording_.history.note_complete_until(round_time_);
+    }
     if (progress != Encoder::Progress::blocked) return progress;
   }
   // Once woken it catches up altogether, but leaves too few pages for a whole block where they are.

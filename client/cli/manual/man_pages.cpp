@@ -46,6 +46,9 @@ or
 .B KYMO_HISTORY_MB
 The size of the history; 32 by default.
 .TP
+.B KYMO_SUMMARY_MB
+The limit on the summary of what has left the history; 8 by default, and 0 for none.
+.TP
 .B KYMO_OUTPUT
 A file that also gets the whole stream; %p is the process id.
 .TP

@@ -121,7 +121,7 @@ class ArenaReader::Work {
 
   void put_history(Buffer& out) {
     const auto entry = load<HistoryEntry>(read_ring(history_.tail, sizeof(HistoryEntry)).data());
-    const uint64_t size = sizeof entry + entry.size;
+    const uint64_t size = entry.bytes();
     if (entry.size < sizeof(ChunkHeader) || entry.size > kMaxStreamChunkBytes || size > history_.head - history_.tail) {
       is_whole = false;
       history_.tail = history_.head;
@@ -131,6 +131,8 @@ class ArenaReader::Work {
       const Bytes bytes = read_ring(history_.tail + sizeof entry, entry.size);
       Chunk chunk;
       const bool is_good = parse_chunk(bytes, chunk) == ChunkCheck::ok && chunk.size() == bytes.size();
+      // The summary has died with the process, so what ended in the missing chunks is unknown.
+      if (is_good && entry.number != next_chunk_) put_unknown_summary(out);
       if (is_good) out.put_bytes(bytes);
       is_whole &= is_good && entry.number == next_chunk_;
       next_chunk_ = entry.number + 1;
@@ -224,7 +226,7 @@ class ArenaReader::Work {
     Clock& clock = *clock_;
     const auto ignore = [](const auto&... /*unused*/) {};
     const ThreadEncoder::Tools tools{writer_,    clock,  field<Nanos>(offsetof(Arena, min_duration)),
-                                     kEndOfTime, ignore, ignore};
+                                     kEndOfTime, ignore, nullptr};
     // A lane's first EncodePosition has the time when the lane was opened, but a thread starts at its first event.
     bool is_at_start = encode_position.sequence == 0;
     visit_waiting_events(lane, [&](Bytes rest) {
