@@ -1,7 +1,7 @@
 kymo_layer(derive
   SOURCES
-    correlation_context.cpp correlator.cpp opening.cpp overlap_rows.cpp sequencer.cpp state_rows.cpp track_deriver.cpp
-    track_writer.cpp
+    correlation_context.cpp correlator.cpp correlator_gaps.cpp opening.cpp overlap_rows.cpp received_summary.cpp
+    sequencer.cpp state_rows.cpp track_deriver.cpp track_writer.cpp
     locks/deadlocks.cpp locks/locks.cpp
     memory/pools.cpp memory/spilled_blocks.cpp
     samples/sample_tracks.cpp samples/sample_zones.cpp samples/symbol_table.cpp samples/traces.cpp

@@ -42,7 +42,8 @@ class CorrelationContext {
   }
 
   TrackWriter& writer;
-  bool is_partial = false;  // some of the program's events were lost or dropped
+  bool is_partial = false;     // some of the program's events were lost or dropped
+  bool is_summarized = false;  // a summary has said what still holds after the latest gap
 
  private:
   void add(Symbol symbol, Nanos time, int64_t number, Buffer& text);

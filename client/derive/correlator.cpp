@@ -21,6 +21,8 @@ bool is_step(Symbol symbol) {
 
 /// The `number` of a `rejoin` step that stands for the end of its thread.
 constexpr int64_t kThreadEnded = 1;
+/// The `number` of a `rejoin` step that follows a gap without a summary.
+constexpr int64_t kAfterGap = 2;
 
 }  // namespace
 
@@ -90,8 +92,8 @@ void Correlator::take_block(TrackIndex thread, const Block& block, const std::ve
   locks_.note_thread(thread);
   const Track& known = writer.track_at(thread);
   if (known.joined_late) note_loss();
-  if (known.resumed_at == block.header.start)
-    sequencer_.add({block.header.start, make_symbol(EventKind::rejoin), kNoLabel, thread});
+  if (known.resumed_at == block.header.start && !context.is_summarized)
+    sequencer_.add({block.header.start, make_symbol(EventKind::rejoin), kNoLabel, thread, 0, kAfterGap});
 
   struct Entry {
     LabelId label;
@@ -140,24 +142,28 @@ void Correlator::take_last_values(Bytes body) {
   }
 }
 
-void Correlator::set_state(NameId variable, std::string_view value, uint32_t site, Nanos time) {
+void Correlator::set_state(NameId variable, std::string_view value, uint32_t site, Nanos time, StateRows::Entry entry) {
   auto rows = states_.find(variable);
   if (rows == states_.end()) rows = states_.try_emplace(variable, context, context.text(variable), "state", time).first;
   const bool is_neutral = std::any_of(units_.lower_bound({variable, 0}), units_.upper_bound({variable, UINT32_MAX}),
                                       [&](const auto& each) { return context.text(each.second) == value; });
-  rows->second.set(value, is_neutral, site, time);
+  if (!rows->second.has_value()) known_states_.insert(variable);
+  rows->second.set(value, is_neutral, site, time, entry);
 }
 
 void Correlator::set_first_states(Nanos time) {
   for (const auto& [variable, value] : std::exchange(first_states_, {}))
-    set_state(variable, context.text(value), 0, std::min(context.writer.stream().begin, time));
+    set_state(variable, context.text(value), 0, std::min(context.writer.stream().begin, time),
+              StateRows::Entry::unknown);
 }
 
 void Correlator::forget(const Step& step, bool has_ended) {
   if (!has_ended) note_loss();
   pools_.finish_resize(step.thread, step.time);
-  locks_.forget(step.thread, step.time, has_ended);
-  tasks_.forget(step.thread, step.time, has_ended);
+  const bool is_after_gap = step.kind() == EventKind::rejoin && step.number == kAfterGap;
+  const Nanos time = is_after_gap ? std::min(gap_from_, step.time) : step.time;
+  locks_.forget(step.thread, time, has_ended);
+  has_ended ? tasks_.forget(step.thread, time, true) : tasks_.cut(step.thread, time);
 }
 
 bool Correlator::take_extension(const Step& step, RepairPolicy policy) {
@@ -166,6 +172,12 @@ bool Correlator::take_extension(const Step& step, RepairPolicy policy) {
 }
 
 bool Correlator::take(const Step& step, RepairPolicy policy) {
+  if (step.thread == kNoTrack) {
+    take_without_thread(step);
+    return true;
+  }
+  // What this step undoes may have been replaced in the summary by a later event, which it must not wait for.
+  if (step.time < summarized_until_) policy = RepairPolicy::repair_now;
   const bool is_in_task = (step.symbol & kInTask) != 0;
   // A query can be limited to a state or a task, so allocations before and after this step must not be added together.
   if (step.kind() == EventKind::state || step.kind() == EventKind::task) pools_.flush();
@@ -187,7 +199,9 @@ bool Correlator::take(const Step& step, RepairPolicy policy) {
       if (!pools_.take(step, step.path == 0 && is_in_task ? tasks_.path_in(step.thread) : step.path, policy))
         return false;
       break;
-    case EventKind::state: set_state(context.name_of(step), step.words(), site_of(step.symbol), step.time); break;
+    case EventKind::state:
+      set_state(context.name_of(step), step.words(), site_of(step.symbol), step.time, StateRows::Entry::observed);
+      break;
     case EventKind::span: return spans_.take(step, policy);
     case EventKind::task: return tasks_.take(step, policy);
     case EventKind::flow: flows_.add(step, context.name_of(step), tasks_.context_of(step.thread)); break;
@@ -198,10 +212,16 @@ bool Correlator::take(const Step& step, RepairPolicy policy) {
   return true;
 }
 
+void Correlator::release(const std::function<void()>& release_steps) {
+  if (has_past_) context.writer.set_earliest(begin());
+  release_steps();
+  context.writer.set_earliest(kStartOfTime);
+}
+
 void Correlator::catch_up(Nanos time) {
   time_ = std::max(time_, time);
   set_first_states(time_);
-  sequencer_.release(time_, take_);
+  release([&] { sequencer_.release(time_, take_); });
   pools_.flush();
   locks_.catch_up(time_);
 }
@@ -209,13 +229,14 @@ void Correlator::catch_up(Nanos time) {
 bool Correlator::make_room() {
   if (!sequencer_.is_full()) return false;
   set_first_states(context.writer.stream().end);
-  time_ = std::max(time_, sequencer_.make_room(take_));
+  release([&] { time_ = std::max(time_, sequencer_.make_room(take_)); });
   return true;
 }
 
 void Correlator::end(Nanos time) {
+  finish_summary();
   set_first_states(time);
-  sequencer_.release(kEndOfTime, take_);
+  release([&] { sequencer_.release(kEndOfTime, take_); });
   pools_.flush();
   locks_.end(time);
   spans_.end(time);

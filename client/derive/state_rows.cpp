@@ -10,8 +10,16 @@ uint32_t StateRows::row_for(std::string_view value, Nanos time) {
   return rows_[name] = context_.open({.kind = TrackKind::state_value, .start = time, .name = name, .parent = line_});
 }
 
-void StateRows::set(std::string_view value, bool is_neutral, uint32_t site, Nanos time) {
+void StateRows::cut(Nanos time) {
+  value_.reset();
+  for (const uint32_t track : {line_, row_}) {
+    if (track != 0) context_.writer.cut(track, time);
+  }
+}
+
+void StateRows::set(std::string_view value, bool is_neutral, uint32_t site, Nanos time, Entry entry) {
   if (line_ == 0 || value_ == value) return;
+  if (std::exchange(entry_, entry) == Entry::unknown) cut(time);
   TrackWriter& writer = context_.writer;
   value_ = value;
   writer.leave(line_, 0, time);

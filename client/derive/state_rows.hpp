@@ -14,8 +14,14 @@ class StateRows {
       : context_(context),
         line_(context.open({.kind = TrackKind::state, .start = start, .name = name, .unit = kind})) {}
 
+  /// Whether the variable is known to have got its value just then. If not, the stay has no known length.
+  enum class Entry : bool { observed, unknown };
+
   /// Changes the value, unless it is the current value. `site` is where the value was set, or 0.
-  void set(std::string_view value, bool is_neutral, uint32_t site, Nanos time);
+  void set(std::string_view value, bool is_neutral, uint32_t site, Nanos time, Entry entry = Entry::observed);
+  /// Makes the value unknown from `time` on.
+  void cut(Nanos time);
+  [[nodiscard]] bool has_value() const { return value_.has_value(); }
   /// Finds or opens the value's own track. Rows are ordered by their first call. Returns 0 if no track is left.
   uint32_t row_for(std::string_view value, Nanos time);
 
@@ -23,6 +29,7 @@ class StateRows {
   CorrelationContext& context_;
   uint32_t line_;
   std::optional<std::string> value_;
+  Entry entry_ = Entry::observed;
   uint32_t row_ = 0;
   std::map<std::string, uint32_t, std::less<>> rows_;
 };

@@ -13,7 +13,7 @@ struct Step {
   Nanos time = 0;
   Symbol symbol = 0;
   LabelId label = kNoLabel;
-  TrackIndex thread{0};
+  TrackIndex thread{0};               // kNoTrack for a pause, and for a summary's steps other than locks
   uint32_t path = 0;                  // a path of Traces; 0 for none
   int64_t number = 0;                 // as EventKind describes it: an address, an id, or which Extension this is
   std::array<uint64_t, 3> fields{};   // the numbers at the start of the event's text

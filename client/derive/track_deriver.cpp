@@ -151,14 +151,24 @@ bool TrackDeriver::take(Indexer& indexer, const Chunk& chunk) {
   const bool reports_loss =
       kind == gap || kind == lost ||
       (kind == place && ByteReader(chunk.body).get_uint() != 0 && indexer.streams()[chunk.header.stream].events == 0);
-  const bool may_start =
-      kind == observations || kind == sites || kind == progress || kind == last_values || reports_loss;
+  const bool may_start = kind == observations || kind == sites || kind == progress || kind == last_values ||
+                         kind == summary || kind == ChunkKind::pause || reports_loss;
   if (!may_start && (kind != block || !stream_derivers_.contains(chunk.header.stream))) return true;
   StreamDeriver& stream_deriver = deriver_for(indexer, chunk.header.stream);
+  if (kind == summary) return stream_deriver.correlator.take_summary(chunk.body);
+  stream_deriver.correlator.finish_summary();
   if (kind == observations) return stream_deriver.take_observations(chunk.body);
   if (kind == sites) stream_deriver.name_sites(chunk.body);
   if (kind == last_values) stream_deriver.correlator.take_last_values(chunk.body);
   if (reports_loss) stream_deriver.correlator.note_loss();
+  if (kind == gap) stream_deriver.correlator.note_gap();
+  if (kind == block) stream_deriver.correlator.note_block(chunk.body);
+  if (kind == ChunkKind::pause) {
+    ByteReader in(chunk.body);
+    const Nanos time = in.get_time();
+    if (!in.ok()) return false;
+    stream_deriver.correlator.take_pause(time);
+  }
   if (kind == progress) stream_deriver.catch_up(ByteReader(chunk.body).get_time());
   if (kind == progress || stream_deriver.correlator.make_room()) link_flows(stream_deriver);
   return true;

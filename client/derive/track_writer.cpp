@@ -57,6 +57,7 @@ void TrackWriter::flush_sites() {
 
 uint32_t TrackWriter::open(TrackRecord record) {
   record.id = next_track_++;
+  record.start = std::max(record.start, earliest_);
   write(ChunkKind::track, [&](Buffer& body) { record.write(body); });
   const BlockHeader first{.thread = record.id, .start = record.start, .end = record.start};
   tracks_[first.thread] = {std::move(record), first};
@@ -120,6 +121,25 @@ void TrackWriter::begin_in_past(uint32_t track, uint32_t site, Nanos begin, Nano
   state.stack = {{make_symbol(EventKind::begin, site), 0, std::min(begin, state.next.start)}};
 }
 
+void TrackWriter::inherit(uint32_t track, uint32_t site, Nanos begin) {
+  OpenTrack& state = at(track);
+  const Symbol symbol = make_symbol(EventKind::begin, site);
+  if (state.next.sequence != 0 || !state.events.empty() || state.depth == kMostStoredDepth)
+    return add(track, symbol, earliest_);
+  if (state.stack.empty()) waiting_.push_back(track);
+  if (!state.stack.empty()) begin = std::max(begin, state.stack.back().begin);
+  state.stack.push_back({symbol, 0, std::min(begin, state.next.start)});
+  state.next.start_depth = ++state.depth;
+}
+
+void TrackWriter::cut(uint32_t track, Nanos time) {
+  if (at(track).depth != 0) add(track, make_symbol(EventKind::cut), time);
+}
+
+void TrackWriter::confirm(uint32_t track) {
+  if (OpenTrack& state = at(track); state.depth != 0) write_block(state, 0);
+}
+
 void TrackWriter::leave(uint32_t track, uint32_t depth, Nanos time) {
   for (const OpenTrack& state = at(track); state.depth > depth;) add(track, make_symbol(EventKind::end), time);
 }
@@ -158,7 +178,11 @@ bool TrackWriter::write_checkpoint(OpenTrack& track, Buffer& out) {
 }
 
 void TrackWriter::flush(OpenTrack& track, uint32_t flags) {
-  if (track.events.empty() && flags == 0) return;
+  const bool has_inherited = track.next.thread >= kFirstTrackId && !track.stack.empty();
+  if (!track.events.empty() || flags != 0 || has_inherited) write_block(track, flags);
+}
+
+void TrackWriter::write_block(OpenTrack& track, uint32_t flags) {
   flush_sites();
   BlockHeader& header = track.next;
   scratch_.reset(header.start);

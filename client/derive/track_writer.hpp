@@ -38,6 +38,10 @@ class TrackWriter {
   uint32_t open(TrackRecord record);
   /// For an importer: opens a thread's track, whose id is `record.id`.
   void open_thread(TrackRecord record);
+  /// The track of the stream's thread with this id, or kNoTrack if the capture does not have it yet.
+  [[nodiscard]] TrackIndex find_thread(uint32_t id) const {
+    return id < kFirstTrackId ? settled().find_track(stream_, id) : kNoTrack;
+  }
   void rename(uint32_t track, std::string_view name);
   /// Sets those fields of a process's TrackRecord.
   void describe_process(uint32_t track, uint32_t parent_pid, std::string_view command, std::string_view title);
@@ -45,13 +49,23 @@ class TrackWriter {
 
   /// Appends an event to a track. A time before the track's last event is raised to that event's time.
   void add(uint32_t track, Symbol symbol, Nanos time, int64_t number = 0, std::string_view text = {});
-  void begin(uint32_t track, uint32_t site, Nanos time) { add(track, make_symbol(EventKind::begin, site), time); }
+  void begin(uint32_t track, uint32_t site, Nanos time) {
+    time < earliest_ ? inherit(track, site, time) : add(track, make_symbol(EventKind::begin, site), time);
+  }
+  /// For events from before the capture: tracks that are opened from now on start no earlier than `time`. A zone that
+  /// `begin` opens before that, as a track's first, keeps its whole length, but its time counts only from `time` on.
+  /// kStartOfTime ends this.
+  void set_earliest(Nanos time) { earliest_ = time; }
   /// For a derived track with no open zone: continues at `time` with a zone that has been open since `begin`, even if
   /// the track has had other zones since `begin`. The index gives the zone its whole length, but counts its time only
   /// from `time` on.
   void begin_in_past(uint32_t track, uint32_t site, Nanos begin, Nanos time);
   /// Ends open zones until only `depth` are left.
   void leave(uint32_t track, uint32_t depth, Nanos time);
+  /// Stops all open zones as unfinished, because their lengths are unknown.
+  void cut(uint32_t track, Nanos time);
+  /// Tells the index that the track's open zones have lasted through a gap. Otherwise they stop before the gap.
+  void confirm(uint32_t track);
   /// Ends all of the track's zones. The track can no longer be used.
   void close(uint32_t track, Nanos time);
   void count_samples(uint32_t track, int64_t samples) {
@@ -79,7 +93,7 @@ class TrackWriter {
     size_t payload_bytes = 0;
     std::vector<Event> events;
     std::string texts;               // the events' texts, concatenated
-    std::vector<StackRecord> stack;  // the zones open before `events`: a thread's, or from `begin_in_past`
+    std::vector<StackRecord> stack;  // the zones open before `events`: a thread's, or those begun in the past
   };
 
   OpenTrack& at(uint32_t track) {
@@ -88,9 +102,11 @@ class TrackWriter {
   }
   [[nodiscard]] Indexer& settled() const;
   void append(ChunkKind kind, bool is_derived, MutableBytes chunk);
+  void inherit(uint32_t track, uint32_t site, Nanos begin);
   void flush_sites();
   static bool write_checkpoint(OpenTrack& track, Buffer& out);
   void flush(OpenTrack& track, uint32_t flags = 0);
+  void write_block(OpenTrack& track, uint32_t flags);
 
   Indexer& indexer_;
   uint32_t stream_;
@@ -99,6 +115,7 @@ class TrackWriter {
   Buffer sites_;
   uint32_t next_site_ = kMaxSites;
   int64_t site_budget_ = 0;
+  Nanos earliest_ = kStartOfTime;
   uint32_t next_track_ = kFirstTrackId;
   std::unordered_map<uint32_t, OpenTrack> tracks_;
   OpenTrack* last_ = nullptr;

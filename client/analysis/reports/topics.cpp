@@ -1,6 +1,7 @@
 // Builds the Report for each Topic of report.hpp: locks, states, tasks, spans, flows and signals.
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "client/analysis/cut_window.hpp"
 #include "client/analysis/gate.hpp"
@@ -104,6 +105,26 @@ std::optional<Report> report_on_locks(const ReportContext& context) {
   return report;
 }
 
+/// The begins of a variable's stays that stop unfinished, as at a gap or a pause. Entries may be missing after each.
+std::optional<std::set<std::pair<TrackIndex, Nanos>>> breaks_in(const ReportContext& context, const Scope& part,
+                                                                const FlatTable& flat) {
+  std::set<std::pair<TrackIndex, Nanos>> breaks;
+  uint64_t unfinished = 0;
+  for (const TrackIndex track_index : part.tracks) {
+    // A track's last stay is always unfinished.
+    unfinished += std::max<uint64_t>(context.snapshot.tracks[track_index]->unfinished_zones, 1) - 1;
+  }
+  const auto note = [&](TrackIndex track_index, const FoundZone& zone, bool) {
+    if (zone.unfinished) breaks.emplace(track_index, zone.begin);
+  };
+  for (const FlatRow& row : flat.rows) {
+    if (unfinished != 0 && row.unfinished != 0 &&
+        !visit_calls(context.reader, context.snapshot, part, row.name, part_of(context.on_progress, 1, 1), note))
+      return std::nullopt;
+  }
+  return breaks;
+}
+
 std::optional<Report> report_on_states(const ReportContext& context) {
   constexpr size_t kMostPeriods = 64;
   Report report;
@@ -118,11 +139,15 @@ std::optional<Report> report_on_states(const ReportContext& context) {
   bool is_whole = true;
   const auto add = [&](const Scope& part, const FlatTable& flat) {
     const Track& line = *context.snapshot.tracks[part.tracks[0]];
+    const auto breaks = breaks_in(context, part, flat);
+    if (!breaks) return static_cast<void>(is_whole = false);
     for (const FlatRow& each : flat.rows) {
       NameRow periods;
       std::optional<Call> last;
       const auto note = [&](TrackIndex track_index, const FoundZone& zone, bool) {
-        if (last && last->track == track_index) periods.add_finished(zone.begin - last->zone.begin);
+        if (last && last->track == track_index &&
+            breaks->lower_bound({track_index, last->zone.begin}) == breaks->lower_bound({track_index, zone.begin}))
+          periods.add_finished(zone.begin - last->zone.begin);
         last = {track_index, zone};
       };
       if (static_cast<size_t>(&each - flat.rows.data()) < kMostPeriods)
@@ -197,7 +222,7 @@ std::optional<Report> report_on_spans(const ReportContext& context) {
   report.add_column("deviation_ns", {"Deviation", "The standard deviation of their lengths", Form::time, 3});
   report.add_column("most_at_once",
                     {"At once", "The most that were open together, in the whole capture", Form::count, 1});
-  report.add_column("unfinished", {"Open", "Those that had not ended when the capture did", Form::count, 2});
+  report.add_column("unfinished", {"Open", "Those whose end was not recorded", Form::count, 2});
   Scope part = scope_for(TrackKind::spans, context.snapshot, context.scope);
   std::map<std::string_view, std::vector<TrackIndex>> names;
   for (const TrackIndex track_index : part.tracks) {

@@ -333,6 +333,11 @@ TrackIndex Indexer::track_for(uint32_t stream, uint32_t id, std::string_view nam
   return entry->second;
 }
 
+TrackIndex Indexer::find_track(uint32_t stream, uint32_t id) const {
+  const auto found = stream_tracks_[stream].tracks.find(id);
+  return found != stream_tracks_[stream].tracks.end() ? found->second : kNoTrack;
+}
+
 void Indexer::end_stream(uint32_t stream, Ending ending) {
   const Ending before = streams_[stream].ending;
   if (before != Ending::none && ((before != Ending::dropped && before != Ending::killed) || ending == before)) return;

@@ -58,6 +58,8 @@ class Indexer {
   /// The index of the stream's track with this id. Adds the track if it is new, or returns kNoTrack past kMaxTracks.
   /// `name` is only for the warning about that.
   TrackIndex track_for(uint32_t stream, uint32_t id, std::string_view name = {});
+  /// The index of the stream's track with this id, or kNoTrack if there is none yet.
+  [[nodiscard]] TrackIndex find_track(uint32_t stream, uint32_t id) const;
   [[nodiscard]] size_t count_tracks() const { return tracks_.size(); }
   [[nodiscard]] const Track& track_at(TrackIndex track_index) const { return tracks_[track_index].state(); }
   [[nodiscard]] Dictionary& dictionary() const { return dictionary_; }

@@ -136,9 +136,10 @@ void Indexer::read_last_values(uint32_t stream, ByteReader& in) {
   while (!in.done()) {
     const LastValueRecord record = LastValueRecord::read(in);
     const EventKind kind = kind_of(record.symbol);
-    if (in.ok() && kind != EventKind::state) {
-      add_point(series_for(SeriesKind::counter, stream, kNoTrack, site_of(record.symbol)),
-                {record.time, record.number, kNoTrack, kind == EventKind::counter_real, {}});
+    const std::optional<Destination> to = destination_of(kind, TrackKind::zones);
+    if (in.ok() && to && to->kind == SeriesKind::counter) {
+      add_point(series_for(SeriesKind::counter, stream, kNoTrack, site_of(record.symbol), to->signal),
+                {record.time, record.number, kNoTrack, kind != EventKind::counter_integer, {}});
     }
   }
 }

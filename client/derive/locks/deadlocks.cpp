@@ -50,8 +50,9 @@ void Locks::report(const std::vector<TrackIndex>& cycle) {
     text += fmt::format("{} {} waits ", index == 0 ? ':' : ';', title(cycle[index]));
     text += wait.joined != 0 ? "to join " + next : fmt::format("for {}, which {} holds", name_of(wait, cycle), next);
   }
-  if (std::any_of(cycle.begin(), cycle.end(),
-                  [&](TrackIndex track_index) { return context_.writer.track_at(track_index).may_have_lost_events; }))
+  if (!context_.is_summarized && std::any_of(cycle.begin(), cycle.end(), [&](TrackIndex track_index) {
+        return context_.writer.track_at(track_index).may_have_lost_events;
+      }))
     text += "; unless the lost events ended it";
   context_.writer.remark(Remark::of_deadlock(text));
 }

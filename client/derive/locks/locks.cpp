@@ -127,7 +127,11 @@ void Locks::show(Group* group, TrackIndex thread, int more_holds, Nanos time) {
     // A hold that is discovered during a wait must not split the wait's zone.
     if (!row.open.empty() && row.open.size() < wanted_.size() && row.open.back() == wanted_.back()) return;
   }
-  const auto same = static_cast<uint32_t>(std::ranges::mismatch(wanted_, row.open).in1 - wanted_.begin());
+  auto same = static_cast<uint32_t>(std::ranges::mismatch(wanted_, row.open).in1 - wanted_.begin());
+  if (is_end_unknown_ && same < row.open.size()) {
+    writer.cut(row.track, time);
+    same = 0;
+  }
   writer.leave(row.track, same, time);
   for (const uint32_t site : std::span(wanted_).subspan(same)) writer.begin(row.track, site, time);
   row.open.swap(wanted_);
@@ -242,8 +246,10 @@ void Locks::end_wait(TrackIndex thread, Nanos time, std::optional<TrackIndex> co
   --lock.waiters;
   note_stack(thread, wait, time);
   show(wait.group, thread, 0, time);
-  if (wait.group != nullptr && --wait.group->tracks->waiters == 0)
-    context_.writer.leave(wait.group->tracks->head, 0, time);
+  if (wait.group != nullptr && --wait.group->tracks->waiters == 0) {
+    const uint32_t head = wait.group->tracks->head;
+    is_end_unknown_ ? context_.writer.cut(head, time) : context_.writer.leave(head, 0, time);
+  }
   if (!context || wait.group == nullptr) return;
   trace(thread, wait, time);
   Holder waker = lock.waker;
@@ -279,6 +285,7 @@ void Locks::forget(TrackIndex thread, Nanos time, bool has_ended) {
   if (has_ended && peer != peers_.end() && peer->second.thread == thread) peer->second.end = time;
   const auto found = users_.find(thread);
   if (found == users_.end()) return;
+  is_end_unknown_ = !has_ended;
   end_wait(thread, time, std::nullopt);
   for (const uint64_t address : std::vector(found->second.held)) {
     Lock& lock = locks_[address];
@@ -288,10 +295,51 @@ void Locks::forget(TrackIndex thread, Nanos time, bool has_ended) {
     // Another thread may yet release the lock.
     context_.is_partial = true;
   }
+  is_end_unknown_ = false;
   if (!has_ended) return;
   for (Tracks* tracks : found->second.tracks) context_.close(tracks->rows.extract(thread).mapped().track, time);
   last_user_ = nullptr;
   users_.erase(found);
+}
+
+void Locks::cut_all(Nanos time) {
+  for (const auto& [thread, user] : users_) forget(thread, time, false);
+}
+
+void Locks::reconcile(std::map<TrackIndex, std::vector<Step>>& listed, Nanos time) {
+  for (const auto& [thread, user] : users_) listed.try_emplace(thread);
+  // A thread's own blocks may reach further than the whole stream's progress.
+  for (auto& [thread, steps] : listed) reconcile(thread, steps, std::max(time, context_.writer.track_at(thread).time));
+}
+
+void Locks::reconcile(TrackIndex thread, std::vector<Step>& steps, Nanos time) {
+  User& user = user_of(thread);
+  const auto is_wait = [](const Step& step) { return step.kind() == EventKind::wait; };
+  if (const auto last = std::ranges::find(steps, EventKind::release, &Step::kind); last != steps.end())
+    user.last_released = last->key();
+  std::erase_if(steps, [](const Step& step) { return step.kind() == EventKind::release; });
+
+  is_end_unknown_ = true;
+  const auto is_same_wait = [&](const Step& step) {
+    return is_wait(step) && step.key() == user.wait->address && step.time == user.wait->since;
+  };
+  if (user.wait && std::erase_if(steps, is_same_wait) == 0) end_wait(thread, time, std::nullopt);
+  for (const uint64_t address : std::vector(user.held)) {
+    Lock& lock = locks_[address];
+    const auto holder = std::ranges::find(lock.holders, thread, &Holder::thread);
+    const auto takes_it = [&](const Step& step) { return !is_wait(step) && step.key() == address; };
+    if (const auto first = std::ranges::find_if(steps, takes_it);
+        first != steps.end() && first->time == holder->since) {
+      holder->count = static_cast<uint32_t>(std::erase_if(steps, takes_it));
+    } else {
+      drop(address, lock, static_cast<size_t>(holder - lock.holders.begin()), time);
+    }
+  }
+  is_end_unknown_ = false;
+
+  if (!user.wait && user.held.empty()) return;
+  for (const Tracks* tracks : user.tracks) context_.writer.confirm(tracks->rows.at(thread).track);
+  if (user.wait && user.wait->group != nullptr) context_.writer.confirm(user.wait->group->tracks->head);
 }
 
 void Locks::end(Nanos time) {

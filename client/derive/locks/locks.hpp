@@ -16,8 +16,14 @@ class Locks {
 
   /// `context` is the index of the task that the step's thread is running, or else that of the thread.
   void take(const Step& step, TrackIndex context);
-  /// Ends the thread's wait and its holds, because its events before `time` are unknown or it has ended.
+  /// Ends the thread's wait and its holds, because it has ended. Or else its events after `time` are unknown, and they
+  /// stay unfinished.
   void forget(TrackIndex thread, Nanos time, bool has_ended);
+  /// Leaves all threads' waits and holds unfinished.
+  void cut_all(Nanos time);
+  /// After a gap that began at `time` or later: `listed` has each thread's steps from a summary. Waits and holds that
+  /// are not listed stay unfinished. Those that are go on, and their steps are removed.
+  void reconcile(std::map<TrackIndex, std::vector<Step>>& listed, Nanos time);
   /// Registers the thread's system id, so that a join can find the thread.
   void note_thread(TrackIndex thread);
   /// Reports deadlocks. All steps before `time` must have been taken.
@@ -100,6 +106,7 @@ class Locks {
   void drop(uint64_t address, Lock& lock, size_t holder, Nanos time);
   void begin_wait(const Step& step);
   void end_wait(TrackIndex thread, Nanos time, std::optional<TrackIndex> context);
+  void reconcile(TrackIndex thread, std::vector<Step>& steps, Nanos time);
   void note_stack(TrackIndex thread, const Wait& wait, Nanos time);
   void trace(TrackIndex thread, const Wait& wait, Nanos time);
   [[nodiscard]] std::vector<TrackIndex> blockers_of(TrackIndex thread, Nanos time) const;
@@ -120,6 +127,7 @@ class Locks {
   std::set<TrackIndex> waiting_;
   std::unordered_map<uint32_t, Peer> peers_;  // by the system's id
   std::array<uint32_t, 2> waiter_sites_{};
+  bool is_end_unknown_ = false;  // set while waits and holds are being left unfinished
   Nanos next_check_ = kStartOfTime;
 };
 

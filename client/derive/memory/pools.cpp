@@ -2,6 +2,8 @@
 
 #include <cassert>
 
+#include <fmt/core.h>
+
 #include "client/capture/model/totals.hpp"
 
 namespace kymo::derive {
@@ -148,6 +150,46 @@ bool Pools::take_resize(const Step& step, RepairPolicy policy) {
     change(*pool, *block, true, step.time);
   }
   return true;
+}
+
+bool Pools::set_aside(const Step& allocation) {
+  const NameId name = context_.name_of(allocation);
+  Pool* pool = allocation.key() != 0 ? pool_of(name, allocation.time) : nullptr;
+  const auto block = pool != nullptr ? remove(*pool, key_in(*pool, name, allocation.key())) : std::nullopt;
+  if (block) set_aside_.emplace_back(pool, *block);
+  return block.has_value();
+}
+
+void Pools::free_all_but_set_aside(Nanos time) {
+  for (const Resize& resize : std::exchange(resizes_, {}))
+    change(*resize.pool, resize.block, true, std::max(time, resize.pool->last));
+  for (auto& entry : pools_) {
+    Pool& pool = entry.second;
+    const auto count_as_freed = [&](const BlockTable::Block& block) {
+      change(pool, block, true, std::max(time, pool.last));
+    };
+    if (pool.blocks.size() != 0) std::ranges::for_each(pool.blocks.take_all(), count_as_freed);
+    pool.spilled.drain(count_as_freed);
+  }
+  blocks_in_memory_ = 0;
+  flush();
+  for (const auto& [pool, block] : std::exchange(set_aside_, {})) {
+    if (pool->blocks.find(block.address) == nullptr) add(*pool, block);
+  }
+}
+
+void Pools::write_off_at_pause(Nanos time) {
+  for (auto& [name, pool] : pools_) {
+    if (pool.live == 0 || std::exchange(pool.has_written_off, true)) continue;
+    context_.writer.remark(
+        {fmt::format("whether the blocks of '{}' that were live at a pause ({} bytes at the first) were freed is "
+                     "unknown, so they are not counted as live from there on",
+                     context_.text(name), pool.live),
+         true});
+  }
+  // A peak just before the pause must not share its time with the drop.
+  flush();
+  free_all_but_set_aside(time);
 }
 
 void Pools::write(const Pool& pool, std::span<Change> changes, Nanos time) {

@@ -26,6 +26,13 @@ class Pools {
   void finish_resize(TrackIndex thread, Nanos time);
   void flush();
 
+  /// After a gap: marks the block of this allocation as still live. Returns false if there is no such block.
+  bool set_aside(const Step& allocation);
+  /// Counts all other blocks as freed at `time`.
+  void free_all_but_set_aside(Nanos time);
+  /// Stops counting all blocks as live, with a warning, because any may be freed unseen after `time`.
+  void write_off_at_pause(Nanos time);
+
  private:
   struct Change {
     uint32_t track = 0;
@@ -42,6 +49,7 @@ class Pools {
     int64_t live = 0;
     int64_t peak = 0;
     bool has_changed = false;
+    bool has_written_off = false;
 
     // The changes within the current tick.
     std::vector<Change> changes;
@@ -76,6 +84,7 @@ class Pools {
   std::pair<const NameId, Pool>* last_pool_ = nullptr;
   std::vector<Pool*> changed_;   // since the last flush of all
   std::vector<Resize> resizes_;  // at most one for each thread
+  std::vector<std::pair<Pool*, BlockTable::Block>> set_aside_;
   size_t blocks_in_memory_ = 0;
 };
 

@@ -30,16 +30,32 @@ Status SpilledBlocks::add(std::span<const LiveBlock> blocks) {
   return {};
 }
 
+void SpilledBlocks::read_page(Run& run, size_t number) const {
+  if (std::exchange(run.page_number, number) == number) return;
+  const size_t first = number * kBlocksInPage;
+  run.page.resize(std::min(kBlocksInPage, run.is_taken.size() - first));
+  const MutableBytes bytes(reinterpret_cast<uint8_t*>(run.page.data()), run.page.size() * sizeof(LiveBlock));
+  if (!file_.read_at(run.offset + first * sizeof(LiveBlock), bytes)) run.page.clear();
+}
+
+void SpilledBlocks::drain(const std::function<void(const LiveBlock&)>& visit) {
+  for (Run& run : runs_) {
+    for (size_t number = 0; number < run.page_starts.size(); ++number) {
+      read_page(run, number);
+      for (size_t index = 0; index < run.page.size(); ++index) {
+        if (!run.is_taken[number * kBlocksInPage + index]) visit(run.page[index]);
+      }
+    }
+  }
+  runs_.clear();
+}
+
 std::optional<LiveBlock> SpilledBlocks::take(Run& run, uint64_t address) const {
   if (address < run.page_starts.front() || address > run.last_address) return std::nullopt;
   const auto number =
       static_cast<size_t>(std::ranges::upper_bound(run.page_starts, address) - run.page_starts.begin() - 1);
   const size_t first = number * kBlocksInPage;
-  if (std::exchange(run.page_number, number) != number) {
-    run.page.resize(std::min(kBlocksInPage, run.is_taken.size() - first));
-    const MutableBytes bytes(reinterpret_cast<uint8_t*>(run.page.data()), run.page.size() * sizeof(LiveBlock));
-    if (!file_.read_at(run.offset + first * sizeof(LiveBlock), bytes)) run.page.clear();
-  }
+  read_page(run, number);
   const auto found = std::ranges::find(run.page, address, &LiveBlock::address);
   const size_t index = first + static_cast<size_t>(found - run.page.begin());
   if (found == run.page.end() || run.is_taken[index]) return std::nullopt;

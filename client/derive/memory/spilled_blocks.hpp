@@ -1,6 +1,7 @@
 // Keeps the live allocations that no longer fit in memory in a temporary file, so that each free still finds its size.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "client/capture/storage/file.hpp"
@@ -14,6 +15,8 @@ class SpilledBlocks {
   Status add(std::span<const BlockTable::Block> blocks);
   /// Removes and returns the block with this address.
   std::optional<BlockTable::Block> take(uint64_t address);
+  /// Removes all blocks, and gives each to `visit`.
+  void drain(const std::function<void(const BlockTable::Block&)>& visit);
 
   [[nodiscard]] bool empty() const { return runs_.empty(); }
 
@@ -30,6 +33,7 @@ class SpilledBlocks {
     std::vector<BlockTable::Block> page;
   };
 
+  void read_page(Run& run, size_t number) const;
   std::optional<BlockTable::Block> take(Run& run, uint64_t address) const;
 
   File file_;

@@ -20,7 +20,9 @@ bool Spans::take(const Step& step, RepairPolicy policy) {
   if (!fits && policy == RepairPolicy::may_wait) return false;
   if (!fits) context_.suspect(begins ? Problem::reused_id : Problem::end_without_span, step);
 
-  const EventKind how = begins ? EventKind::cut : EventKind::end;
+  const auto expected = expected_.empty() ? expected_.end() : expected_.find(key);
+  const EventKind how = begins || expected != expected_.end() ? EventKind::cut : EventKind::end;
+  if (expected != expected_.end() && step.time >= expected->second) expected_.erase(expected);
   if (in_row != open_.end()) {
     OverlapRows& overlap_rows = rows_[key.name].overlap_rows;
     context_.writer.add(overlap_rows[in_row->second].track, make_symbol(how), step.time);
@@ -91,6 +93,23 @@ void Spans::write_late(const NamedId& key, const Waiting& span, EventKind how, N
   }
   context_.writer.add(track, make_symbol(EventKind::zone_number), span.time, static_cast<int64_t>(key.id));
   context_.writer.add(track, make_symbol(how), time);
+}
+
+void Spans::cut_except(const std::set<NamedId>& kept, Nanos time) {
+  std::erase_if(open_, [&](const auto& span) {
+    OverlapRows& overlap_rows = rows_[span.first.name].overlap_rows;
+    if (kept.contains(span.first)) {
+      context_.writer.confirm(overlap_rows[span.second].track);
+      return false;
+    }
+    context_.writer.cut(overlap_rows[span.second].track, time);
+    overlap_rows.give_back(span.second);
+    return true;
+  });
+  std::erase_if(waiting_, [&](const auto& span) {
+    if (!kept.contains(span.first)) write_late(span.first, span.second, EventKind::cut, time);
+    return !kept.contains(span.first);
+  });
 }
 
 void Spans::end(Nanos time) {

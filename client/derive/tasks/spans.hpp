@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "client/derive/overlap_rows.hpp"
 
@@ -14,6 +15,12 @@ class Spans {
   explicit Spans(CorrelationContext& context) : context_(context) {}
 
   bool take(const Step& step, RepairPolicy policy);
+  [[nodiscard]] bool is_open(const NamedId& key) const { return open_.contains(key) || waiting_.contains(key); }
+  /// Announces a step from a summary. A summary has only the latest event of each id, so until `time` an end may belong
+  /// to another span than the one that seems open. That span stays unfinished.
+  void expect_from_summary(const NamedId& key, Nanos time) { expected_[key] = time; }
+  /// Leaves all other open spans unfinished at `time`, because they may have ended unseen after that.
+  void cut_except(const std::set<NamedId>& kept, Nanos time);
   /// Writes the spans that have no row and are still open.
   void end(Nanos time);
 
@@ -38,6 +45,7 @@ class Spans {
   std::unordered_map<NameId, Rows> rows_;
   std::unordered_map<NamedId, uint32_t, NamedId::Hash> open_;  // the row of each open span
   std::unordered_map<NamedId, Waiting, NamedId::Hash> waiting_;
+  std::unordered_map<NamedId, Nanos, NamedId::Hash> expected_;
 };
 
 }  // namespace kymo::derive

@@ -48,20 +48,42 @@ bool Tasks::evict(TaskGroup& group, Nanos time) {
   const auto id = std::ranges::find_if(group.by_last_run,
                                        [&](uint64_t each) { return tasks_.at(each).state != RunState::running; });
   if (id == group.by_last_run.end()) return false;
-  const Task task = std::move(tasks_.extract(*id).mapped());
   context_.note_limit(
       "more tasks named '{}' exist at once than have rows (16,384); is a destroy missing? Those that "
       "have not run for longest give up their rows: their open zones are unfinished, and their time "
       "until they next run is left out",
-      context_.text(task.name));
+      context_.text(tasks_.at(*id).name));
   context_.is_partial = true;
-  for (const uint32_t track : {task.row.track, task.row.states})
-    context_.writer.add(track, make_symbol(EventKind::cut), time);
-  group.rows.give_back(task.number);
-  if (evicted_.size() == kMostEvicted) shed_oldest(evicted_, [](uint64_t, const Evicted&) {});
-  evicted_[*id] = {time};
-  group.by_last_run.erase(id);
+  set_aside(*id, time);
   return true;
+}
+
+void Tasks::cut_rows(const Task& task, Nanos time) {
+  for (const uint32_t track : {task.row.track, task.row.states}) context_.writer.cut(track, time);
+  names_[task.name].rows.give_back(task.number);
+}
+
+void Tasks::set_aside(uint64_t id, Nanos time) {
+  const Task task = std::move(tasks_.extract(id).mapped());
+  cut_rows(task, time);
+  names_[task.name].by_last_run.erase(task.order);
+  if (evicted_.size() == kMostEvicted) shed_oldest(evicted_, [](uint64_t, const Evicted&) {});
+  evicted_[id] = {time};
+}
+
+void Tasks::cut(TrackIndex thread, Nanos time) {
+  const auto found = carriers_.find(thread);
+  if (found == carriers_.end() || found->second.task == nullptr) return;
+  Carrier& carrier = found->second;
+  const Task& task = *std::exchange(carrier.task, nullptr);
+  if (carrier.track != 0) context_.writer.cut(carrier.track, time);
+  carrier.stand_in ? cut_rows(task, time) : set_aside(*task.order, time);
+  carrier.stand_in.reset();
+}
+
+void Tasks::cut_all(Nanos time) {
+  for (const auto& [thread, carrier] : carriers_) cut(thread, time);
+  while (!tasks_.empty()) set_aside(tasks_.begin()->first, time);
 }
 
 Tasks::Task* Tasks::add(const Step& step) {

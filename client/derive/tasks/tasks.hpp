@@ -20,8 +20,13 @@ class Tasks {
   bool take(const Step& step, RepairPolicy policy);
   /// Processes a step with kInTask, by writing it to the track of the task that its thread is running.
   void take_inside(const Step& step);
-  /// Leaves the thread's task, because the thread's events before `time` are unknown or it has ended.
+  /// Leaves the thread's task, if it runs one.
   void forget(TrackIndex thread, Nanos time, bool has_ended);
+  /// Stops the thread's task and its zones as unfinished, because the thread's events after `time` are unknown. The
+  /// task gets a row again when it is next seen.
+  void cut(TrackIndex thread, Nanos time);
+  /// Does the same for every task, since any may have run or ended unseen.
+  void cut_all(Nanos time);
 
   /// The track of the task that the thread is running, or else the thread's own track.
   [[nodiscard]] TrackIndex context_of(TrackIndex thread) const;
@@ -67,6 +72,10 @@ class Tasks {
   std::optional<Task> create(const Step& step);
   /// Takes the row from the task of that name that has not run for longest. Returns false if all are running.
   bool evict(TaskGroup& group, Nanos time);
+  /// Stops the task's zones and states as unfinished, and frees its row.
+  void cut_rows(const Task& task, Nanos time);
+  /// Moves a task that is on no thread from `tasks_` to `evicted_`.
+  void set_aside(uint64_t id, Nanos time);
   /// Adds a task that is not in `tasks_`. Returns null if the task can get no row.
   Task* add(const Step& step);
   void destroy(Task& task, const Step& step);
