@@ -17,8 +17,10 @@ target_link_libraries(kymo-workload-kymo PRIVATE Kymo::kymo)
 
 add_executable(kymo-workload-locking locking.cpp)
 target_link_libraries(kymo-workload-locking PRIVATE kymo_tests_headers Kymo::kymo -pthread)
+add_executable(kymo-workload-summarized summarized.cpp)
+target_link_libraries(kymo-workload-summarized PRIVATE kymo_tests_headers Kymo::kymo -pthread)
 add_executable(kymo-workload-allocating allocating.cpp)
-foreach(target kymo-workload-locking kymo-workload-allocating)
+foreach(target kymo-workload-locking kymo-workload-summarized kymo-workload-allocating)
   target_compile_options(${target} PRIVATE -O2 -g1)
 endforeach()
 
@@ -31,13 +33,14 @@ add_executable(kymo-workload-simdjson simdjson.cpp)
 target_link_libraries(kymo-workload-simdjson PRIVATE third_party::simdjson)
 
 add_executable(kymo-bench analysis.cpp chart.cpp frames.cpp importing.cpp interaction.cpp live.cpp main.cpp
-                          recording.cpp results.cpp scale.cpp soak.cpp threads.cpp tracing.cpp variant.cpp watching.cpp)
+                          recording.cpp results.cpp scale.cpp soak.cpp summary.cpp threads.cpp tracing.cpp variant.cpp
+                          watching.cpp)
 target_compile_definitions(kymo-bench PRIVATE KYMO_CHART="${PROJECT_BINARY_DIR}/benchmark.svg")
 target_link_libraries(kymo-bench PRIVATE kymo_test_screens)
 kymo_compile_in_batches(kymo-bench)
 
 # Only `./run bench` builds the benchmark, and the lint compiles it. The tests use one of its workloads.
 set(only_for_bench kymo-workload-bare kymo-workload-none kymo-workload-locking kymo-workload-allocating
-                   kymo-workload-simdjson kymo-calls-plain)
+                   kymo-workload-simdjson kymo-workload-summarized kymo-calls-plain)
 set_target_properties(kymo-bench ${only_for_bench} PROPERTIES EXCLUDE_FROM_ALL ON)
 add_dependencies(kymo-bench ${only_for_bench})

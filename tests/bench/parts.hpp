@@ -38,6 +38,7 @@ void measure_locks(const std::string& path, Results& results);
 void measure_memory(const std::string& path, Results& results);
 
 void measure_importing(const std::string& path, Results& results);
+void measure_summary(Results& results);
 void measure_live(Results& results);
 void measure_watching(Results& results);
 void soak(int minutes, Results& results);
