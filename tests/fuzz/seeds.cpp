@@ -2,6 +2,7 @@
 #include "tests/fuzz/seeds.hpp"
 
 #include "client/derive/track_deriver.hpp"
+#include "common/format/summary.hpp"
 #include "tests/fuzz/all_queries.hpp"
 #include "tests/support/folder.hpp"
 #include "tests/support/observation_builder.hpp"
@@ -121,6 +122,20 @@ Input rare_things() {
     LastValueRecord{make_symbol(EventKind::counter_real, 1), 5, pack_real(0.5)}.write(body);
     LastValueRecord{make_symbol(EventKind::state, 1), 5, 1}.write(body);
   });
+  put_chunk(out, ChunkKind::summary, [](Buffer& body) {
+    const std::string fields = test::fields_of({0, 1});
+    Buffer locks;
+    locks.put_uint(100);
+    locks.put_text("holder");
+    SummaryRecord{make_symbol(EventKind::acquire, 1), 3, 1}.write(locks, {});
+    SummaryRecord{make_symbol(EventKind::wait, 1), 1, 1, fields}.write(locks, {});
+    body.put_uint(kSummaryFirst | kSummaryLast);
+    SummaryHeader{4, 2, false, false, {{{1, 0, 1}}}}.write(body);
+    SummaryRecord{make_symbol(EventKind::rejoin), 4, 0, as_text(locks.written()), 7}.write(body, {});
+    for (const EventKind kind : {EventKind::state, EventKind::span, EventKind::allocate})
+      SummaryRecord{make_symbol(kind, 1), 1, 1, fields, 7, 1, true}.write(body, {});
+  });
+  put_chunk(out, ChunkKind::pause, [](Buffer& body) { body.put_int(40); });
   const auto block = std::make_unique<BlockWriter>();
   block->reset(10);
   block->add(make_symbol(EventKind::begin, 2), 10);

@@ -73,6 +73,8 @@ class StreamBuilder {
 
   [[nodiscard]] size_t depth(uint32_t thread) const { return writers_[thread].stack.size(); }
   [[nodiscard]] Bytes bytes() { return stream_.written(); }
+  /// For appending a chunk of any other kind.
+  [[nodiscard]] Buffer& stream() { return stream_; }
 
   std::vector<std::vector<TrueZone>> zones;  // by thread, in order of beginning
   std::vector<std::vector<TrueAmount>> amounts;

@@ -10,3 +10,10 @@ kymo_suites(kymo-causes-tests causes_cuts causes_limits causes_programs causes_s
 
 add_executable(kymo-causes-subject subject.cpp)
 target_link_libraries(kymo-causes-subject PRIVATE Kymo::kymo -pthread)
+
+# Late joins, gaps and pauses.
+kymo_test_program(kymo-gaps-tests gaps_test.cpp summary_test.cpp)
+kymo_suites(kymo-gaps-tests causes_gaps causes_summaries)
+
+add_executable(kymo-gaps-subject gaps_subject.cpp)
+target_link_libraries(kymo-gaps-subject PRIVATE kymo_server_headers kymo_common_headers Kymo::kymo -pthread)

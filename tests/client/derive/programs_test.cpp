@@ -257,7 +257,7 @@ TEST_CASE("what began before the history is no mistake, and its state is known")
   check_no_repairs(recording);
   CHECK(info(recording.path).counter_points < 300'000);
   CHECK(recording.column({"stats", "--states", "--sort", "name"}, "value") == "busy calm ");
-  CHECK(recording.rows({"stats", "--locks"}).at("held").at("hold_count") == 1);
+  CHECK(recording.rows({"stats", "--locks"}).at("held").at("hold_count") == 2);
   CHECK(recording.column({"stats", "--task", "(unknown task)", "--while", "mode=calm"}, "name") ==
         "(unknown task) inner ");
 }
