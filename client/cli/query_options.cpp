@@ -178,7 +178,7 @@ void QueryCommands::add_path() {
       *app_.add_subcommand("path", "Print the flows, waits and wake-ups that a call waited for: its critical path");
   command.footer("Examples:\n  kymo path run.kymo update\n  kymo path run.kymo update --at 1.25s");
   add_query(command, path_);
-  command.add_option("NAME", path_.name, "A zone's name")->required()->type_name("");
+  command.add_option("NAME", path_.name, "A zone, a sampled function, a wait or a thread's state")->required()->type_name("");
   add_time(command, "--at", path_.at, "The call that is open then, and not the longest");
   add_context(command, path_);
   command.callback([this] {

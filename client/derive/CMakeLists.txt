@@ -1,10 +1,10 @@
 kymo_layer(derive
   SOURCES
-    correlation_context.cpp correlator.cpp opening.cpp overlap_rows.cpp sequencer.cpp state_rows.cpp track_deriver.cpp
-    track_writer.cpp
+    correlation_context.cpp correlator.cpp correlator_gaps.cpp opening.cpp overlap_rows.cpp received_summary.cpp
+    sequencer.cpp state_rows.cpp track_deriver.cpp track_writer.cpp
     locks/deadlocks.cpp locks/futex_stacks.cpp locks/locks.cpp
     memory/pools.cpp memory/spilled_blocks.cpp
-    samples/sample_tracks.cpp samples/sample_zones.cpp samples/sample_deriver.cpp samples/stack_frames.cpp
+    samples/sample_deriver.cpp samples/sample_tracks.cpp samples/sample_zones.cpp samples/stack_frames.cpp
     samples/symbol_table.cpp samples/thread_account.cpp samples/traces.cpp
     scheduling/charts.cpp scheduling/polled_states.cpp scheduling/scheduler.cpp
     tasks/flows.cpp tasks/spans.cpp tasks/tasks.cpp
