@@ -91,11 +91,13 @@ std::optional<Report> report_on_locks(const ReportContext& context) {
   report.add_column("idle_count", {"Idle waits", "On a condition, or to join a thread", Form::count, 3});
   for (const auto& [name, states] : locks) {
     const auto& [waits, holds, idles] = states;
-    Report::Row& row = report.add_row(
-        name,
-        {to_double(waits.inclusive), to_double(waits.count()), longest_of(waits), to_double(holds.inclusive),
-         to_double(holds.count()), to_double(idles.inclusive), to_double(idles.count())},
-        with_unfinished(context.text(kinds[name]), waits));
+    const bool knows_holds = context.text(kinds[name]) != kFutexKind;
+    Report::Row& row =
+        report.add_row(name,
+                       {to_double(waits.inclusive), to_double(waits.count()), longest_of(waits),
+                        knows_holds ? to_double(holds.inclusive) : NAN, knows_holds ? to_double(holds.count()) : NAN,
+                        to_double(idles.inclusive), to_double(idles.count())},
+                       with_unfinished(context.text(kinds[name]), waits));
     row.texts.emplace_back("kind", context.text(kinds[name]));
     const NameRow& shown = waits.count() != 0 ? waits : idles.count() != 0 ? idles : holds;
     report.table.rows.back().name = shown.name;

@@ -86,6 +86,8 @@ constexpr std::string_view kWeightMetric = "weight";
 constexpr std::string_view kHolding = "holding ";
 constexpr std::string_view kWaitingFor = "waiting for ";
 constexpr std::string_view kIdleOn = "idle on ";
+/// The unit of the sites of futex waits. Who holds such a lock is not seen.
+constexpr std::string_view kFutexKind = "futex";
 
 constexpr uint32_t kActiveColor = 0xe5645c;
 constexpr uint32_t kNeutralColor = 0x4fb87c;

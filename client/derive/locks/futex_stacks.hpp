@@ -9,9 +9,6 @@
 
 namespace kymo::derive {
 
-/// The unit of the sites of futex waits.
-constexpr std::string_view kFutexKind = "futex";
-
 struct FutexWait {
   bool is_idle = false;  // on a condition variable, a future or a parked thread; any other wait is contention
   std::string caller;    // the innermost function outside the libraries that implement waiting, or empty
