@@ -39,7 +39,8 @@ void Indexer::read_sites(uint32_t stream, ByteReader& in) {
 
 bool Indexer::read_track(uint32_t stream, ByteReader& in) {
   TrackRecord record = TrackRecord::read(in);
-  for (std::string* text : {&record.name, &record.event, &record.unit}) text->resize(bounded(*text).size());
+  for (std::string* text : {&record.name, &record.event, &record.unit, &record.command, &record.title})
+    text->resize(bounded(*text).size());
   if (!in.ok() || (record.id < kFirstTrackId) != (record.kind == TrackKind::zones)) return false;
   const std::map<uint32_t, TrackIndex>& known = stream_tracks_[stream].tracks;
   if (record.kind == TrackKind::zones) {
@@ -52,7 +53,7 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
     if (track_index == kNoTrack) return true;
     Track& declared = tracks_[track_index].edit();
     std::tie(declared.parent, declared.system_id, declared.name) = std::tie(owner, record.system_id, record.name);
-    declared.start = record.start;
+    declared.start = declared.first_seen = record.start;
     registry_.link(tracks_, track_index);
     return true;
   }
@@ -71,13 +72,15 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
     track.kind = record.kind;
     track.precision = record.precision;
     track.system_id = record.system_id;
-    track.start = record.start;
+    track.start = track.first_seen = record.start;
+    track.is_accounted = record.is_accounted && record.kind == TrackKind::samples;
     track.event = dictionary_.add_name(record.event);
     track.unit = dictionary_.add_name(record.unit);
     relate(track_index, record);
   } else if (track.kind == TrackKind::process) {
     registry_.rename(track.process, record.name);
   }
+  if (track.kind == TrackKind::process) registry_.describe(track.process, record, is_new);
   registry_.link(tracks_, track_index);
   return true;
 }

@@ -61,6 +61,8 @@ TrackIndexer::Outcome TrackIndexer::add(const Block& block, Extent extent, const
   }
   track_.next_sequence = header.sequence + 1;
   track_.time = header.end;
+  track_.first_seen = std::min(track_.first_seen, header.start);
+  track_.end = (header.flags & kBlockThreadEnded) != 0 ? header.end : kEndOfTime;
   track_.may_have_lost_events = false;
   track_.depth = std::max(track_.depth, block.max_depth);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "client/capture/model/sample_frames.hpp"
+
 namespace kymo::capture {
 namespace {
 
@@ -70,7 +72,18 @@ NameId Dictionary::intern(std::string_view text) {
   return name_ids_[names_[id].text] = id;
 }
 
+void Dictionary::note_module(NameId name, NameId module) {
+  if (module != 0) is_only_in_kernel_.try_emplace(name, true).first->second &= text(module) == kKernelModule;
+}
+
+bool Dictionary::is_kernel_name(NameId name) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = is_only_in_kernel_.find(name);
+  return found != is_only_in_kernel_.end() && found->second;
+}
+
 SiteId Dictionary::intern(const Site& site) {
+  note_module(site.name, site.module);
   if (site.color != 0) site_colors_.try_emplace(site.name, site.color);
   if (const auto found = site_ids_.find(site); found != site_ids_.end()) return found->second;
   return sites_.size() < StableList<Site>::kCapacity ? site_ids_[site] = sites_.push(site) : 0;

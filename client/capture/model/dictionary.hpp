@@ -91,6 +91,8 @@ class Dictionary {
 
   /// The colour of the first site of that name that has one, or 0.
   uint32_t site_color(NameId name);
+  /// Whether the name is that of kernel code, and of no code in another module.
+  [[nodiscard]] bool is_kernel_name(NameId name) const;
 
   /// The site of the first label with that name, or 0. With `needs_module`, macros' sites are skipped.
   [[nodiscard]] SiteId first_site_of(NameId name, bool needs_module = false) const;
@@ -165,6 +167,7 @@ class Dictionary {
   void write_shown_names(Buffer& out);
   void read_shown_names(ByteReader& in);
 
+  void note_module(NameId name, NameId module);
   NameId intern(std::string_view text);
   SiteId intern(const Site& site);
   /// Moves the core or track that the format stores as a derived site's line into its own field.
@@ -180,6 +183,7 @@ class Dictionary {
   std::unordered_map<Site, SiteId, Hash> site_ids_;
   std::unordered_map<Label, LabelId, Hash> label_ids_;
   std::unordered_map<NameId, uint32_t> site_colors_;
+  std::unordered_map<NameId, bool> is_only_in_kernel_;  // for the names of machine code
   std::vector<std::vector<LabelId>> stream_sites_;  // two tables for each stream: its own sites, then its derived sites
   std::map<std::pair<uint32_t, uint32_t>, LabelId> sparse_sites_;  // by stream and id; a table would be mostly holes
   uint32_t run_time_names_ = 0;

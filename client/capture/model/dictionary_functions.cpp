@@ -82,6 +82,7 @@ void Dictionary::show_as(SiteId id, NameId name) {
   const NameId before = std::exchange(function.shown, name);
   if (before == name) return;
   for (const LabelId label : function.labels) labels_[label].show(name);
+  note_module(name, site(id).module);
   if (site(id).color != 0) site_colors_.try_emplace(name, site(id).color);
   if (!may_be_indexed) return;
   outdated_names_.insert(before);

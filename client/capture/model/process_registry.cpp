@@ -124,6 +124,14 @@ void ProcessRegistry::rename(ProcessIndex process, const std::string& name) {
   if (name.size() != kKernelsLongestName || !known.starts_with(name)) known = name;
 }
 
+void ProcessRegistry::describe(ProcessIndex process_index, const TrackRecord& record, bool is_first) {
+  Process& process = processes_[process_index];
+  if (record.parent_pid != 0) process.parent_pid = record.parent_pid;
+  if (is_first && record.command.empty() && record.title.empty()) return;
+  process.command = record.command;
+  process.title = record.title;
+}
+
 void ProcessRegistry::link(IndexedVector<TrackIndex, TrackIndexer>& tracks, TrackIndex track_index) {
   const auto at = [&](TrackIndex each) -> const Track& { return tracks[each].state(); };
   if (!at(track_index).traits().is_thread) return;

@@ -20,6 +20,9 @@ class ProcessRegistry {
   ProcessIndex add_observed(const std::vector<Stream>& streams, uint32_t stream, const TrackRecord& record);
 
   void rename(ProcessIndex process, const std::string& name);
+  /// Takes the parent, command and title from a process's track. A process may have a track from its server and one
+  /// from a watcher, so a track's first record erases nothing. A later one does, as after an exec.
+  void describe(ProcessIndex process_index, const TrackRecord& record, bool is_first);
   /// Notes the end of the process that `track` declared. Returns the streams that had been assigned to that process,
   /// but began after its end. The caller must pass each to `add_server` again.
   std::vector<uint32_t> end(const std::vector<Stream>& streams, const Track& track, Nanos time);

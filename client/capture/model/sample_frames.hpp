@@ -31,13 +31,22 @@ constexpr bool is_on_core(FrameKind kind) {
   return kind != FrameKind::runnable && kind != FrameKind::blocked;
 }
 
-/// For the site of a zone in a track of samples.
-inline FrameKind kind_of_frame(const Dictionary& dictionary, const Site& site) {
-  if (site.module != 0) return dictionary.text(site.module) == kKernelModule ? FrameKind::kernel : FrameKind::user;
-  const std::string& name = dictionary.text(site.name);
+/// For a frame that is in no module.
+inline FrameKind kind_of_frame(std::string_view name) {
   if (name == kUnsampledName) return FrameKind::unsampled;
   if (name == kRunnableName) return FrameKind::runnable;
   return name == kBlockedName || name.starts_with(kWaitPrefix) ? FrameKind::blocked : FrameKind::user;
+}
+
+/// For the site of a zone in a track of samples.
+inline FrameKind kind_of_frame(const Dictionary& dictionary, const Site& site) {
+  if (site.module != 0) return dictionary.text(site.module) == kKernelModule ? FrameKind::kernel : FrameKind::user;
+  return kind_of_frame(dictionary.text(site.name));
+}
+
+/// For a row of a table of samples, which stands for all frames of one name.
+inline FrameKind kind_of_name(const Dictionary& dictionary, NameId name) {
+  return dictionary.is_kernel_name(name) ? FrameKind::kernel : kind_of_frame(dictionary.text(name));
 }
 
 }  // namespace kymo::capture

@@ -7,6 +7,7 @@
 #include "client/capture/index/nodes/point_node.hpp"
 #include "client/capture/index/nodes/zone_node.hpp"
 #include "client/capture/model/annotations.hpp"
+#include "client/capture/model/lazy.hpp"
 #include "client/capture/model/tracks.hpp"
 
 namespace kymo::capture {
@@ -61,6 +62,10 @@ struct Process {
   bool is_observed = false;
   bool is_foreign = false;            // it is no part of the profiled program
   MachineIndex machine = kNoMachine;  // set only in a snapshot
+  // As in TrackRecord.
+  uint32_t parent_pid = 0;
+  std::string command;
+  std::string title;
 };
 
 /// A thread's zones, or a derived track.
@@ -96,6 +101,11 @@ struct Track {
   bool may_have_lost_events = false;  // events were lost since its last block, perhaps some of its own
   std::vector<OpenZone> stack;
   Nanos resumed_at = kStartOfTime;  // after its last gap or pause
+
+  bool is_accounted = false;  // as in TrackRecord
+  /// The first sign of the track's thread, or kEndOfTime. In a cut capture it may be before `start`.
+  Nanos first_seen = kEndOfTime;
+  Nanos end = kEndOfTime;  // kEndOfTime unless its thread's end was observed
 
   [[nodiscard]] const TrackTraits& traits() const { return traits_of(kind); }
 };
@@ -159,6 +169,9 @@ struct Series {
 
 using ProblemCounts = std::array<uint64_t, kProblemKinds>;
 
+struct ProcessLabels;
+struct ThreadLives;
+
 struct Snapshot {
   IndexedVector<MachineIndex, Machine> machines;  // derived from the streams, and not stored
   // An item keeps its index in these lists in all later snapshots, unless it is an inspector's track.
@@ -174,6 +187,9 @@ struct Snapshot {
   /// The tracks from this index on are inspectors' results. Their indices change when other tracks are added.
   size_t first_inspector = SIZE_MAX;
   Annotations annotations;  // as the file had them
+  // Read these through process_labels.hpp and thread_lives.hpp.
+  Lazy<ProcessLabels> process_labels;
+  Lazy<ThreadLives> thread_lives;
 };
 
 /// A track's index in a later snapshot. Only inspectors' tracks move, since they come after all others.

@@ -79,6 +79,7 @@ void visit_fields(auto& visit, Record& each) {
       visit(origin.recording, origin.window_from, origin.window_to, origin.context_from, origin.context_to);
   } else if constexpr (std::is_same_v<Plain, Process>) {
     visit(each.pid, each.name, each.end, each.is_observed, each.is_foreign);
+    if (visit.has_more()) visit(each.parent_pid, each.command, each.title);
   } else if constexpr (std::is_same_v<Plain, Remark>) {
     visit(each.text, each.is_warning);
   } else if constexpr (std::is_same_v<Plain, Track>) {
@@ -86,6 +87,13 @@ void visit_fields(auto& visit, Record& each) {
           each.joined_late, each.roots, each.next_sequence, each.time, each.may_have_lost_events, each.stack,
           each.resumed_at, each.process, each.kind, each.precision, each.schedule, each.event, each.unit, each.start,
           each.samples, each.is_of_handlers, each.parent, each.subject);
+    if (visit.has_more()) {
+      visit(each.is_accounted, each.first_seen, each.end);
+    } else if constexpr (!std::is_const_v<Record>) {
+      // Release 0.1.0 does not say whether the thread ended, so its life is taken to be that of its blocks.
+      if (is_time(each.start)) each.first_seen = each.start;
+      if (is_time(each.time)) each.end = each.time;
+    }
   } else {
     visit(each.kind, each.stream, each.track, each.name, each.unit, each.total.count, each.total.min, each.total.max,
           each.total.last, each.total.last_time, each.total.first_time, each.total.mean, each.roots, each.frames,
@@ -101,7 +109,8 @@ bool is_valid(const Stream& stream) {
 }
 
 bool is_valid(const Process& process) {
-  return is_time(process.end) || process.end == kEndOfTime;
+  return (is_time(process.end) || process.end == kEndOfTime) &&
+         std::max(process.command.size(), process.title.size()) <= kMaxTextBytes;
 }
 
 bool is_valid(const Remark& /*remark*/) {
@@ -110,6 +119,8 @@ bool is_valid(const Remark& /*remark*/) {
 
 bool is_valid(const Track& track) {
   return (is_time(track.time) || track.time == kStartOfTime) && track.depth <= kMaxDepth &&
+         (is_time(track.first_seen) || track.first_seen == kEndOfTime) &&
+         (is_time(track.end) || track.end == kEndOfTime) && (!track.is_accounted || track.kind == TrackKind::samples) &&
          (track.kind != TrackKind::process || track.process != kNoProcess) && follow_in_time(track.roots) &&
          (track.roots.empty() || track.roots.back().end <= track.time) &&
          (track.stack.empty() || track.stack.back().begin <= track.time);

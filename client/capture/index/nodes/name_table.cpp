@@ -43,6 +43,7 @@ void NameRow::read_numbers(ByteReader& in) {
 void NameRow::merge(const NameRow& other) {
   finished += other.finished;
   unfinished += other.unfinished;
+  unmeasured += other.unmeasured;
   add_to(inclusive, other.inclusive);
   add_to(self, other.self);
   min = std::min(min, other.min);

@@ -23,10 +23,12 @@ struct NameRow {
   // Of the finished zones' lengths.
   Nanos min = kEndOfTime;
   Nanos max = 0;
+  /// Zones that have ended, but whose CPU time is partly unknown, and which so have no length. Only queries set it.
+  uint64_t unmeasured = 0;
   __uint128_t sum = 0;
   __uint128_t squares = 0;
 
-  [[nodiscard]] uint64_t count() const { return finished + unfinished; }
+  [[nodiscard]] uint64_t count() const { return finished + unfinished + unmeasured; }
 
   void add_finished(Nanos length) {
     ++finished;

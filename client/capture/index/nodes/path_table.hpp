@@ -10,6 +10,7 @@ namespace kymo::capture {
 struct PathRow : NameRow {
   uint32_t parent = 0;
   LabelId label = kNoLabel;
+  Nanos unknown = 0;  // in a query of CPU time: the part of the zones' time whose scheduling was not observed
 };
 
 /// How much of a metric, such as bytes or samples, was recorded while a path was on top of the stack. An amount belongs
