@@ -124,7 +124,7 @@ vec4 paint(uvec2 texel, float height) {
 vec4 paint(uvec2 texel, float height) {
   if (place.y < float(texel.x)) return vec4(strip.w != 0 ? unpack(uint(strip.w)) : danger, 1);
   if (has(texel, OVERHEAD) && place.y > unit && place.y < 5.0 * unit) return vec4(neutral, 1);
-  return vec4(danger, !has(texel, GAP) ? 0.0 : is_on_stripe() ? 0.35 : 0.12);
+  return vec4(strip.w != 0 ? unpack(uint(strip.w)) : danger, !has(texel, GAP) ? 0.0 : is_on_stripe() ? 0.35 : 0.12);
 }
 
 #endif

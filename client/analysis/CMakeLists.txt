@@ -3,11 +3,11 @@ kymo_layer(analysis
     gate.cpp scope.cpp scope_walk.cpp thread_title.cpp units.cpp
     calls/annotation.cpp calls/call_tree.cpp calls/callers.cpp calls/comparison.cpp calls/flat_table.cpp
     calls/function_details.cpp calls/name_matching.cpp calls/source.cpp
-    reports/memory.cpp reports/print_options.cpp reports/report.cpp reports/summary.cpp reports/table.cpp
-    reports/topics.cpp reports/warnings.cpp
+    reports/memory.cpp reports/print_options.cpp reports/processes.cpp reports/report.cpp reports/summary.cpp
+    reports/table.cpp reports/topics.cpp reports/warnings.cpp
     search/detail_check.cpp search/function_scan.cpp search/line_scan.cpp search/node_scan.cpp search/pattern.cpp
     search/zone_query.cpp search/zone_search.cpp search/zone_timer.cpp
-    waits/links.cpp waits/scheduling.cpp
+    waits/coverage.cpp waits/idle_threads.cpp waits/links.cpp waits/sampled_time.cpp waits/scheduling.cpp
     zones/busy_range.cpp zones/distribution.cpp zones/events.cpp zones/frame_report.cpp zones/point_lookup.cpp
     zones/statistics.cpp zones/zone_lookup.cpp zones/zone_step.cpp
   USES kymo_capture kymo_symbols

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "client/analysis/zones/statistics.hpp"
+#include "client/capture/model/sample_frames.hpp"
 
 namespace kymo::analysis {
 
@@ -21,11 +22,14 @@ Gate::Piece Gate::piece_at(Nanos time) const {
   }
   for (const NameRow& row : statistics(reader_, snapshot_, {{kStartOfTime, leaf.begin}, {track_index_}})) {
     if (row.name == name_) piece.before = row.inclusive;
+    if (name_ == kAnyZone) add_to(piece.before, row.self);
   }
   const std::shared_ptr<const ZoneLeaf> zones = reader_.zones(leaf);
   for (const std::vector<Zone>& row : zones->rows) {
     for (const Zone& zone : row) {
-      if (!zone.recursive && zone.end > zone.begin && reader_.dictionary().label(zone.label).name == name_)
+      const bool opens = name_ == kAnyZone ? &row == zones->rows.data()
+                                           : !zone.recursive && reader_.dictionary().label(zone.label).name == name_;
+      if (opens && zone.end > zone.begin)
         piece.openings.push_back({std::max(zone.begin, leaf.begin), zone.end, 0, zone.label});
     }
   }
@@ -103,24 +107,33 @@ Gates::Gates(Reader& reader, const Snapshot& snapshot, const Track& track, const
   counts_all_ = gates_.empty() && (!scope.state || reader.dictionary().name(*scope.state).state == RunState::running);
   if (!scope.state) return;
   state_ = *scope.state;
+  tests_samples_ = track.is_accounted;
+  if (tests_samples_ && reader.dictionary().name(state_).state == RunState::running) return;
+  if (track.kind != TrackKind::task) observed_.emplace(reader, snapshot, subject.schedule, Gate::kAnyZone);
   gates_.emplace_back(reader, snapshot, subject.schedule, state_);
   const std::optional<NameId> running = reader.dictionary().find_name(name_of_state(RunState::running));
   if (track.kind == TrackKind::task && running) runs_.emplace(reader, snapshot, subject.schedule, *running);
 }
 
-Nanos Gates::time_on_carriers(Nanos from, Nanos to) {
-  constexpr size_t kMostCarriers = 256;
+Nanos Gates::on_carriers(Nanos from, Nanos to, NameId name, const std::function<Nanos(Gate*, Range)>& measure) {
+  constexpr size_t kMostCarrierGates = 512;
   Nanos sum = 0;
   for (Range run; (run = runs_->first_opening({from, to})).from < to; from = run.to) {
     const TrackIndex carrier = runs_->referred_track();
     const TrackIndex schedule = carrier < snapshot_.tracks.size() ? snapshot_.tracks[carrier]->schedule : kNoTrack;
-    if (carriers_.size() == kMostCarriers) carriers_.clear();
-    Gate& gate = schedule != kNoTrack && snapshot_.tracks[schedule]->precision == Precision::exact
-                     ? carriers_.try_emplace(schedule, reader_, snapshot_, schedule, state_).first->second
-                     : gates_.back();
-    sum += gate.time_in(run.from, run.to);
+    if (carriers_.size() == kMostCarrierGates) carriers_.clear();
+    const bool is_exact = schedule != kNoTrack && snapshot_.tracks[schedule]->precision == Precision::exact;
+    sum += measure(
+        is_exact ? &carriers_.try_emplace({schedule, name}, reader_, snapshot_, schedule, name).first->second : nullptr,
+        run);
   }
   return sum;
+}
+
+Nanos Gates::time_on_carriers(Nanos from, Nanos to) {
+  return on_carriers(from, to, state_, [&](Gate* gate, Range run) {
+    return (gate != nullptr ? *gate : gates_.back()).time_in(run.from, run.to);
+  });
 }
 
 bool Gates::is_open(Nanos time) {
@@ -138,6 +151,28 @@ Nanos Gates::time_in(Nanos from, Nanos to, size_t first) {
     from = open.to;
   }
   return sum;
+}
+
+Nanos Gates::unknown_in(Nanos from, Nanos to, size_t first) {
+  if (first + 1 == gates_.size()) {
+    const auto unobserved = [](Gate* gate, Range range) {
+      return gate != nullptr ? range.to - range.from - gate->time_in(range.from, range.to) : 0;
+    };
+    if (from >= to) return 0;
+    return observed_ ? unobserved(&*observed_, {from, to}) : on_carriers(from, to, Gate::kAnyZone, unobserved);
+  }
+  Nanos sum = 0;
+  while (from < to) {
+    const Range open = gates_[first].first_opening({from, to});
+    sum += unknown_in(open.from, open.to, first + 1);
+    from = open.to;
+  }
+  return sum;
+}
+
+bool Gates::keeps_sample(LabelId innermost) const {
+  const Dictionary& dictionary = reader_.dictionary();
+  return !tests_samples_ || is_on_core(kind_of_frame(dictionary, dictionary.site_of_label(innermost)));
 }
 
 bool Gates::counts(Nanos begin, Nanos end, Range range) {

@@ -13,6 +13,9 @@ namespace kymo::analysis {
 /// A clock that runs only while a track has a zone of some name open. The reader must be blocking (`Reader::waits`).
 class Gate {
  public:
+  /// As a name: the gate is open while the track has any zone open.
+  static constexpr NameId kAnyZone = kNoName;
+
   /// With kNoTrack, the gate never opens.
   Gate(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, NameId name)
       : reader_(reader), snapshot_(snapshot), track_index_(track_index), name_(name) {}
@@ -75,8 +78,22 @@ class Gates {
   /// ran.
   bool counts(Nanos begin, Nanos end, Range range);
 
+  /// Whether the scope asks for a state, and holes in a schedule can so make a part of the answer unknown.
+  [[nodiscard]] bool can_be_unknown() const { return observed_ || runs_; }
+  /// The time in which the thread's state was not observed, while all other gates were open.
+  Nanos unknown_in(Nanos from, Nanos to) { return can_be_unknown() ? unknown_in(from, to, 0) : 0; }
+
+  /// Accounted samples say themselves whether the thread ran, which is more exact than the schedule at their time. So
+  /// for CPU time they have no gate, and a sample counts if `keeps_sample` accepts its innermost frame.
+  [[nodiscard]] bool tests_samples() const { return tests_samples_; }
+  [[nodiscard]] bool keeps_sample(LabelId innermost) const;
+
  private:
   Nanos time_in(Nanos from, Nanos to, size_t first);
+  Nanos unknown_in(Nanos from, Nanos to, size_t first);
+  /// Adds up `measure` over the task's runs. It gets the carrier's gate for `name`, or null unless the carrier has an
+  /// exact schedule.
+  Nanos on_carriers(Nanos from, Nanos to, NameId name, const std::function<Nanos(Gate*, Range)>& measure);
   Nanos time_on_carriers(Nanos from, Nanos to);
 
   Reader& reader_;
@@ -85,7 +102,9 @@ class Gates {
   // When the task runs. A task is on a core only while the thread that has entered it is on that core.
   std::optional<Gate> runs_;
   NameId state_ = 0;
-  std::map<TrackIndex, Gate> carriers_;  // by their schedules
+  std::map<std::pair<TrackIndex, NameId>, Gate> carriers_;  // by their schedules, and the gate's name
+  std::optional<Gate> observed_;                            // open while the thread's schedule has any state
+  bool tests_samples_ = false;
   bool counts_all_ = true;
 };
 

@@ -97,8 +97,14 @@ void narrow_to_unknown(const Snapshot& snapshot, Dictionary& dictionary, uint32_
                 [&](TrackIndex track_index) { return snapshot.tracks[track_index]->kind == TrackKind::task; });
 }
 
+void narrow_to_processes(const Snapshot& snapshot, std::vector<ProcessIndex> processes, Scope& scope) {
+  scope.processes = std::move(processes);
+  std::erase_if(scope.tracks,
+                [&](TrackIndex track_index) { return !scope.has_process(snapshot.tracks[track_index]->process); });
+}
+
 Scope scope_for(TrackKind kind, const Snapshot& snapshot, const Scope& scope) {
-  Scope result{.range = scope.extent(), .area = scope.area};
+  Scope result{.range = scope.extent(), .area = scope.area, .processes = scope.processes};
   const bool has_subjects = traits_of(kind).follows_subject;
   if (has_subjects) {
     result.within = scope.function ? scope.function : scope.within;
@@ -109,7 +115,8 @@ Scope scope_for(TrackKind kind, const Snapshot& snapshot, const Scope& scope) {
   const std::set<TrackIndex> subjects(scope.tracks.begin(), scope.tracks.end());
   for (const TrackIndex track_index : snapshot.tracks.indices()) {
     const Track& track = *snapshot.tracks[track_index];
-    if (track.kind == kind && (!has_subjects || scope.task || subjects.contains(track.subject)))
+    if (track.kind == kind && scope.has_process(track.process) &&
+        (!has_subjects || scope.task || subjects.contains(track.subject)))
       result.tracks.push_back(track_index);
   }
   return result;

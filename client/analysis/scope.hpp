@@ -34,6 +34,15 @@ struct Scope {
   /// Only the tasks of this name. On other tracks, only the time in which their threads run those tasks.
   std::optional<NameId> task;
 
+  /// If set, only these processes, in ascending order. `tracks` has no others; this narrows what belongs to no thread.
+  std::optional<std::vector<ProcessIndex>> processes;
+  /// Unless it is kNoLabel, the samples of idle threads count as one frame with this label. See idle_threads.hpp.
+  LabelId idle_label = kNoLabel;
+
+  [[nodiscard]] bool has_process(ProcessIndex process) const {
+    return !processes || std::ranges::binary_search(*processes, process);
+  }
+
   /// Whether the scope leaves out parts of the range, so that the index's precomputed tables cannot be used.
   [[nodiscard]] bool has_gates() const { return state || within || area || task; }
 
@@ -61,6 +70,9 @@ inline const Track& subject_of(const Snapshot& snapshot, const Track& track) {
 void narrow_to_task(const Snapshot& snapshot, const Dictionary& dictionary, NameId name, Scope& scope);
 /// Narrows `scope` to what happened on `core` before any task ran there.
 void narrow_to_unknown(const Snapshot& snapshot, Dictionary& dictionary, uint32_t core, Scope& scope);
+
+/// Narrows `scope` to these processes, which are in ascending order.
+void narrow_to_processes(const Snapshot& snapshot, std::vector<ProcessIndex> processes, Scope& scope);
 
 /// A scope with the same intervals of time, on the tracks of `kind`.
 Scope scope_for(TrackKind kind, const Snapshot& snapshot, const Scope& scope);

@@ -2,6 +2,7 @@
 
 #include "client/analysis/cut_window.hpp"
 #include "client/analysis/gate.hpp"
+#include "client/analysis/waits/idle_threads.hpp"
 #include "client/capture/executor/ordered_work_pool.hpp"
 
 namespace kymo::analysis {
@@ -24,7 +25,16 @@ PathTable weighed(const Dictionary& dictionary, PathTable table) {
   });
   weights = with_callees(table, std::move(weights));
   for (size_t index = 1; index < table.rows.size(); ++index) table.rows[index].inclusive = weights[index];
+  for (size_t index = table.rows.size() - 1; index != 0; --index)
+    add_to(table.rows[table.rows[index].parent].unknown, table.rows[index].unknown);
   return table;
+}
+
+/// A table of samples with all of its amounts on one frame.
+PathTable as_one_frame(const PathTable& table, LabelId label) {
+  PathTable folded;
+  for (const PathAmount& amount : table.amounts) folded.add_amount(folded.child(0, label), amount.metric, amount.value);
+  return folded;
 }
 
 /// Walks one track's part of a scope.
@@ -92,6 +102,13 @@ class Walk {
 
   bool has_amount_at(Nanos time) { return range_.overlaps(time, time) && gates_.is_open(time); }
   Nanos time_in(Nanos from, Nanos to) { return has_times_ ? gates_.time_in(from, to) : 0; }
+  [[nodiscard]] bool keeps_sample(LabelId innermost) const { return gates_.keeps_sample(innermost); }
+  /// Removes the amounts of the samples that the scope leaves out by their innermost frames.
+  void test_samples(PathTable& table) const {
+    if (!gates_.tests_samples()) return;
+    std::erase_if(table.amounts,
+                  [&](const PathAmount& amount) { return !keeps_sample(table.rows[amount.path].label); });
+  }
   bool counts(const FoundZone& zone) {
     return range_.overlaps(zone.begin, zone.end) && gates_.counts(zone.begin, zone.end, range_);
   }
@@ -116,18 +133,26 @@ class Walk {
         const uint32_t parent = depth != 0 ? paths[depth - 1][zone.parent] : 0;
         if (zone.end < range_.from || !is_inside(ref, depth, zone, parent != 0)) continue;
         PathRow& row = table.rows[paths[depth][index] = table.child(parent, zone.label)];
-        add_to(row.inclusive, time_in(std::max({zone.begin, ref.begin, range_.from}), std::min(zone.end, range_.to)));
+        const Range part{std::max({zone.begin, ref.begin, range_.from}), std::min(zone.end, range_.to)};
+        add_to(row.inclusive, time_in(part.from, part.to));
+        if (has_times_) add_to(row.unknown, gates_.unknown_in(part.from, part.to));
         if ((zone.continues && !is_last) || !has_times_) continue;
         const FoundZone whole = follow_zone(reader_, thread_, ref, depth, zone);
         if (!counts(whole)) continue;
         const bool has_length = !whole.unfinished && whole.begin >= measurable_.from && whole.end <= measurable_.to;
-        if (!has_length) ++row.unfinished;
-        if (has_length) row.add_finished(time_in(whole.begin, whole.end));
+        if (!has_length) {
+          ++row.unfinished;
+        } else if (gates_.unknown_in(whole.begin, whole.end) != 0) {
+          ++row.unmeasured;
+        } else {
+          row.add_finished(time_in(whole.begin, whole.end));
+        }
       }
     }
     for (const ZoneAmount& amount : leaf.amounts) {
       const uint32_t path = paths[amount.depth][amount.index];
       if (path != 0 && has_amount_at(amount.time)) table.add_amount(path, amount.metric, amount.value);
+      if (path != 0 && is_unknown_weight(amount)) add_to(table.rows[path].unknown, amount.value);
     }
     return table;
   }
@@ -176,6 +201,14 @@ class Walk {
   [[nodiscard]] NameId name_of(LabelId label) const { return reader_.dictionary().label(label).name; }
 
  private:
+  /// Whether the amount is the time of a sample that was taken while the thread's state was not observed.
+  bool is_unknown_weight(const ZoneAmount& amount) {
+    const Dictionary& dictionary = reader_.dictionary();
+    return !has_times_ && gates_.can_be_unknown() && dictionary.text(thread_.unit) == "ns" &&
+           dictionary.text(dictionary.site(amount.metric).name) == kWeightMetric &&
+           range_.overlaps(amount.time, amount.time) && gates_.unknown_in(amount.time, amount.time + 1) != 0;
+  }
+
   /// Returns false once the end of the range has been reached.
   bool descend(const std::vector<NodeRef>& refs, const std::function<bool(const NodeRef&)>& report, const Enter& enter,
                const VisitLeaf& visit) {
@@ -225,10 +258,14 @@ bool visit_paths(Reader& reader, const Snapshot& snapshot, const Scope& scope, c
                  const std::function<void(TrackIndex track_index, const PathTable&)>& visit) {
   // A leaf of deep recursion takes many megabytes.
   constexpr unsigned kMostWorkers = 3;
+  const std::optional<std::set<TrackIndex>> idle = idle_tracks(reader, snapshot, scope, part_of(on_progress, 0, 0));
+  if (!idle) return false;
   OrderedWorkPool pool(std::min(workers_for_reading(), kMostWorkers));
   return for_tracks(
       reader, snapshot, scope, on_progress, [&](TrackIndex track_index, Walk& walk, const OnProgress& on_part) {
         const auto give = [&](PathTable table) {
+          walk.test_samples(table);
+          if (idle->contains(track_index)) table = as_one_frame(table, scope.idle_label);
           visit(track_index, scope.event != 0 ? weighed(reader.dictionary(), std::move(table)) : std::move(table));
         };
         const auto enter = [&](const NodeRef& ref, const ZoneNode& node) {
@@ -260,7 +297,8 @@ bool visit_samples(Reader& reader, const Snapshot& snapshot, const Scope& scope,
         const ZoneAmount& amount = leaf.amounts[amount_index];
         for (; position != leaf.positions.end() && position->amounts_before <= amount_index; ++position)
           stack[position->depth] = position->site;
-        if (dictionary.text(dictionary.site(amount.metric).name) != kWeightMetric || !walk.has_amount_at(amount.time))
+        if (dictionary.text(dictionary.site(amount.metric).name) != kWeightMetric || !walk.has_amount_at(amount.time) ||
+            !walk.keeps_sample(leaf.rows[amount.depth][amount.index].label))
           continue;
         std::optional<uint32_t> outermost;
         for (uint32_t depth = amount.depth + 1, index = amount.index; depth-- != 0;
@@ -324,6 +362,16 @@ std::vector<int64_t> self_values(const Dictionary& dictionary, const PathTable& 
     if (dictionary.site(amount.metric).name == metric) add_to(values[amount.path], amount.value);
   }
   return values;
+}
+
+std::vector<int64_t> self_unknown_times(const PathTable& table) {
+  std::vector<int64_t> times(table.rows.size());
+  for (size_t row = 1; row < times.size(); ++row) {
+    add_to(times[row], table.rows[row].unknown);
+    add_to(times[table.rows[row].parent], -table.rows[row].unknown);
+  }
+  times[0] = 0;
+  return times;
 }
 
 std::vector<int64_t> with_callees(const PathTable& table, std::vector<int64_t> values) {

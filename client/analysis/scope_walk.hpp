@@ -42,6 +42,8 @@ void note_metrics(const Dictionary& dictionary, const PathTable& table, std::vec
 
 /// For each row, the metric's value that accrued while the row was on top of the stack.
 std::vector<int64_t> self_values(const Dictionary& dictionary, const PathTable& table, NameId metric);
+/// For each row, the part of `PathRow::unknown` in which the row was on top of the stack.
+std::vector<int64_t> self_unknown_times(const PathTable& table);
 /// Adds to each row's value those of all rows under it.
 std::vector<int64_t> with_callees(const PathTable& table, std::vector<int64_t> values);
 

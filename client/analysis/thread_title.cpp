@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "client/analysis/reports/summary.hpp"
+#include "client/capture/model/process_labels.hpp"
 
 namespace kymo::analysis {
 namespace {
@@ -15,20 +16,11 @@ std::optional<uint32_t> known_id(uint32_t id) {
 /// What tells the process from the others of the profiled program. It is empty for the only one.
 std::string describe_process(const Snapshot& snapshot, ProcessIndex process_index) {
   const Process& process = snapshot.processes[process_index];
-  size_t others = 0;
-  size_t duplicates = 0;
-  size_t earlier_duplicates = 0;
-  for (const ProcessIndex index : snapshot.processes.indices()) {
-    const Process& other = snapshot.processes[index];
-    if (index == process_index || other.is_foreign) continue;
-    ++others;
-    if (other.pid != process.pid) continue;
-    ++duplicates;
-    if (index < process_index) ++earlier_duplicates;
-  }
-  if (others == 0) return {};
+  const ProcessLabels& labels = process_labels_of(snapshot);
+  if (labels.own_processes == (process.is_foreign ? 0 : 1)) return {};
   const std::string text = known_id(process.pid) ? fmt::format("pid {}", process.pid) : process.name;
-  return duplicates != 0 ? fmt::format("{} #{}", text, earlier_duplicates + 1) : text;
+  const uint32_t position = labels.by_process[process_index].position_in_pid;
+  return position != 0 ? fmt::format("{} #{}", text, position) : text;
 }
 
 }  // namespace
@@ -51,7 +43,7 @@ ThreadIds ids_of(const Snapshot& snapshot, const Track& track) {
 }
 
 std::string thread_title(const Snapshot& snapshot, const Track& track) {
-  return name_of(track) + ids_of(snapshot, track).suffix;
+  return with_process_detail(name_of(track), snapshot, track.process) + ids_of(snapshot, track).suffix;
 }
 
 TrackIndex FirstTracks::first_track_of(TrackIndex track) {

@@ -20,7 +20,7 @@ struct ThreadIds {
 
 ThreadIds ids_of(const Snapshot& snapshot, const Track& track);
 
-/// "worker (tid 12)". It is not yet safe to print.
+/// "worker (tid 12)", or with its process's detail, "cc1 · parser.c (pid 12, tid 12)". It is not yet safe to print.
 std::string thread_title(const Snapshot& snapshot, const Track& track);
 
 /// Gives all tracks of one thread the same index, so that a thread has one row for each name: its samples and its

@@ -36,6 +36,7 @@ struct QueryOptions {
   std::optional<Nanos> from;
   std::optional<Nanos> to;
   std::optional<std::string> thread;
+  std::optional<std::string> process;
   std::optional<std::string> under;  // a function's name
   bool samples = false;
   std::optional<std::string> event;
@@ -43,6 +44,7 @@ struct QueryOptions {
   std::optional<uint32_t> core;
   bool is_unknown = false;  // only the time before the first task ran on `core`
   bool cpu_time = false;
+  bool shows_idle = false;          // idle threads are not folded into one row
   std::optional<std::string> area;  // "variable=value"
   std::optional<std::string> task;
   std::vector<std::string> inspectors;  // files
@@ -52,10 +54,12 @@ struct QueryOptions {
   bool csv = false;
 };
 
-struct InfoOptions : QueryOptions {};
+struct InfoOptions : QueryOptions {
+  std::optional<size_t> top;
+};
 
 /// What `kymo stats` reports on. The values up to `locks` must match analysis::Topic.
-enum class StatsData { states, tasks, spans, flows, signals, locks, memory, zones };
+enum class StatsData { states, tasks, spans, flows, signals, locks, memory, processes, zones };
 
 /// The command-line flag that selects `data`.
 const char* flag_of(StatsData data);
@@ -116,6 +120,8 @@ struct ImportOptions {
 struct ExportOptions : QueryOptions {
   std::string output;
   std::string format;  // a name in the table of formats
+  bool has_command_lines = false;
+  bool strips = false;
 };
 
 struct MergeOptions {

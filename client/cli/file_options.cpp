@@ -130,6 +130,11 @@ void add_output(CLI::App& command, ExportOptions& options) {
       ->type_name("FILE");
   command.add_option("--format", options.format, "One of the endings below, if the file has another")
       ->type_name("ENDING");
+  command.add_flag("--command-lines", options.has_command_lines,
+                   "Put processes' command lines and titles in a report or another tool's file");
+  command.add_flag("--strip", options.strips, "Remove command lines, folders, host names and texts from a .kymo file");
+  command.add_flag("--idle", options.shows_idle,
+                   "In a report of wall-clock samples, do not fold the threads that hardly ran");
   std::string footer = "The ending chooses the format:\n";
   for (const ExportFormat& format : export_formats()) footer += fmt::format("  .{:8}{}\n", format.name, format.purpose);
   command.footer(footer +
@@ -143,6 +148,10 @@ void check_output(ExportOptions& options) {
   const ExportFormat* format = is_named ? format_of_path("." + options.format) : format_of_path(options.output);
   if (format != nullptr) {
     options.format = format->name;
+    if (options.strips && options.format != "kymo")
+      throw CLI::ValidationError("--strip writes a .kymo file; export that file to another format afterwards");
+    if (options.strips && options.has_command_lines)
+      throw CLI::ValidationError("--strip does not go with --command-lines");
     options.wants_states = options.format != "kymo" && options.format != "folded" && options.format != "pprof";
     return;
   }

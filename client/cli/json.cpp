@@ -5,8 +5,10 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "client/analysis/waits/idle_threads.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/capture/model/fractions.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 
 namespace kymo::cli {
@@ -66,10 +68,36 @@ void add_ids(Json& json, const ThreadIds& ids) {
   json["tid"] = ids.tid ? Json(*ids.tid) : Json();
 }
 
+/// The label of the track's process, if that tells more than the process's name. Otherwise empty.
+std::string telling_label_of(const Snapshot& snapshot, const Track& track) {
+  const bool has_detail = !with_process_detail({}, snapshot, track.process).empty();
+  return has_detail ? valid_utf8(label_of(snapshot, track.process)) : "";
+}
+
 void add_thread(Json& json, const Query& query, TrackIndex track_index) {
   const Track& track = *query.snapshot->tracks[track_index];
   json["thread"] = valid_utf8(name_of(track));
   add_ids(json, ids_of(*query.snapshot, track));
+  if (const std::string label = telling_label_of(*query.snapshot, track); !label.empty()) json["process"] = label;
+}
+
+void add_command(Json& json, const Process& process) {
+  json["command"] = Json::array();
+  for (const std::string_view argument : arguments_of(process)) json["command"].push_back(valid_utf8(argument));
+  json["title"] = !process.title.empty() ? Json(valid_utf8(process.title)) : Json();
+}
+
+/// The value of "kind" for a row of samples. Null for the program's own code, and for zones.
+const char* kind_in(const Query& query, NameId name) {
+  constexpr const char* kKinds[] = {nullptr, "kernel", "unsampled", "runnable", "blocked"};
+  if (query.scope.event == 0 || name == CallerRow::kRoot) return nullptr;
+  const Dictionary& dictionary = query.capture->dictionary;
+  if (name == idle_name_of(dictionary, query.scope)) return "idle";
+  return kKinds[static_cast<size_t>(kind_of_name(dictionary, name))];
+}
+
+void add_kind(Json& json, const Query& query, NameId name) {
+  if (const char* kind = kind_in(query, name)) json["kind"] = kind;
 }
 
 Json json_of(const std::vector<Difference>& rows) {
@@ -82,6 +110,7 @@ Json json_of(const std::vector<Difference>& rows) {
                     {"new_ns", std::llround(row.after.value)},
                     {"change_ns", std::llround(row.change())},
                     {"spread_ns", std::llround(std::hypot(row.before.error, row.after.error))}});
+    if (row.before.is_partly_unknown || row.after.is_partly_unknown) list.back()["partly_unknown"] = true;
   }
   return list;
 }
@@ -143,22 +172,26 @@ void print_programs_json(const std::vector<RunningProgram>& programs, bool token
   print({{"programs", list}});
 }
 
-void print_info_json(const Query& query, const Summary& summary) {
+void print_info_json(const Query& query, const Summary& summary, const TimeAccounts& accounts) {
   const Snapshot& snapshot = *query.snapshot;
   Json processes = Json::array();
   for (const ProgramPart& process : parts_of(snapshot)) {
+    if (!query.scope.has_process(process.process)) continue;
+    const Process& details = snapshot.processes[process.process];
     processes.push_back({{"name", valid_utf8(process.name)},
                          {"pid", id_json(process.pid)},
                          {"host", valid_utf8(process.host)},
-                         {"ending", name_of(process.ending)}});
+                         {"ending", name_of(process.ending)},
+                         {"label", valid_utf8(with_process_detail(process.name, snapshot, process.process))},
+                         {"parent_pid", details.parent_pid != 0 ? id_json(details.parent_pid) : Json()}});
+    add_command(processes.back(), details);
     if (process.code >= 0) processes.back()[process.ending == Ending::killed ? "signal" : "status"] = process.code;
   }
   Json threads = Json::array();
-  Reader reader(*query.capture);
   for (size_t index = 0; index < query.scope.tracks.size(); ++index) {
     const Track& track = *snapshot.tracks[query.scope.tracks[index]];
-    const Scheduling scheduling =
-        scheduling_of(reader, snapshot, query.scope.tracks[index], query.scope.range).value_or(Scheduling());
+    const Scheduling& scheduling = accounts.threads[index];
+    const std::optional<CpuSplit> split = scheduling.split();
     Json cores = Json::object();
     for (const auto& [core, time] : scheduling.cores) cores[std::to_string(core)] = time;
     threads.push_back({{"name", valid_utf8(name_of(track))},
@@ -168,9 +201,14 @@ void print_info_json(const Query& query, const Summary& summary) {
                        {"context_switches", scheduling.switches},
                        {"preemptions", scheduling.preemptions},
                        {"migrations", scheduling.migrations},
+                       {"wall_ns", scheduling.wall},
                        {"running_ns", scheduling.running},
-                       {"preempted_ns", scheduling.preempted},
+                       {"user_ns", split ? Json(split->user) : Json()},
+                       {"kernel_ns", split ? Json(split->kernel) : Json()},
+                       {"runnable_ns", scheduling.runnable},
+                       {"preempted_ns", scheduling.runnable},
                        {"blocked_ns", scheduling.blocked},
+                       {"unknown_ns", scheduling.unknown},
                        {"core_ns", cores}});
   }
   Json events = Json::array();
@@ -218,7 +256,7 @@ void print_info_json(const Query& query, const Summary& summary) {
   print(json);
 }
 
-void print_stats_json(const Query& query, const FlatTable& flat, const Warnings& warnings) {
+void print_stats_json(const Query& query, const FlatTable& flat, const Coverage& coverage, const Warnings& warnings) {
   Json list = Json::array();
   for (const FlatRow& row : flat.rows) {
     list.push_back({{"name", name_in(query, row.name)},
@@ -238,6 +276,12 @@ void print_stats_json(const Query& query, const FlatTable& flat, const Warnings&
                           {"self_weight", weight_in(query, row.self)},
                           {"inclusive_weight", weight_in(query, row.inclusive)}});
     }
+    if (flat.has_unknown) list.back().update({{"unknown_ns", row.unknown}, {"unknown_count", row.unmeasured}});
+    for (const char* key : {"min_ns", "mean_ns", "max_ns", "deviation_ns"}) {
+      if (row.finished == 0 && row.unmeasured != 0) list.back()[key] = nullptr;
+    }
+    add_kind(list.back(), query, row.name);
+    if (row.name == flat.idle_name) list.back()["threads"] = flat.idle_threads;
     if (row.track) add_thread(list.back(), query, *row.track);
     for (size_t metric = 1; metric < flat.metrics.size(); ++metric) {
       const MetricValues& values = row.amounts[metric - 1];
@@ -246,6 +290,7 @@ void print_stats_json(const Query& query, const FlatTable& flat, const Warnings&
     }
   }
   Json json{{"rows", list}, {"total_ns", flat.totals[0]}, {"warnings", warnings}};
+  if (flat.has_unknown || query.scope.event != 0) json["unknown_ns"] = coverage.unknown;
   if (query.scope.event != 0) {
     json["event"] = name_in(query, flat.rows.empty() ? 0 : query.scope.event);
     json["total_weight"] = weight_in(query, flat.totals[0]);
@@ -300,6 +345,13 @@ void print_report_json(const Report& report, bool is_of_spans, const Warnings& w
   print({{"rows", rows}, {"warnings", warnings}});
 }
 
+void print_processes_json(const Query& query, const Report& report, const Warnings& warnings) {
+  Json rows = json_of(report);
+  for (size_t index = 0; index < rows.size(); ++index)
+    add_command(rows[index], query.snapshot->processes[report.rows[index].process]);
+  print({{"rows", rows}, {"warnings", warnings}});
+}
+
 void print_memory_json(const MemoryReport& report, const Warnings& warnings) {
   print({{"pools", json_of(report.pools)}, {"rows", json_of(report.paths)}, {"warnings", warnings}});
 }
@@ -341,7 +393,12 @@ void print_tree_json(const Query& query, const CallTree& tree, const std::vector
       Json ids;
       add_ids(ids, ids_of(*query.snapshot, *track));
       more += fmt::format(R"("pid": {}, "tid": {}, )", ids["pid"].dump(), ids["tid"].dump());
+      if (const std::string label = telling_label_of(*query.snapshot, *track); !label.empty())
+        more += R"("process": )" + text_of(label) + ", ";
+    } else if (const char* kind = kind_in(query, node.key)) {
+      more += fmt::format(R"("kind": "{}", )", kind);
     }
+    if (tree.has_unknown) more += fmt::format(R"("unknown_ns": {}, )", node.unknown);
     Json metrics;
     for (const auto& [metric, values] : others)
       metrics[name_in(query, metric.name)] = {{"inclusive", values[index].inclusive}, {"self", values[index].self}};
@@ -363,6 +420,8 @@ void print_callers_json(const Query& query, const Callers& callers, const Warnin
             {"count", function.count},
             {"inclusive_ns", function.own[0].inclusive},
             {"self_ns", function.own[0].self}};
+  add_kind(json, query, function.name);
+  if (callers.has_unknown) json["unknown_ns"] = function.unknown;
   const bool is_sampled = query.scope.event != 0 && callers.metrics.size() > 1;
   if (is_sampled)
     json.update({{"self_samples", function.own[1].self},
@@ -378,6 +437,8 @@ void print_callers_json(const Query& query, const Callers& callers, const Warnin
       list.push_back({{"name", name_in(query, caller_row.name)},
                       {"count", caller_row.count},
                       {"attributed_ns", caller_row.attributed[0]}});
+      add_kind(list.back(), query, caller_row.name);
+      if (callers.has_unknown) list.back()["unknown_ns"] = caller_row.unknown;
       if (is_sampled)
         list.back().update({{"attributed_samples", caller_row.count},
                             {"attributed_weight", weight_in(query, caller_row.attributed[0])}});
@@ -398,6 +459,8 @@ void print_compare_json(const Comparison& comparison, const std::vector<Differen
          {"regressions", json_of(regressions)},
          {"metric", comparison.metric.empty() ? "time" : valid_utf8(comparison.metric)},
          {"unit", valid_utf8(comparison.unit)},
+         {"old_unknown_ns", comparison.old_coverage.unknown},
+         {"new_unknown_ns", comparison.new_coverage.unknown},
          {"warnings", warnings}});
 }
 

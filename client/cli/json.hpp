@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/analysis/reports/memory.hpp"
+#include "client/analysis/reports/processes.hpp"
 #include "client/cli/query.hpp"
 #include "client/record/network/discovery.hpp"
 
@@ -19,7 +20,7 @@ inline std::vector<std::string> names_in(const Snapshot& snapshot, TrackKind kin
 }
 
 void print_programs_json(const std::vector<RunningProgram>& programs, bool tokens);
-void print_info_json(const Query& query, const Summary& summary);
+void print_info_json(const Query& query, const Summary& summary, const TimeAccounts& accounts);
 
 using Warnings = std::vector<std::string>;
 
@@ -30,10 +31,11 @@ struct ExplainedFrames {
   std::vector<Difference> differences;
 };
 
-void print_stats_json(const Query& query, const FlatTable& flat, const Warnings& warnings);
+void print_stats_json(const Query& query, const FlatTable& flat, const Coverage& coverage, const Warnings& warnings);
 void print_function_json(const Query& query, NameId name, const FunctionDetails& details, const Warnings& warnings);
 void print_frames_json(const Query& query, const std::vector<ExplainedFrames>& all, const Warnings& warnings);
 void print_report_json(const Report& report, bool is_of_spans, const Warnings& warnings);
+void print_processes_json(const Query& query, const Report& report, const Warnings& warnings);
 void print_memory_json(const MemoryReport& report, const Warnings& warnings);
 void print_path_json(const Query& query, const Call& call, const Report& steps, const Warnings& warnings);
 

@@ -5,10 +5,11 @@
 #include "client/analysis/calls/flat_table.hpp"
 #include "client/analysis/cut_window.hpp"
 #include "client/analysis/inspectors/inspection.hpp"
-#include "client/analysis/reports/report.hpp"
+#include "client/analysis/reports/processes.hpp"
 #include "client/analysis/reports/summary.hpp"
 #include "client/analysis/search/pattern.hpp"
 #include "client/analysis/units.hpp"
+#include "client/analysis/waits/idle_threads.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/cli/console.hpp"
@@ -89,6 +90,11 @@ int choose_scope(const QueryOptions& options, const Pattern& pattern, ScopeTrack
     return !pattern.matches(valid_utf8(name_of(*snapshot.tracks[track_index])));
   });
   if (const Status status = narrow_to_context(options, query); !status.ok()) return query.fail(status.error());
+  if (options.process) {
+    Result<std::vector<ProcessIndex>> processes = find_processes(snapshot, *options.process);
+    if (!processes.ok()) return query.fail(processes.error());
+    narrow_to_processes(snapshot, std::move(*processes), query.scope);
+  }
   if (!options.under) return 0;
   Result<NameId> function = query.find_function(*options.under);
   if (function.ok()) query.scope.function = *function;
@@ -101,6 +107,11 @@ int with_query(const QueryOptions& options, const std::function<int(Query&)>& ru
   Result<Pattern> pattern = Pattern::expression(options.thread.value_or(""));
   if (!pattern.ok()) {
     print_error("--thread is not a regular expression: " + pattern.error().message);
+    return kWrongUsage;
+  }
+
+  if (const Result<Pattern> process = Pattern::expression(options.process.value_or("")); !process.ok()) {
+    print_error("--process is not a regular expression: " + process.error().message);
     return kWrongUsage;
   }
 
@@ -122,8 +133,11 @@ int with_query(const QueryOptions& options, const std::function<int(Query&)>& ru
     int status = choose_scope(options, *pattern, subject, query);
     if (status == 0 && !std::exchange(has_complained, true)) {
       const Snapshot& snapshot = *query.snapshot;
-      if (options.thread && query.scope.tracks.empty())
+      if (options.process && query.scope.processes->empty()) {
+        print_error("no process's command line, title, name or pid matches '" + *options.process + "'");
+      } else if (options.thread && query.scope.tracks.empty()) {
         print_error("no thread's name matches '" + *options.thread + "'");
+      }
       if (query.scope.range.from > snapshot.end)
         print_error("--from is after the capture's end, at " + format_time(snapshot.end - snapshot.begin));
     }
@@ -151,8 +165,18 @@ std::vector<std::string> Query::warn(const std::vector<std::string>& more) const
   return warnings;
 }
 
+void Query::fold_idle(const QueryOptions& options) {
+  if (!options.shows_idle && !options.thread) fold_idle_threads(capture->dictionary, scope);
+}
+
+void explain_idle_row() {
+  std::fflush(stdout);
+  print_error(fmt::format("note: shares leave out {}; --idle shows where those threads waited", kIdleThreadsName));
+}
+
 std::string Query::nothing_in(const QueryOptions& options) const {
-  const bool is_part = options.from || options.to || options.thread || options.under || scope.has_gates();
+  const bool is_part =
+      options.from || options.to || options.thread || options.process || options.under || scope.has_gates();
   if (scope.event != 0 && !is_part) return "the capture has no samples; record with --sample HZ";
   return std::string(is_part ? "that part of the capture" : "the capture") + " has no " +
          (scope.event != 0 ? "samples" : "zones");

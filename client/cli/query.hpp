@@ -21,9 +21,14 @@ struct Query : Run {
   Result<NameId> find_function(const std::string& name) const;
   /// Prints the capture's warnings and `more`, and returns all of them.
   std::vector<std::string> warn(const std::vector<std::string>& more = {}) const;
+  /// Folds idle threads into one row, unless the options ask for them or choose threads.
+  void fold_idle(const QueryOptions& options);
   /// The message for an empty result.
   [[nodiscard]] std::string nothing_in(const QueryOptions& options) const;
 };
+
+/// Tells how to see the threads behind the row of idle threads.
+void explain_idle_row();
 
 /// Lists the first few names, in quotes and safe to print.
 std::string list_names(const std::vector<std::string>& names);

@@ -8,6 +8,7 @@ namespace {
 
 /// Shells give special meanings to greater exit statuses.
 constexpr int kGreatestOwnStatus = 125;
+constexpr const char* kIdleHelp = "With wall-clock samples, do not fold the threads that hardly ran into one row";
 
 void add_query(CLI::App& command, QueryOptions& options, const std::string& file = "FILE") {
   command.add_option(file, options.file, kAnyFile)->required()->type_name("");
@@ -17,6 +18,8 @@ void add_query(CLI::App& command, QueryOptions& options, const std::string& file
       command.add_flag("--csv", options.csv, "Print the table as CSV, with times in nanoseconds");
   }
   add_text(command, "--thread", options.thread, "REGEX", "Only the threads whose name has a match");
+  add_text(command, "--process", options.process, "REGEX",
+           "Only the processes whose command line, title, name or pid matches");
   add_range(command, options.from, options.to);
   add_symbols(command, options.symbols);
 }
@@ -56,17 +59,19 @@ void check_stats(const StatsOptions& options) {
   refuse(options.per_thread, "--per-thread");
   refuse(options.function && options.data != StatsData::spans, "--function");
   refuse(options.core && options.data != StatsData::memory && options.data != StatsData::flows, "--core");
-  const bool is_of_threads =
-      options.data == StatsData::locks || options.data == StatsData::memory || options.data == StatsData::flows;
+  const bool is_of_processes = options.data == StatsData::processes;
+  refuse(is_of_processes && (options.under || options.area), "--under or --while");
+  const bool is_of_threads = is_of_processes || options.data == StatsData::locks || options.data == StatsData::memory ||
+                             options.data == StatsData::flows;
   refuse(!is_of_threads && (options.thread || options.under), "--thread or --under, since they belong to no thread");
-  refuse(!is_of_threads && options.task && options.data != StatsData::tasks, "--task");
+  refuse((is_of_processes || !is_of_threads) && options.task && options.data != StatsData::tasks, "--task");
 }
 
 }  // namespace
 
 const char* flag_of(StatsData data) {
-  constexpr const char* kFlags[] = {"--states",  "--tasks", "--spans",  "--flows",
-                                    "--signals", "--locks", "--memory", ""};
+  constexpr const char* kFlags[] = {"--states", "--tasks",  "--spans",     "--flows", "--signals",
+                                    "--locks",  "--memory", "--processes", ""};
   return kFlags[static_cast<size_t>(data)];
 }
 
@@ -103,6 +108,9 @@ void QueryCommands::add_queries() {
   info.footer("Examples:\n  kymo info run.kymo\n  kymo info run.kymo --json");
   add_query(info, info_);
   add_inspectors(info, info_.inspectors);
+  add_count(
+      info, "--top", [this](size_t count) { info_.top = count; },
+      "List so many of the busiest processes and threads; JSON has all");
   info.callback([this] {
     check_range(info_.from, info_.to);
     result_ = info_;
@@ -118,12 +126,13 @@ void QueryCommands::add_queries() {
 }
 
 void QueryCommands::add_stats() {
-  CLI::App& command = add_analysis(
-      "stats", "Print a table of zones, or of frames, locks, states, tasks, spans or memory", stats_, [this] {
-        stats_.frames |= stats_.frame || stats_.budget;
-        if (stats_.at_peak || stats_.at) choose_data(StatsData::memory);
-        check_stats(stats_);
-      });
+  CLI::App& command =
+      add_analysis("stats", "Print a table of zones, or of frames, locks, states, tasks, spans, memory or processes",
+                   stats_, [this] {
+                     stats_.frames |= stats_.frame || stats_.budget;
+                     if (stats_.at_peak || stats_.at) choose_data(StatsData::memory);
+                     check_stats(stats_);
+                   });
   command.footer(
       "Examples:\n  kymo stats run.kymo --while level=loading\n  kymo stats run.kymo --locks --thread worker\n"
       "  kymo stats run.kymo --memory --at peak\n  kymo stats run.kymo --states --inspect requests.inspector");
@@ -132,6 +141,7 @@ void QueryCommands::add_stats() {
   add_choice(command, "--sort", stats_.order, {"total", "self", "count", "name"},
              "Unless this is given, zones go by total and samples by self");
   command.add_flag("--per-thread", stats_.per_thread, "A row for each name in each thread");
+  command.add_flag("--idle", stats_.shows_idle, kIdleHelp);
   add_text(command, "--function", stats_.function, "NAME",
            "One name's histogram, percentiles, period and slowest calls");
   command.add_flag("--frames", stats_.frames, "The frames' percentiles, the slowest, and why that was slow");
@@ -156,7 +166,8 @@ void QueryCommands::add_data(CLI::App& command) {
       {StatsData::spans, "Asynchronous spans; with --function, those of one name"},
       {StatsData::flows, "The times from one step of a flow to the next"},
       {StatsData::signals, "Digital and analogue signals, and packets"},
-      {StatsData::memory, "Pools, and where the blocks that were never freed were allocated"}};
+      {StatsData::memory, "Pools, and where the blocks that were never freed were allocated"},
+      {StatsData::processes, "Processes by CPU time, with their parents and command lines"}};
   for (const auto& each : kHelps)
     command
         .add_flag_callback(
@@ -195,6 +206,7 @@ void QueryCommands::add_tree() {
   });
   command.add_flag("--bottom-up", tree_.bottom_up, "Start from self times, with callers under them");
   command.add_flag("--per-thread", tree_.per_thread, "A tree for each thread");
+  command.add_flag("--idle", tree_.shows_idle, kIdleHelp);
   add_choice(command, "--sort", tree_.order, {"total", "self", "count", "name"}, "By total time unless this is given");
   add_count(
       command, "--depth", [this](size_t depth) { tree_.depth = static_cast<uint32_t>(depth); }, "Only so many levels");

@@ -92,6 +92,7 @@ void remove_column(Table& table, size_t column) {
 }
 
 std::string lowered(std::string title) {
+  if (title.starts_with("CPU")) return title;
   title[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(title[0])));
   return title;
 }

@@ -22,7 +22,7 @@ int print_csv(const Table& table, const CsvLayout& layout = {});
 
 void remove_column(Table& table, size_t column);
 
-/// The title with its first letter in lower case.
+/// The title with its first letter in lower case, unless it starts with "CPU".
 std::string lowered(std::string title);
 
 }  // namespace kymo::cli

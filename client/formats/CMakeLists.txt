@@ -9,8 +9,8 @@ kymo_layer(formats
     csv/field.cpp csv/reader.cpp csv/rows.cpp csv/table_writer.cpp csv/writer.cpp
     folded/reader.cpp folded/writer.cpp
     html/markup.cpp html/writer.cpp
-    kymo/block_cutter.cpp kymo/cut_edges.cpp kymo/flow_joins.cpp kymo/live_memory.cpp kymo/track_copier.cpp
-    kymo/track_output.cpp kymo/writer.cpp
+    kymo/block_cutter.cpp kymo/cut_edges.cpp kymo/flow_joins.cpp kymo/live_memory.cpp kymo/stripping.cpp
+    kymo/track_copier.cpp kymo/track_output.cpp kymo/writer.cpp
     mdf/writer.cpp
     perf_script/functions.cpp perf_script/lines.cpp perf_script/reader.cpp
     pprof/reader.cpp pprof/writer.cpp

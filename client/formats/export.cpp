@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "client/capture/model/process_labels.hpp"
 #include "client/formats/html/writer.hpp"
 #include "client/formats/kymo/writer.hpp"
 #include "client/formats/walk/event_exporters.hpp"
@@ -101,8 +102,11 @@ Status write_output(const std::string& path, OutputNeeds needs, const std::funct
 
 Status export_to(const std::string& path, const ExportFormat& format, const ExportRequest& request) {
   if (Status status = check_not_input(path, request.inputs); !status.ok()) return status;
+  ExportRequest job = request;
+  job.run.scope.idle_label = kNoLabel;
+  if (!format.needs.is_private && !job.has_command_lines) job.run.snapshot = without_command_lines(*job.run.snapshot);
   return write_output(path, format.needs, [&](Output& output) {
-    const Status status = format.write(request, output);
+    const Status status = format.write(job, output);
     return status.ok() && !request.on_progress(1) ? cancelled() : status;
   });
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "client/capture/model/sample_frames.hpp"
+
 namespace kymo::analysis {
 namespace {
 
@@ -72,8 +74,20 @@ std::optional<Annotation> annotate(Reader& reader, const Snapshot& snapshot, con
   return result;
 }
 
+const char* reason_for_no_code(const Dictionary& dictionary, const Site& function) {
+  switch (kind_of_frame(dictionary, function)) {
+    case FrameKind::kernel: return "this is the kernel's code, of which Kymo records only the names";
+    case FrameKind::unsampled: return "this is running time that no sample could place";
+    case FrameKind::runnable: return "this is time in which the thread waited for a core, and ran no code";
+    case FrameKind::blocked:
+      return "this is a wait, in which the thread ran no code; its caller is the code that waited";
+    default: return nullptr;
+  }
+}
+
 Result<CodeListing> list_code(Modules& modules, const Dictionary& dictionary, const Site& function,
                               const Annotation& annotation) {
+  if (const char* reason = reason_for_no_code(dictionary, function)) return Error{reason};
   const auto [name, address] =
       annotation.hottest_code.first != 0 ? annotation.hottest_code : std::pair(function.module, function.address);
   if (address == 0) {

@@ -36,6 +36,9 @@ struct CodeListing {
   size_t hottest = 0;
 };
 
+/// Why a frame that is not the program's own code has neither source nor instructions. Null for the program's code.
+const char* reason_for_no_code(const Dictionary& dictionary, const Site& function);
+
 /// Disassembles the function at the annotation's hottest address, from the module's file on this machine.
 Result<CodeListing> list_code(Modules& modules, const Dictionary& dictionary, const Site& function,
                               const Annotation& annotation);

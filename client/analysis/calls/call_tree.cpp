@@ -1,6 +1,7 @@
 #include "client/analysis/calls/call_tree.hpp"
 
 #include "client/analysis/thread_title.hpp"
+#include "client/analysis/waits/idle_threads.hpp"
 
 namespace kymo::analysis {
 namespace {
@@ -10,9 +11,13 @@ constexpr uint32_t kDeepestBottomUp = 64;
 
 class TreeBuilder {
  public:
-  TreeBuilder(const Dictionary& dictionary, const TreeRequest& request, const Metric& first)
-      : dictionary_(dictionary), request_(request), depth_(std::max(request.most_depth, 1U)) {
+  TreeBuilder(const Dictionary& dictionary, const TreeRequest& request, const Scope& scope, const Metric& first)
+      : dictionary_(dictionary),
+        request_(request),
+        idle_name_(idle_name_of(dictionary, scope)),
+        depth_(std::max(request.most_depth, 1U)) {
     tree_.metrics[0] = first;
+    tree_.has_unknown = scope.state && request.metric == Metric::kTime;
     if (request.is_bottom_up && request.most_depth == UINT32_MAX) depth_ = kDeepestBottomUp;
   }
 
@@ -20,7 +25,9 @@ class TreeBuilder {
     note_metrics(dictionary_, table, tree_.metrics);
     const std::vector<int64_t> self = self_values(dictionary_, table, request_.metric);
     if (request_.is_bottom_up) {
-      for (uint32_t row = 1; row < table.rows.size(); ++row) add_bottom_up(track_index, table, row, self[row]);
+      const std::vector<int64_t> unknown = self_unknown_times(table);
+      for (uint32_t row = 1; row < table.rows.size(); ++row)
+        add_bottom_up(track_index, table, row, self[row], unknown[row]);
     } else {
       add_top_down(track_index, table, self);
     }
@@ -39,6 +46,8 @@ class TreeBuilder {
       TreeNode& node = tree_.nodes[index];
       node.next = std::exchange(tree_.nodes[node.parent].first_child, index);
       if (node.parent == 0) add_to(tree_.nodes[0].total, node.total);
+      if (node.parent == 0) add_to(tree_.nodes[0].unknown, node.unknown);
+      if (node.parent == 0 && node.key == idle_name_) tree_.idle_node = index;
     }
     for (const Metric& metric : tree_.metrics) {
       if (metric.name == request_.metric) tree_.metric = metric;
@@ -56,8 +65,9 @@ class TreeBuilder {
     uint32_t node = 0;
   };
 
-  /// Advances the cursor by `key`, and adds `count` and `total` to the node reached, if that node is in the tree.
-  Cursor step(Cursor from, TreeKey key, LabelId label, uint64_t count, int64_t total) {
+  /// Advances the cursor by `key`, and adds `count`, `total` and `unknown` to the node reached, if that node is in the
+  /// tree.
+  Cursor step(Cursor from, TreeKey key, LabelId label, uint64_t count, int64_t total, Nanos unknown) {
     if (from.matched == Cursor::kOffPath) return from;
     if (from.matched < request_.path.size())
       return {key == request_.path[from.matched] ? from.matched + 1 : Cursor::kOffPath};
@@ -73,6 +83,7 @@ class TreeBuilder {
     }
     tree_.nodes[child].count += count;
     add_to(tree_.nodes[child].total, total);
+    add_to(tree_.nodes[child].unknown, unknown);
     return {from.matched, child};
   }
 
@@ -84,11 +95,14 @@ class TreeBuilder {
       counts.push_back(static_cast<int64_t>(std::min<uint64_t>(row.count(), kGreatestTotal)));
     if (tree_.metrics[0].event != 0) counts = with_callees(table, std::move(counts));
     std::vector<Cursor> cursors(table.rows.size());
-    if (request_.has_threads) cursors[0] = step({}, kThreadKey | track_index, kNoLabel, 0, total[0]);
+    if (request_.has_threads) {
+      const Nanos unknown = with_callees(table, self_unknown_times(table))[0];
+      cursors[0] = step({}, kThreadKey | track_index, kNoLabel, 0, total[0], unknown);
+    }
     for (size_t index = 1; index < table.rows.size(); ++index) {
       const PathRow& row = table.rows[index];
       cursors[index] = step(cursors[row.parent], dictionary_.label(row.label).name, row.label,
-                            static_cast<uint64_t>(counts[index]), total[index]);
+                            static_cast<uint64_t>(counts[index]), total[index], row.unknown);
       if (cursors[index].node == 0) continue;
       add_to(tree_.nodes[cursors[index].node].self, self[index]);
       tree_.nodes[cursors[index].node].own_count += row.count();
@@ -96,12 +110,13 @@ class TreeBuilder {
     bound();
   }
 
-  void add_bottom_up(TrackIndex track_index, const PathTable& table, uint32_t row, int64_t value) {
+  void add_bottom_up(TrackIndex track_index, const PathTable& table, uint32_t row, int64_t value, Nanos unknown) {
     const uint64_t count = table.rows[row].count();
     if (count == 0 && value == 0) return;
-    Cursor cursor = request_.has_threads ? step({}, kThreadKey | track_index, kNoLabel, 0, value) : Cursor();
+    Cursor cursor = request_.has_threads ? step({}, kThreadKey | track_index, kNoLabel, 0, value, unknown) : Cursor();
     for (; row != 0 && cursor.matched != Cursor::kOffPath; row = table.rows[row].parent)
-      cursor = step(cursor, dictionary_.label(table.rows[row].label).name, table.rows[row].label, count, value);
+      cursor =
+          step(cursor, dictionary_.label(table.rows[row].label).name, table.rows[row].label, count, value, unknown);
     if (cursor.node != 0) add_to(tree_.nodes[cursor.node].self, value);
     if (cursor.node != 0) tree_.nodes[cursor.node].own_count += count;
     bound();
@@ -140,6 +155,7 @@ class TreeBuilder {
 
   const Dictionary& dictionary_;
   const TreeRequest& request_;
+  NameId idle_name_;
   uint32_t depth_;
   CallTree tree_;
   PairMap child_indices_;
@@ -163,6 +179,7 @@ std::vector<uint32_t> CallTree::children_of(uint32_t node, Order order, const Di
                                    : 0;
   };
   std::sort(children.begin(), children.end(), [&](uint32_t left, uint32_t right) {
+    if (left == idle_node || right == idle_node) return left != idle_node;
     const TreeNode& one = nodes[left];
     const TreeNode& other = nodes[right];
     if (size_of(one) != size_of(other)) return size_of(one) > size_of(other);
@@ -187,7 +204,7 @@ void CallTree::graft(uint32_t node, const CallTree& branch) {
 
 std::optional<CallTree> call_tree(Reader& reader, const Snapshot& snapshot, const Scope& scope,
                                   const TreeRequest& request, const OnProgress& on_progress) {
-  TreeBuilder builder(reader.dictionary(), request, first_metric(snapshot, scope));
+  TreeBuilder builder(reader.dictionary(), request, scope, first_metric(snapshot, scope));
   FirstTracks first_tracks(snapshot);
   const auto add = [&](TrackIndex track_index, const PathTable& table) {
     builder.add(first_tracks.first_track_of(track_index), table);

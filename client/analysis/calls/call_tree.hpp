@@ -24,6 +24,7 @@ struct TreeNode {
   uint64_t own_count = 0;  // for samples: how many make up `self`
   int64_t total = 0;
   int64_t self = 0;
+  Nanos unknown = 0;  // the wall time that `total` leaves out, since its scheduling was not observed
 };
 
 struct TreeRequest {
@@ -44,11 +45,16 @@ struct CallTree {
   std::vector<Metric> metrics{1};  // all metrics that the scope has
   Metric metric;
   bool is_bottom_up = false;
+  bool has_unknown = false;  // the metric is time on a core, so each node has its unknown time
+  uint32_t idle_node = 0;    // the node that idle threads are folded into, or 0
+
+  /// The root's total without the idle threads, which is what shares are of.
+  [[nodiscard]] int64_t active_total() const { return nodes[0].total - (idle_node != 0 ? nodes[idle_node].total : 0); }
 
   [[nodiscard]] std::vector<TreeKey> path_to(uint32_t node) const;
 
   enum class Order { total, self, count, name };
-  /// The node's children, greatest first, or alphabetically for Order::name.
+  /// The node's children, greatest first, or alphabetically for Order::name. Idle threads come last.
   [[nodiscard]] std::vector<uint32_t> children_of(uint32_t node, Order order, const Dictionary& dictionary) const;
 
   /// Expands a cut node with the children of `branch`, a tree that was requested with that node's path.

@@ -29,6 +29,13 @@ void attribute(const Dictionary& dictionary, const PathTable& table, Callers& re
     ends[index].first->count += row.count();
     result.function.count += row.count();
   }
+  const std::vector<int64_t> unknown = self_unknown_times(table);
+  for (size_t index = 1; index < ends.size(); ++index) {
+    if (ends[index].first == nullptr) continue;
+    add_to(ends[index].first->unknown, unknown[index]);
+    if (ends[index].second != &result.function) add_to(ends[index].second->unknown, unknown[index]);
+    add_to(result.function.unknown, unknown[index]);
+  }
   for (size_t metric = 0; metric < result.metrics.size(); ++metric) {
     const std::vector<int64_t> self = self_values(dictionary, table, result.metrics[metric].name);
     for (size_t index = 1; index < ends.size(); ++index) {
@@ -62,6 +69,8 @@ std::optional<Callers> callers_of(Reader& reader, const Snapshot& snapshot, cons
       flat_table(reader, snapshot, scope, Grouping::name, part_of(on_progress, 0, kFlatShare));
   if (!flat) return std::nullopt;
   Callers result{flat->metrics, flat->totals, {function, 0, std::vector<int64_t>(flat->metrics.size())}};
+  result.has_unknown = flat->has_unknown;
+  result.totals[0] -= flat->idle_time;
   CallerRows callers;
   CallerRows callees;
   const auto add = [&](TrackIndex, const PathTable& table) {

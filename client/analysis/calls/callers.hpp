@@ -13,6 +13,9 @@ struct CallerRow {
   uint64_t count = 0;               // calls or samples between this row and the function; for the function, its own
   std::vector<int64_t> attributed;  // for the function's own row, its self value
   std::vector<MetricValues> own;    // over the whole scope
+  /// The wall time that the attributed time leaves out, since its scheduling was not observed. For the function's own
+  /// row, that which its inclusive time leaves out.
+  Nanos unknown = 0;
 };
 
 /// Under recursion, the innermost occurrence of the function on each stack is the one that counts. So the callers'
@@ -24,6 +27,7 @@ struct Callers {
   // Both lists are sorted by attributed time.
   std::vector<CallerRow> callers;
   std::vector<CallerRow> callees;
+  bool has_unknown = false;  // the times are those on a core, so each row has its unknown time
 };
 
 /// Returns nullopt if cancelled.

@@ -126,6 +126,7 @@ class Side {
         flat_table(reader, *run_.snapshot, run_.scope, Grouping::name, part_of(on_progress, 0, 0.5));
     if (!table || !spread_.measure(reader, run_, part_of(on_progress, 0.5, 1))) return cancelled();
     flat = std::move(*table);
+    coverage = coverage_of(reader, *run_.snapshot, run_.scope, flat);
     if (flat.rows.empty()) return Error{std::string(title_) + " has no " + kind_of(run_)};
     return {};
   }
@@ -177,7 +178,10 @@ class Side {
     }
     // How many samples fall to a function is a matter of chance, by the square root of their number.
     if (run_.scope.event != 0) return {samples, value, counting_error(value, draws(samples, row.inclusive))};
-    return {row.count(), value, value * spread_.of(row)};
+    // Calls whose CPU time is partly unknown would lower the time per call.
+    const bool needs_mean = per == Per::call && row.unmeasured != 0 && row.finished != 0;
+    const double time = needs_mean ? to_double(mean_of(row)) : value;
+    return {row.count(), time, time * spread_.of(row), row.unknown != 0};
   }
 
   /// The total over all rows. Its error comes from the `repeated` rows alone: new work is not noise, however much its
@@ -199,7 +203,7 @@ class Side {
     if (run_.scope.event != 0)
       return {count, value,
               value * std::sqrt(to_double(run_.scope.tracks.size())) / to_double(draws(count, flat.totals[0]))};
-    return {count, value, repeated_value * spread_.of_sum(repeated)};
+    return {count, value, repeated_value * spread_.of_sum(repeated), flat.unknown != 0};
   }
 
   [[nodiscard]] MetricValues values_of(const FlatRow& row) const {
@@ -227,6 +231,7 @@ class Side {
   static double calls_of(const FlatRow& row) { return to_double(std::max<uint64_t>(row.count(), 1)); }
 
   FlatTable flat;
+  Coverage coverage;
   double divisor = 1;
 
  private:
@@ -369,6 +374,9 @@ Result<Comparison> compare(const Run& before, const Run& after, Per per, const O
     return Error{"the two have no zone name in common, so there is nothing to compare"};
 
   Comparison comparison{.total = total_of(old_side, new_side, pairs, per), .metric = std::move(metric), .unit = unit};
+  // An amount is recorded by the program, whether or not its thread is observed.
+  if (comparison.metric.empty())
+    std::tie(comparison.old_coverage, comparison.new_coverage) = std::tie(old_side.coverage, new_side.coverage);
   for (const auto& [name, pair] : pairs) {
     Difference row{std::string(name)};
     if (pair.before != nullptr) row.before = old_side.measure(*pair.before, per);

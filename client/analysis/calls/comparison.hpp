@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/analysis/calls/call_tree.hpp"
+#include "client/analysis/waits/coverage.hpp"
 
 namespace kymo::analysis {
 
@@ -18,7 +19,8 @@ enum class Per { total, call, frame };
 struct Measure {
   uint64_t count = 0;
   double value = 0;
-  double error = 0;  // a standard error: how much chance alone may move the value
+  double error = 0;                // a standard error: how much chance alone may move the value
+  bool is_partly_unknown = false;  // the value is CPU time, and lacks time whose scheduling was not observed
 };
 
 struct Difference {
@@ -50,6 +52,8 @@ struct Comparison {
   Difference total;
   std::string metric;  // empty for time, or for the samples' weight
   std::string unit;
+  Coverage old_coverage;
+  Coverage new_coverage;
 };
 
 /// Names are matched as NameMatching does. `metric` names an amount to compare in place of time, such as "wait time".

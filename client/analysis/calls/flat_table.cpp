@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "client/analysis/thread_title.hpp"
+#include "client/analysis/waits/idle_threads.hpp"
 #include "client/analysis/zones/statistics.hpp"
 #include "client/capture/model/text.hpp"
 
@@ -45,6 +46,8 @@ class Flattener {
           numbers.self = self[index];
           numbers.inclusive = inclusive;
           row.merge(numbers);
+          if (is_outermost[index]) add_to(row.unknown, table.rows[index].unknown);
+          if (table.rows[index].parent == 0) add_to(flat.unknown, table.rows[index].unknown);
         } else {
           row.amounts.resize(flat.metrics.size() - 1);
           add_to(row.amounts[metric - 1].self, self[index]);
@@ -64,6 +67,7 @@ class Flattener {
     for (FlatRow& row : flat.rows) {
       row.amounts.resize(flat.metrics.size() - 1);
       add_to(flat.totals[0], row.self);
+      if (row.name == flat.idle_name) add_to(flat.idle_time, row.self);
       for (size_t metric = 1; metric < flat.metrics.size(); ++metric)
         add_to(flat.totals[metric], row.amounts[metric - 1].self);
     }
@@ -71,6 +75,7 @@ class Flattener {
       if (left.inclusive != right.inclusive) return left.inclusive > right.inclusive;
       return dictionary_.text(left.name) < dictionary_.text(right.name);
     });
+    flat.put_idle_last();
     return std::move(flat);
   }
 
@@ -113,17 +118,26 @@ size_t distance_into(std::string_view wanted, std::string_view name) {
 
 }  // namespace
 
+void FlatTable::put_idle_last() {
+  if (idle_threads != 0) std::ranges::stable_partition(rows, [&](const FlatRow& row) { return row.name != idle_name; });
+}
+
 std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, const Scope& scope, Grouping grouping,
                                     const OnProgress& on_progress) {
   Flattener flattener(reader.dictionary(), grouping);
   flattener.flat.metrics[0] = first_metric(snapshot, scope);
+  flattener.flat.has_unknown = scope.state.has_value();
+  flattener.flat.idle_name = idle_name_of(reader.dictionary(), scope);
   const bool needs_paths =
       scope.call || scope.function || scope.has_gates() || scope.event != 0 || grouping == Grouping::line ||
       std::any_of(scope.tracks.begin(), scope.tracks.end(),
                   [&](TrackIndex track_index) { return has_amounts(*snapshot.tracks[track_index]); });
   FirstTracks first_tracks(snapshot);
   if (needs_paths) {
+    TrackIndex last_idle = kNoTrack;
     const auto add = [&](TrackIndex track_index, const PathTable& table) {
+      const bool is_idle = table.rows.size() == 2 && table.rows[1].label == scope.idle_label;
+      if (is_idle && std::exchange(last_idle, track_index) != track_index) ++flattener.flat.idle_threads;
       flattener.add(first_tracks.first_track_of(track_index), table);
     };
     return visit_paths(reader, snapshot, scope, on_progress, add) ? std::optional(flattener.finish()) : std::nullopt;

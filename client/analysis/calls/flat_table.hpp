@@ -14,6 +14,7 @@ struct FlatRow : NameRow {
   std::optional<TrackIndex> track;
   SiteId site = 0;                    // only with Grouping::line
   std::vector<MetricValues> amounts;  // for each metric after time
+  Nanos unknown = 0;                  // the part of the row's inclusive wall time whose scheduling was not observed
 
   /// The row's sample counts, in a table of samples.
   [[nodiscard]] MetricValues samples() const { return amounts.empty() ? MetricValues() : amounts[0]; }
@@ -24,7 +25,15 @@ enum class Grouping { name, thread_and_name, line };
 struct FlatTable {
   std::vector<Metric> metrics{1};
   std::vector<int64_t> totals{0};  // for each metric, its sum over the scope's zones
-  std::vector<FlatRow> rows;       // by inclusive time
+  std::vector<FlatRow> rows;       // by inclusive time, but the row of idle threads last
+  bool has_unknown = false;        // the times are those on a core, so each row has its unknown time
+  Nanos unknown = 0;               // over the scope's zones
+  NameId idle_name = kNoName;      // of the row of idle threads
+  size_t idle_threads = 0;
+  Nanos idle_time = 0;  // that row's part of the first total
+
+  /// Moves the row of idle threads to the end, after the rows have been sorted.
+  void put_idle_last();
 };
 
 /// Like `statistics`, but for any scope and with every metric. Returns nullopt if cancelled.

@@ -18,6 +18,7 @@ struct Report {
     std::optional<Nanos> time;
     std::optional<StateValue> area;
     std::optional<NameId> task;
+    ProcessIndex process = kNoProcess;  // in a table of processes
   };
 
   /// `key` names the column for scripts.

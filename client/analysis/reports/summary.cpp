@@ -10,6 +10,7 @@
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 
 namespace kymo::analysis {
@@ -66,10 +67,10 @@ std::vector<ProgramPart> parts_of(const Snapshot& snapshot) {
                        process.end != kEndOfTime           ? Ending::exited
                        : watcher->ending == Ending::exited ? Ending::client_stopped
                                                            : watcher->ending,
-                       -1, watcher->is_imported});
+                       -1, watcher->is_imported, process_index});
     for (; each != end; ++each)
       parts.push_back({process.pid, each->second->name, snapshot.machines[each->second->machine].host,
-                       each->second->ending, each->second->end_code, each->second->is_imported});
+                       each->second->ending, each->second->end_code, each->second->is_imported, process_index});
   }
   return parts;
 }
@@ -79,6 +80,15 @@ std::string describe(const ProgramPart& part) {
   if (part.is_imported && part.ending == Ending::exited) return title_of(part.name, part.pid);
   return fmt::format("{} on {} {}", title_of(part.name, part.pid), printable(part.host),
                      describe(part.ending, part.code));
+}
+
+std::string describe(const Snapshot& snapshot, ProgramPart part) {
+  part.name = with_process_detail(part.name, snapshot, part.process);
+  return describe(part);
+}
+
+std::string title_of(const Snapshot& snapshot, ProcessIndex process_index) {
+  return title_of(label_of(snapshot, process_index), snapshot.processes[process_index].pid);
 }
 
 bool is_foreign(const Snapshot& snapshot, const Track& track) {
@@ -193,8 +203,11 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
       zones += count(each->second, summary.zones);
     summary.thread_zones.push_back(zones);
   }
-  const bool has_all = scope.tracks == distinct_threads(snapshot);
+  Scope whole{.tracks = distinct_threads(snapshot)};
+  if (scope.processes) narrow_to_processes(snapshot, *scope.processes, whole);
+  const bool has_all = scope.tracks == whole.tracks;
   for (TrackIndex track_index{0}; has_all && track_index < snapshot.tracks.size(); ++track_index) {
+    if (!scope.has_process(snapshot.tracks[track_index]->process)) continue;
     if (snapshot.tracks[track_index]->kind == TrackKind::task) count(track_index, summary.zones);
     if (snapshot.tracks[track_index]->kind == TrackKind::spans) count(track_index, summary.spans);
   }
@@ -204,6 +217,7 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
     summary.samples += flat.totals.size() > 1 ? static_cast<uint64_t>(flat.totals[1]) : 0;
   }
   for (const auto& series : snapshot.series) {
+    if (!scope.has_process(series->process)) continue;
     if (uint64_t* total = total_for(summary, *series)) *total += count_points(reader, *series, scope.range);
   }
   if (std::string note = overhead_note(reader, snapshot); !note.empty()) summary.notes.push_back(std::move(note));

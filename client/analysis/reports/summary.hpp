@@ -32,7 +32,8 @@ bool is_complete(const Capture& capture, const Snapshot& snapshot);
 Summary summarize(const Capture& capture, const Snapshot& snapshot);
 
 /// Zones, samples and points are counted within the scope, whose tracks may be of any kind. Events, losses and warnings
-/// are still the whole capture's. Tasks and spans are counted only if the scope has all threads.
+/// are still the whole capture's. Tasks and spans are counted only if the scope has all threads of its
+/// processes.
 Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope);
 
 /// One of the profiled program's processes, from its server or else from a watcher.
@@ -43,6 +44,7 @@ struct ProgramPart {
   Ending ending = Ending::none;
   int64_t code = -1;
   bool is_imported = false;
+  ProcessIndex process = kNoProcess;
 };
 std::vector<ProgramPart> parts_of(const Snapshot& snapshot);
 
@@ -51,6 +53,8 @@ std::string describe(Ending ending, int64_t code);
 
 /// The process's title and host, and how it ended. Safe to print.
 std::string describe(const ProgramPart& part);
+/// The same, with the process's detail after its name.
+std::string describe(const Snapshot& snapshot, ProgramPart part);
 
 /// The ending's name in JSON.
 const char* name_of(Ending ending);
@@ -70,6 +74,8 @@ std::string title_of(const std::string& name, uint32_t pid);
 inline std::string title_of(const Process& process) {
   return title_of(process.name, process.pid);
 }
+/// "cc1 · parser.c (pid 12)", safe to print. It has a part of the command line if other processes have the same name.
+std::string title_of(const Snapshot& snapshot, ProcessIndex process_index);
 
 bool is_foreign(const Snapshot& snapshot, const Track& track);
 uint32_t pid_of(const Snapshot& snapshot, const Track& track);

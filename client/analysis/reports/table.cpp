@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "client/analysis/units.hpp"
+#include "client/capture/model/process_labels.hpp"
+#include "client/capture/model/sample_frames.hpp"
 #include "client/capture/model/text.hpp"
 
 namespace kymo::analysis {
@@ -35,6 +37,26 @@ Column share_column(const Metric& metric, Part part, int spare, bool is_optional
   return {"%", "Of all that is in the scope's zones", Form::share, spare, "", metric.name, part, is_optional};
 }
 
+/// The column is the first to go if it has nothing to say.
+Column unknown_column(Nanos all) {
+  return {"Unknown", "Wall time whose scheduling was not observed; the other times leave it out", Form::time,
+          all != 0 ? 0 : 5};
+}
+
+/// A time of which nothing was observed is no time of 0.
+double unless_unknown(int64_t time, Nanos unknown) {
+  return time == 0 && unknown != 0 ? NAN : to_double(time);
+}
+
+void add_note(TableRow& row, const std::string& note) {
+  row.note += (row.note.empty() ? "" : ", ") + note;
+}
+
+/// For a row of samples.
+void mark_kernel_code(TableRow& row, const Dictionary& dictionary) {
+  if (row.name && dictionary.is_kernel_name(*row.name) && row.title != kKernelName) add_note(row, "kernel");
+}
+
 std::vector<Fact> facts_of(const Distribution& lengths) {
   std::vector<Fact> facts{{"Shortest", format_time(lengths.min)}, {"Mean", format_time(lengths.mean)}};
   for (size_t index = 0; index < lengths.percentiles.size(); ++index)
@@ -57,6 +79,7 @@ std::string format_cell(const Column& column, double value, double gigahertz) {
   switch (column.form) {
     case Form::time: return format_time(std::llround(value));
     case Form::count: return format_count(static_cast<uint64_t>(std::clamp(value, 0.0, to_double(INT64_MAX))));
+    case Form::id: return fmt::format("{:.0f}", value);
     case Form::share: return fmt::format("{:.1f} %", 100 * value);
     case Form::time_change: return sign + format_time(std::llround(value));
     case Form::amount_change: return sign + format_value(value, column.unit);
@@ -79,6 +102,7 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
   constexpr size_t kColumnsForSamples = 4;
   const bool is_sampled = flat.metrics[0].event != 0;
   if (is_sampled) table.columns.resize(kColumnsForSamples);
+  if (flat.has_unknown) table.columns.push_back(unknown_column(flat.unknown));
   for (const Metric& metric : std::span(flat.metrics).subspan(1)) {
     // Many metrics must not crowd out the zones' own lengths.
     const int spare = !is_sampled && flat.metrics.size() > 3 && dictionary.text(metric.name) != kWaitTimeMetric ? 3 : 0;
@@ -91,13 +115,17 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
   }
   for (const FlatRow& row : flat.rows) {
     const auto length = [&](Nanos time) { return row.finished != 0 ? to_double(time) : NAN; };
+    const bool is_idle = row.name == flat.idle_name;
+    const Nanos unknown = row.inclusive == 0 ? row.unknown : 0;
+    const Nanos whole = is_idle || unknown != 0 ? 0 : flat.totals[0] - flat.idle_time;
     TableRow& added = table.rows.emplace_back(
         TableRow{printable(dictionary.text(row.name)),
-                 {to_double(row.inclusive), share_of(row.inclusive, flat.totals[0]), to_double(row.self),
-                  share_of(row.self, flat.totals[0]), to_double(row.count()), length(row.min), length(mean_of(row)),
-                  length(row.max), length(deviation_of(row))},
+                 {unless_unknown(row.inclusive, unknown), share_of(row.inclusive, whole),
+                  unless_unknown(row.self, unknown), share_of(row.self, whole), to_double(row.count()), length(row.min),
+                  length(mean_of(row)), length(row.max), length(deviation_of(row))},
                  row.name});
     if (is_sampled) added.values.resize(kColumnsForSamples);
+    if (flat.has_unknown) added.values.push_back(to_double(row.unknown));
     for (size_t index = 0; index < row.amounts.size(); ++index) {
       for (const int64_t value : {row.amounts[index].inclusive, row.amounts[index].self}) {
         added.values.push_back(to_double(value));
@@ -105,7 +133,11 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
       }
     }
     if (row.track) added.note = set_row_thread(added, snapshot, *snapshot.tracks[*row.track]);
-    if (row.unfinished != 0) added.note += (row.track ? ", " : "") + format_count(row.unfinished) + " unfinished";
+    if (is_sampled) mark_kernel_code(added, dictionary);
+    if (row.unfinished != 0) add_note(added, format_count(row.unfinished) + " unfinished");
+    if (row.unmeasured != 0) add_note(added, format_count(row.unmeasured) + " not fully observed");
+    if (is_idle) add_note(added, count_of(flat.idle_threads, "thread") + " that hardly ran");
+    added.stays_last = is_idle;
   }
   return table;
 }
@@ -135,6 +167,7 @@ Table table_of(const Callers& callers, std::span<const CallerRow> caller_rows, c
     for (Column& column : std::span(table.columns).subspan(first)) column.spare += later;
   }
   table.columns.push_back({is_sampled ? "Samples" : "Calls", "Between the two; of the function, all", Form::count});
+  if (callers.has_unknown) table.columns.push_back(unknown_column(callers.function.unknown));
   for (const CallerRow& caller_row : caller_rows) {
     const bool is_root = caller_row.name == CallerRow::kRoot;
     TableRow& row = table.rows.emplace_back(TableRow{is_root ? "(root)" : printable(dictionary.text(caller_row.name)),
@@ -152,6 +185,8 @@ Table table_of(const Callers& callers, std::span<const CallerRow> caller_rows, c
       }
     }
     row.values.push_back(to_double(caller_row.count));
+    if (callers.has_unknown) row.values.push_back(to_double(caller_row.unknown));
+    if (is_sampled) mark_kernel_code(row, dictionary);
   }
   return table;
 }
@@ -175,9 +210,11 @@ Table table_of(const std::vector<Difference>& differences, const char* old_title
                   row.change(), share(row.change()), to_double(row.before.count), to_double(row.after.count)},
                  row.id});
     added.note = row.before.count == 0 ? "new" : row.after.count == 0 ? "gone" : "";
+    const bool is_partly_unknown = row.before.is_partly_unknown || row.after.is_partly_unknown;
+    if (is_partly_unknown) add_note(added, "partly unknown");
     if (!judges) continue;
     added.values.insert(added.values.begin() + 4, share(std::hypot(row.before.error, row.after.error)));
-    if (row.is_in_both() && row.is_clear()) added.note = row.change() > 0 ? "slower" : "faster";
+    if (row.is_in_both() && row.is_clear() && !is_partly_unknown) added.note = row.change() > 0 ? "slower" : "faster";
   }
   return table;
 }
@@ -218,33 +255,42 @@ Table table_of(const std::vector<Frame>& frames, const Snapshot& snapshot) {
 }
 
 std::vector<Column> tree_columns(const CallTree& tree, const Dictionary& dictionary) {
-  return {metric_column(dictionary, tree.metric, Part::none, tree.is_bottom_up ? "Self" : "Total",
-                        tree.is_bottom_up ? "The outermost entry's self value, as far as it came through these callers"
-                                          : "With callees"),
-          {"Of parent", "Its share of the entry above it", Form::share, 3},
-          {"Of all", "Its share of all that is in the scope's zones", Form::share, 2},
-          metric_column(dictionary, tree.metric, Part::none, tree.is_bottom_up ? "Ends here" : "Self",
-                        tree.is_bottom_up ? "The part that has no further caller" : "Without callees",
-                        tree.is_bottom_up ? 4 : 1),
-          {tree.metrics[0].event != 0 ? "Samples" : "Count", "With these callers", Form::count, 1}};
+  std::vector<Column> columns{
+      metric_column(dictionary, tree.metric, Part::none, tree.is_bottom_up ? "Self" : "Total",
+                    tree.is_bottom_up ? "The outermost entry's self value, as far as it came through these callers"
+                                      : "With callees"),
+      {"Of parent", "Its share of the entry above it", Form::share, 3},
+      {"Of all", "Its share of all that is in the scope's zones", Form::share, 2},
+      metric_column(dictionary, tree.metric, Part::none, tree.is_bottom_up ? "Ends here" : "Self",
+                    tree.is_bottom_up ? "The part that has no further caller" : "Without callees",
+                    tree.is_bottom_up ? 4 : 1),
+      {tree.metrics[0].event != 0 ? "Samples" : "Count", "With these callers", Form::count, 1}};
+  if (tree.has_unknown) columns.push_back(unknown_column(tree.nodes[0].unknown));
+  return columns;
 }
 
 TableRow tree_row(const CallTree& tree, uint32_t node, const Snapshot& snapshot, const Dictionary& dictionary) {
   const TreeNode& it = tree.nodes[node];
   const bool is_thread = (it.key & kThreadKey) != 0;
-  TableRow row{
-      printable(name_of(it.key, snapshot, dictionary)),
-      {to_double(it.total), share_of(it.total, tree.nodes[it.parent].total), share_of(it.total, tree.nodes[0].total),
-       is_thread ? NAN : to_double(it.self), is_thread ? NAN : to_double(it.count)},
-      is_thread ? std::nullopt : std::optional(it.key)};
+  const bool is_idle = node != 0 && node == tree.idle_node;
+  const Nanos unknown = tree.has_unknown && it.total == 0 ? it.unknown : 0;
+  const int64_t all = is_idle || unknown != 0 ? 0 : tree.active_total();
+  const int64_t parent = it.parent == 0 || all == 0 ? all : tree.nodes[it.parent].total;
+  TableRow row{printable(name_of(it.key, snapshot, dictionary)),
+               {unless_unknown(it.total, unknown), share_of(it.total, parent), share_of(it.total, all),
+                is_thread ? NAN : unless_unknown(it.self, unknown), is_thread ? NAN : to_double(it.count)},
+               is_thread ? std::nullopt : std::optional(it.key)};
   if (is_thread) set_row_thread(row, snapshot, *snapshot.tracks[TrackIndex(it.key & ~kThreadKey)]);
+  if (tree.has_unknown) row.values.push_back(to_double(it.unknown));
+  if (tree.metrics[0].event != 0) mark_kernel_code(row, dictionary);
+  if (is_idle) row.note = "threads that hardly ran";
   return row;
 }
 
 std::string set_row_thread(TableRow& row, const Snapshot& snapshot, const Track& track) {
   row.thread = ids_of(snapshot, track);
   row.thread->suffix = printable(row.thread->suffix);
-  return printable(name_of(track)) + row.thread->suffix;
+  return printable(with_process_detail(name_of(track), snapshot, track.process)) + row.thread->suffix;
 }
 
 std::string percentile_title(uint64_t thousandths) {

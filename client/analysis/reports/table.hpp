@@ -10,7 +10,7 @@
 namespace kymo::analysis {
 
 struct Column {
-  enum class Form { time, count, share, amount, time_change, amount_change, share_change };
+  enum class Form { time, count, share, amount, time_change, amount_change, share_change, id };
   /// Which of a metric's values the column shows, directly or as a share.
   enum class Part { none, attributed, exclusive, inclusive };
 
@@ -38,6 +38,7 @@ struct TableRow {
   /// Set if the row is about one thread. The suffix follows the thread's name in the title or the note, and is safe to
   /// print. CSV leaves the suffix out, and has columns for the ids.
   std::optional<ThreadIds> thread;
+  bool stays_last = false;  // in any order of the rows
 };
 
 struct Table {

@@ -281,7 +281,9 @@ std::optional<Report> report_on_signals(const ReportContext& context) {
   for (const auto& series : context.snapshot.series) {
     const Stream& stream = context.snapshot.streams[series->stream];
     const Range range = clipped(timed.range, window_of(stream));
-    if (!is_signal(*series) || series->total.first_time >= range.to || stream.end < range.from) continue;
+    if (!is_signal(*series) || !timed.has_process(series->process) || series->total.first_time >= range.to ||
+        stream.end < range.from)
+      continue;
     const bool has_packets = series->signal == Signal::packets;
     Gates gates(context.reader, context.snapshot, {.process = series->process}, timed, tracks);
     PointBucket all;

@@ -52,7 +52,7 @@ bool ZoneTimer::accepts(const Zone& zone, const FoundZone& whole) {
        running_time_in({whole.begin, std::min(std::max(whole.end, whole.begin + 1), query_.until)}) == 0))
     return false;
   const std::optional<Nanos> time = query_.timing == Timing::self     ? self_time_of(zone, whole)
-                                    : query_.timing == Timing::cpu    ? running_time_in({whole.begin, whole.end})
+                                    : query_.timing == Timing::cpu    ? cpu_time_in({whole.begin, whole.end})
                                     : query_.timing == Timing::period ? period_of(zone)
                                                                       : whole.end - whole.begin;
   return time && query_.duration.contains(*time);
@@ -87,6 +87,14 @@ std::optional<Nanos> ZoneTimer::period_of(const Zone& zone) {
   const std::optional<Nanos> before =
       own != calls.begin() ? own[-1]->begin : begin_before(reader_, thread_, ref_, name, zone.begin);
   return before ? std::optional(zone.begin - *before) : std::nullopt;
+}
+
+std::optional<Nanos> ZoneTimer::cpu_time_in(Range range) {
+  if (schedule_ == nullptr) return std::nullopt;
+  const Nanos running = running_time_in(range);
+  const bool is_in_one_state = stretch_ && stretch_->begin <= range.from && range.to <= stretch_->end;
+  if (is_in_one_state || schedule_->kind != TrackKind::schedule) return running;
+  return time_in_zones(reader_, *schedule_, range) == range.to - range.from ? std::optional(running) : std::nullopt;
 }
 
 Nanos ZoneTimer::running_time_in(Range range) {

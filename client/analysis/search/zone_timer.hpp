@@ -39,6 +39,8 @@ class ZoneTimer {
   std::optional<Nanos> period_of(const Zone& zone);
   /// The thread's running time in the range: on the query's core, or on any core if the query has none.
   Nanos running_time_in(Range range);
+  /// The same, but none if the thread's state is unknown in a part of the range.
+  std::optional<Nanos> cpu_time_in(Range range);
 
   const ZoneQuery& query_;
   LongSelfTimes& long_times_;

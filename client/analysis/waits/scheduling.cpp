@@ -7,37 +7,89 @@
 
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/analysis/zones/statistics.hpp"
+#include "client/capture/model/thread_lives.hpp"
 
 namespace kymo::analysis {
 
-std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range) {
+std::optional<CpuSplit> Scheduling::split() const {
+  constexpr int64_t kLeastSamples = 5;
+  // Kernel time that no sample could see comes as a weight without a count.
+  constexpr Nanos kLeastUncountedTime = 20 * kMillisecond;
+  if (!has_times()) return std::nullopt;
+  if (running == 0) return CpuSplit();
+  const Nanos placed = sampled.user + sampled.kernel;
+  if (2 * placed < running || (sampled.samples < kLeastSamples && placed < kLeastUncountedTime)) return std::nullopt;
+  const auto kernel = static_cast<Nanos>(static_cast<__int128_t>(running) * sampled.kernel / placed);
+  return CpuSplit{running - kernel, kernel};
+}
+
+void Scheduling::merge(const Scheduling& other) {
+  precision = std::max(precision, other.precision);
+  for (const auto part :
+       {&Scheduling::wall, &Scheduling::running, &Scheduling::runnable, &Scheduling::blocked, &Scheduling::unknown})
+    add_to(this->*part, other.*part);
+  switches += other.switches;
+  preemptions += other.preemptions;
+  migrations += other.migrations;
+  for (const auto& [core, time] : other.cores) add_to(cores[core], time);
+  sampled.merge(other.sampled);
+}
+
+Scheduling states_of(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range) {
+  const ThreadLife& life = life_of(snapshot, track_index);
+  const Nanos wall = range.overlap(life.begin, life.end);
+  Scheduling result{.wall = wall, .unknown = wall};
   const TrackIndex schedule = snapshot.tracks[track_index]->schedule;
-  if (schedule == kNoTrack) return std::nullopt;
+  if (schedule == kNoTrack) return result;
   const Track& track = *snapshot.tracks[schedule];
-  Scheduling result{track.precision};
+  result.precision = track.precision;
   // The state that the range starts in is counted too, though its switch came before.
   const Stack first = range.from != kStartOfTime ? stack_at(reader, track, range.from, 2) : Stack();
   const NameId earlier = !first.zones.empty() && first.zones[0].begin < range.from
                              ? reader.dictionary().label(first.zones[0].label).name
                              : 0;
   for (const NameRow& row : statistics(reader, snapshot, {range, {schedule}})) {
-    const RunState state = reader.dictionary().name(row.name).state;
+    const Name& name = reader.dictionary().name(row.name);
     const uint64_t begun = row.count() - (row.name == earlier ? 1 : 0);
-    if (state == RunState::preempted || state == RunState::blocked) result.switches += begun;
-    if (state == RunState::preempted) result.preemptions = begun;
-    if (state == RunState::running) {
-      result.running = row.inclusive;
-    } else if (is_runnable(state)) {
-      add_to(result.preempted, row.inclusive);
-    } else if (is_blocked(state)) {
-      add_to(result.blocked, row.inclusive);
-    } else if (const uint32_t core = reader.dictionary().name(row.name).core; core != kNoCore) {
-      result.cores[core] = row.inclusive;
-    }
+    if (name.state == RunState::preempted || name.state == RunState::blocked) result.switches += begun;
+    if (name.state == RunState::preempted) result.preemptions = begun;
+    if (name.core != kNoCore) result.cores[name.core] = row.inclusive;
+    // Between the edges of zones, nothing is known of the thread's state.
+    if (track.precision == Precision::edges) continue;
+    if (name.state == RunState::running) result.running = row.inclusive;
+    if (is_runnable(name.state)) add_to(result.runnable, row.inclusive);
+    if (is_blocked(name.state)) add_to(result.blocked, row.inclusive);
   }
+  result.unknown = std::max<Nanos>(wall - result.running - result.runnable - result.blocked, 0);
   if (const Series* series = migrations_of(snapshot, schedule))
     result.migrations = count_points(reader, *series, range);
   return result;
+}
+
+Scheduling scheduling_of(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range) {
+  Scheduling result = states_of(reader, snapshot, track_index, range);
+  if (const TrackIndex samples = life_of(snapshot, track_index).accounted_samples;
+      samples != kNoTrack && result.running != 0)
+    result.sampled = sampled_time(reader, *snapshot.tracks[samples], range);
+  return result;
+}
+
+std::optional<Range> unknown_interval_at(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Nanos time) {
+  const ThreadLife& life = life_of(snapshot, track_index);
+  if (time < life.begin || time >= life.end) return std::nullopt;
+  const TrackIndex schedule = snapshot.tracks[track_index]->schedule;
+  if (schedule == kNoTrack) return Range{life.begin, life.end};
+  const Track& track = *snapshot.tracks[schedule];
+  const std::optional<FoundZone> before = zone_before(reader, track, 0, time, kEndOfTime);
+  if (before && before->end > time) return std::nullopt;
+  const std::optional<FoundZone> after = zone_after(reader, track, 0, time, kEndOfTime);
+  return Range{before ? before->end : life.begin, after ? after->begin : life.end};
+}
+
+bool expects_states(const Snapshot& snapshot, const Track& track) {
+  if (!track.traits().is_thread) return false;
+  if (track.schedule != kNoTrack) return snapshot.tracks[track.schedule]->precision != Precision::edges;
+  return has_scheduled_threads(snapshot, track.process);
 }
 
 std::string unsampled_time(Reader& reader, const Snapshot& snapshot, const Scope& scope, Nanos weight) {
@@ -47,8 +99,9 @@ std::string unsampled_time(Reader& reader, const Snapshot& snapshot, const Scope
     return {};
   Nanos running = 0;
   for (const TrackIndex track_index : scope.tracks) {
-    const std::optional<Scheduling> found = scheduling_of(reader, snapshot, track_index, scope.range);
-    if (found && found->precision == Precision::exact) add_to(running, found->running);
+    if (snapshot.tracks[track_index]->is_accounted) continue;
+    const Scheduling found = states_of(reader, snapshot, track_index, scope.range);
+    if (found.precision == Precision::exact) add_to(running, found.running);
   }
   if (running < kLeastRunning || weight >= running / 2) return {};
   return "the samples cover " + format_time(weight) + " of the " + format_time(running) +

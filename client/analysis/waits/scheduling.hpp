@@ -4,27 +4,51 @@
 
 #include <map>
 
-#include "client/analysis/scope.hpp"
+#include "client/analysis/waits/sampled_time.hpp"
 
 namespace kymo::analysis {
 
-/// One thread's scheduling over a range. Time before the thread was observed is not counted.
+/// Running time, divided into its two parts.
+struct CpuSplit {
+  Nanos user = 0;
+  Nanos kernel = 0;
+};
+
+/// One thread's scheduling over a range, or the sum of several threads'. Running, runnable, blocked and unknown time
+/// add up to the wall time.
 struct Scheduling {
-  Precision precision = Precision::exact;
+  std::optional<Precision> precision;  // none without a schedule; of a sum, the lowest
+  Nanos wall = 0;                      // the thread's life within the range and the capture
   Nanos running = 0;
-  Nanos preempted = 0;  // or not yet run
-  Nanos blocked = 0;    // until the thread runs again, since an ordinary user cannot see wake-ups
+  Nanos runnable = 0;  // preempted, woken or not yet run
+  Nanos blocked = 0;   // until the wake-up, or where wake-ups are not observed, until the thread runs again
+  Nanos unknown = 0;   // its state was not observed
   uint64_t switches = 0;
   uint64_t preemptions = 0;  // how many of the switches were preemptions
   uint64_t migrations = 0;
   std::map<uint32_t, Nanos> cores;
+  SampledTime sampled;
+
+  /// Whether any of the wall time is known.
+  [[nodiscard]] bool has_times() const { return unknown != wall; }
+  /// Divides the running time in the proportion of the samples. None if the samples are too few to tell.
+  [[nodiscard]] std::optional<CpuSplit> split() const;
+  void merge(const Scheduling& other);
 };
 
-/// `track_index` may be any of the thread's tracks. Returns nullopt if the thread has no schedule.
-std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range);
+/// `track_index` may be any of the thread's tracks. The time of a thread without a schedule is all unknown.
+Scheduling scheduling_of(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range);
+/// Like `scheduling_of`, but it reads no samples, and so gives no split.
+Scheduling states_of(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range);
+
+/// The part of the thread's life around `time` that its schedule does not cover. None if the thread's state at `time`
+/// is known, or if the thread did not live then.
+std::optional<Range> unknown_interval_at(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Nanos time);
+/// Whether the states of the track's thread were to be recorded, so that their absence is worth showing.
+bool expects_states(const Snapshot& snapshot, const Track& track);
 
 /// A caution if CPU samples of that `weight` cover less than half of the time that the scope's threads ran, or else
-/// empty.
+/// empty. Accounted samples cover all of it, and get no caution.
 std::string unsampled_time(Reader& reader, const Snapshot& snapshot, const Scope& scope, Nanos weight);
 
 /// The schedule's series of migrations, or null.

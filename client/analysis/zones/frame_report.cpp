@@ -88,11 +88,12 @@ std::vector<Difference> against_median(Reader& reader, const Snapshot& snapshot,
     if (each.begin < window.from || *each.end > window.to) return {};
     const Scope part{.range = {each.begin, *each.end}, .tracks = scope.tracks, .state = scope.state};
     const FlatTable flat = *flat_table(reader, snapshot, part, Grouping::name);
-    for (const NameRow& row : flat.rows) {
+    for (const FlatRow& row : flat.rows) {
       Difference& difference = by_name[row.name];
       difference.name = reader.dictionary().text(row.name);
       difference.id = row.name;
-      (is_new ? difference.after : difference.before) = Measure{row.count(), static_cast<double>(row.self)};
+      (is_new ? difference.after : difference.before) =
+          Measure{row.count(), static_cast<double>(row.self), 0, row.unknown != 0};
     }
   }
   std::vector<Difference> rows;

@@ -95,6 +95,14 @@ NameRow statistics_of(Reader& reader, const Track& track, NameId name, Range ran
   return table[name];
 }
 
+Nanos time_in_zones(Reader& reader, const Track& track, Range range) {
+  NameTable table;
+  TrackTotals(reader, track, range, table).add(track.roots);
+  Nanos time = 0;
+  for (const NameRow& row : table.rows) add_to(time, row.self);
+  return time;
+}
+
 Nanos self_time(Reader& reader, const Track& track, const FoundZone& zone) {
   const Range span{zone.begin, zone.end};
   // The tables by name have the self time, unless the name is on the stack more than once.

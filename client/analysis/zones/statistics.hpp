@@ -14,6 +14,9 @@ std::vector<NameRow> statistics(Reader& reader, const Snapshot& snapshot, const 
 /// The row for one name on one track.
 NameRow statistics_of(Reader& reader, const Track& track, NameId name, Range range);
 
+/// The time in the range during which the track has any zone open.
+Nanos time_in_zones(Reader& reader, const Track& track, Range range);
+
 /// The zone's length less its children's.
 Nanos self_time(Reader& reader, const Track& track, const FoundZone& zone);
 

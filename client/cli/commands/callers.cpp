@@ -46,7 +46,8 @@ int print_callers(const CallersOptions& options, Query& query) {
         {callers.callees, "callee  "}}) {
     Table part = table_of(callers, caller_rows, reader.dictionary());
     table.columns = part.columns;
-    for (TableRow& row : part.rows) table.rows.push_back({prefix + row.title, std::move(row.values)});
+    for (TableRow& row : part.rows)
+      table.rows.push_back({prefix + row.title, std::move(row.values), std::nullopt, row.note});
   }
   // Each metric has six columns, so it gets a table of its own.
   for (size_t index = 0; index < callers.metrics.size(); ++index) {

@@ -20,6 +20,37 @@ Status check_whole(const Query& query, const std::string& file) {
                            summary.complete ? "has lost events" : "is cut short")};
 }
 
+/// What one side has not measured, in words that follow its file's name. Empty unless that is at least `share` of it.
+std::string describe_unknown(const Coverage& coverage, double share) {
+  if (coverage.unknown_share >= share)
+    return fmt::format("has {} ({:.0f} %) in which its threads were not observed", format_time(coverage.unknown),
+                       100 * coverage.unknown_share);
+  if (coverage.missed_share >= share)
+    return fmt::format("has no samples for {:.0f} % of the time that its threads ran", 100 * coverage.missed_share);
+  if (coverage.unsampled_share >= share)
+    return fmt::format("has {:.0f} % of its samples' time in no function", 100 * coverage.unsampled_share);
+  return {};
+}
+
+/// Fails if so much of a side is unknown that it could hide a regression, or could have made up one that was found.
+Status check_known(const CompareOptions& options, const Comparison& comparison, bool has_regressions) {
+  constexpr double kMaterialShare = 0.05;
+  const Coverage& old_side = comparison.old_coverage;
+  const bool old_total_is_known = std::max(old_side.unknown_share, old_side.missed_share) < kMaterialShare;
+  const bool total_has_grown = comparison.total.is_slower_by(*options.fail_over);
+  // What the new side lacks can only make it slower still.
+  if (has_regressions && old_total_is_known && (total_has_grown || old_side.unsampled_share < kMaterialShare))
+    return {};
+  for (const auto& [file, coverage] :
+       {std::pair{&options.old_file, old_side}, {&options.file, comparison.new_coverage}}) {
+    if (const std::string words = describe_unknown(coverage, kMaterialShare); !words.empty())
+      return Error{fmt::format(
+          "{} {}, so the change cannot be judged; --from, --to and --thread can choose a part that is known", *file,
+          words)};
+  }
+  return {};
+}
+
 /// The row's name for a message, safe to print.
 std::string subject_of(const Difference& row, const Comparison& comparison) {
   return &row == &comparison.total ? "the total" : printable(row.name);
@@ -57,6 +88,10 @@ int compare_captures(const CompareOptions& options, const Query& before, const Q
   if (comparison->metric != metric)
     print_error("note: there are no times, so this compares '" + printable(comparison->metric) +
                 "'; --metric chooses another");
+  for (const auto& [side, coverage] : {std::pair{"old", comparison->old_coverage}, {"new", comparison->new_coverage}}) {
+    if (const std::string words = describe_unknown(coverage, kNoticeableShare); !words.empty())
+      print_error(fmt::format("note: the {} side {}", side, words));
+  }
   const std::vector<std::string> warnings = after.warn(old_warnings);
 
   std::vector<Difference> regressions;
@@ -86,6 +121,9 @@ int compare_captures(const CompareOptions& options, const Query& before, const Q
       if (!status.ok()) return fail(status.error());
     }
   }
+  if (const Status status = options.fail_over ? check_known(options, *comparison, !regressions.empty()) : Status();
+      !status.ok())
+    return fail(status.error());
   for (const std::string& complaint : complaints) print_error(complaint);
   return regressions.empty() ? 0 : options.fail_status;
 }

@@ -11,7 +11,8 @@ namespace kymo::cli {
 namespace {
 
 int write_export(const ExportOptions& options, const DrawTimeline& draw_timeline, const Query& query) {
-  if (query.scope.range.from > query.snapshot->end || (options.thread && query.scope.tracks.empty()))
+  if (query.scope.range.from > query.snapshot->end || (options.thread && query.scope.tracks.empty()) ||
+      (options.process && query.scope.processes->empty()))
     return query.fail({"there is nothing to export"});
   if (options.samples && query.scope.tracks.empty()) return query.fail({"there are no samples to export"});
   std::vector<std::string> losses;
@@ -24,6 +25,9 @@ int write_export(const ExportOptions& options, const DrawTimeline& draw_timeline
        .title = options.file == kStandardStream ? "standard input" : options.file.substr(options.file.rfind('/') + 1)},
       draw_timeline,
       {options.file}};
+  request.has_command_lines = options.has_command_lines;
+  request.strips = options.strips;
+  request.folds_idle = !options.shows_idle && !options.thread;
   request.on_loss = [&](const std::string& loss) { losses.push_back(loss); };
   request.on_progress = [&, show = show_progress("writing")](double done) {
     return show(done) && !(may_start_again && query.needs_rebuilding());

@@ -1,49 +1,105 @@
-// `kymo info`: prints a capture's totals, warnings and threads.
+// `kymo info`: prints a capture's totals and warnings, and its busiest processes and threads.
+
+#include <numeric>
 
 #include "client/analysis/units.hpp"
-#include "client/analysis/waits/scheduling.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/cli/commands/commands.hpp"
 #include "client/cli/json.hpp"
+#include "client/cli/query.hpp"
 #include "client/cli/table.hpp"
 
 namespace kymo::cli {
 namespace {
 
+constexpr size_t kListedPrograms = 5;
+constexpr size_t kListedProcesses = 10;
+constexpr size_t kListedThreads = 40;
+
 std::string id_text(uint32_t id) {
   return id < kFirstMadeUpId ? std::to_string(id) : "-";
 }
 
-void print_threads(const Query& query, const Summary& summary) {
+void print_rest(size_t listed, size_t all) {
+  if (all > listed) std::printf("and %s more, which --top N shows\n", format_count(all - listed).c_str());
+}
+
+/// The cells from "running" to "cores".
+TextRow scheduling_cells(const Scheduling& times, bool has_split) {
+  TextRow cells;
+  for (const double value : time_values(times)) cells.push_back(format_cell({}, value));
+  if (!has_split) cells.erase(cells.begin() + 1, cells.begin() + 3);
+  cells.push_back(times.precision == Precision::exact ? format_count(times.switches) : "-");
+  cells.push_back(times.precision ? format_count(times.migrations) : "-");
+  cells.push_back(times.precision ? list_cores(times.cores) : "-");
+  return cells;
+}
+
+void print_threads(const Query& query, const Summary& summary, const TimeAccounts& accounts, size_t most) {
   const Snapshot& snapshot = *query.snapshot;
   const bool has_scheduling = precision_of(snapshot).has_value();
-  Reader reader(*query.capture);
+  const bool has_split = accounts.all.times.sampled.on_core() != 0;
   std::vector<TextRow> rows{{"pid", "tid", "zones"}};
-  if (has_scheduling)
-    rows[0].insert(rows[0].end(), {"running", "preempted", "blocked", "switches", "migrations", "cores"});
+  if (has_scheduling) {
+    rows[0].emplace_back("running");
+    if (has_split) rows[0].insert(rows[0].end(), {"user", "kernel"});
+    rows[0].insert(rows[0].end(), {"runnable", "blocked", "unknown", "switches", "migrations", "cores"});
+  }
   rows[0].emplace_back("thread");
-  for (size_t index = 0; index < query.scope.tracks.size(); ++index) {
+  std::vector<size_t> order(query.scope.tracks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t index) {
+    return std::pair(accounts.threads[index].running, summary.thread_zones[index]);
+  });
+  order.resize(std::min(order.size(), most));
+  for (const size_t index : order) {
     const Track& track = *snapshot.tracks[query.scope.tracks[index]];
     TextRow row{id_text(pid_of(snapshot, track)), id_text(track.system_id), format_count(summary.thread_zones[index])};
-    if (const std::optional<Scheduling> all =
-            scheduling_of(reader, snapshot, query.scope.tracks[index], query.scope.range)) {
-      const bool is_exact = all->precision == Precision::exact;
-      const bool has_times = all->precision != Precision::edges;
-      row.insert(row.end(), {has_times ? format_time(all->running) : "-", is_exact ? format_time(all->preempted) : "-",
-                             has_times ? format_time(all->blocked) : "-", is_exact ? format_count(all->switches) : "-",
-                             format_count(all->migrations), list_cores(all->cores)});
-    }
-    row.resize(rows[0].size() - 1, "-");
-    row.push_back(printable(name_of(track)));
+    if (has_scheduling)
+      std::ranges::move(scheduling_cells(accounts.threads[index], has_split), std::back_inserter(row));
+    row.push_back(printable(with_process_detail(name_of(track), snapshot, track.process)));
     rows.push_back(std::move(row));
   }
   std::puts("");
   print_table(std::string(rows[0].size() - 1, '>') + '<', rows);
+  print_rest(most, query.scope.tracks.size());
 }
 
-void print_info(const Query& query, const Summary& summary) {
+void print_processes(const Snapshot& snapshot, const TimeAccounts& accounts, size_t most) {
+  Report report = process_report(snapshot, accounts);
+  if (report.rows.size() < 2) return;
+  report.table.rows.resize(std::min(report.rows.size(), most));
+  // The table of threads has the other times.
+  constexpr std::array<std::string_view, 5> kKept{"running_ns", "share", "threads", "pid", "parent_pid"};
+  for (size_t column = report.keys.size(); column-- != 0;) {
+    if (std::ranges::find(kKept, report.keys[column]) == kKept.end()) remove_column(report.table, column);
+  }
+  std::puts("");
+  print_table(report.table, "process");
+  print_rest(most, report.rows.size());
+}
+
+/// The lines on the program's busiest processes, and on how many it has.
+std::vector<TextRow> program_facts(const Query& query, const TimeAccounts& accounts, size_t most) {
+  const Snapshot& snapshot = *query.snapshot;
+  IndexedVector<ProcessIndex, Nanos> cpu_times(snapshot.processes.size());
+  for (const ProcessTimes& each : accounts.processes) cpu_times[each.process] = each.times.running;
+  std::vector<ProgramPart> parts = parts_of(snapshot);
+  std::erase_if(parts, [&](const ProgramPart& part) { return !query.scope.has_process(part.process); });
+  std::ranges::stable_sort(parts, std::greater(), [&](const ProgramPart& part) { return cpu_times[part.process]; });
   std::vector<TextRow> facts;
-  for (const ProgramPart& part : parts_of(*query.snapshot)) facts.push_back({"program", describe(part)});
+  for (const ProgramPart& part : std::span(parts).first(std::min(parts.size(), most)))
+    facts.push_back({"program", describe(snapshot, part)});
+  if (parts.size() > most) facts.push_back({"", "and " + format_count(parts.size() - most) + " more"});
+  if (parts.size() == 1 && !snapshot.processes[parts[0].process].command.empty())
+    facts.push_back({"command", printable(command_line_of(snapshot.processes[parts[0].process]))});
+  return facts;
+}
+
+void print_info(const InfoOptions& options, const Query& query, const Summary& summary, const TimeAccounts& accounts) {
+  std::vector<TextRow> facts = program_facts(query, accounts, options.top.value_or(kListedPrograms));
+  for (Fact& fact : facts_of(accounts)) facts.push_back({std::move(fact.name), std::move(fact.value)});
   for (Fact& fact : facts_of(summary)) facts.push_back({std::move(fact.name), std::move(fact.value)});
   std::vector<std::string> events;
   for (const NameId event : sampled_events(*query.snapshot)) events.push_back(query.capture->dictionary.text(event));
@@ -58,21 +114,21 @@ void print_info(const Query& query, const Summary& summary) {
   for (const std::string& warning : summary.warnings) facts.push_back({"warning", warning});
   for (const std::string& note : summary.notes) facts.push_back({"note", note});
   print_table("<<", facts);
-  if (!query.scope.tracks.empty()) print_threads(query, summary);
+  if (accounts.all.times.has_times())
+    print_processes(*query.snapshot, accounts, options.top.value_or(kListedProcesses));
+  if (!query.scope.tracks.empty()) print_threads(query, summary, accounts, options.top.value_or(kListedThreads));
 }
 
 int print_capture_info(const InfoOptions& options, Query& query) {
   Summary summary = summarize(*query.capture, *query.snapshot, query.scope);
   summary.warnings.insert(summary.warnings.end(), query.cautions.begin(), query.cautions.end());
-  // Read the schedules now to detect damage: once printing has begun, it is too late to rebuild the index.
   Reader reader(*query.capture);
-  for (const TrackIndex track_index : query.scope.tracks)
-    scheduling_of(reader, *query.snapshot, track_index, query.scope.range);
+  const TimeAccounts accounts = *time_accounts(reader, *query.snapshot, query.scope, show_progress());
   if (query.needs_rebuilding()) return kRetryAfterRebuild;
   if (options.json) {
-    print_info_json(query, summary);
+    print_info_json(query, summary, accounts);
   } else {
-    print_info(query, summary);
+    print_info(options, query, summary, accounts);
   }
   return 0;
 }

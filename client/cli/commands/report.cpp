@@ -1,7 +1,8 @@
-// `kymo stats` for locks, states, tasks, spans, flows, signals and memory.
+// `kymo stats` for locks, states, tasks, spans, flows, signals, memory and processes.
 #include <numeric>
 
 #include "client/analysis/cut_window.hpp"
+#include "client/analysis/reports/processes.hpp"
 #include "client/analysis/units.hpp"
 #include "client/cli/commands/commands.hpp"
 #include "client/cli/console.hpp"
@@ -102,9 +103,26 @@ int show_topic(const StatsOptions& options, Query& query) {
   return 0;
 }
 
+int show_processes(const StatsOptions& options, Query& query) {
+  Reader reader(*query.capture);
+  Report report =
+      process_report(*query.snapshot, *time_accounts(reader, *query.snapshot, query.scope, show_progress()));
+  arrange(report, options);
+  if (query.needs_rebuilding()) return kRetryAfterRebuild;
+  const Warnings warnings = query.warn();
+  if (options.json) print_processes_json(query, report, warnings);
+  if (report.rows.empty()) explain_why_empty(options, nullptr);
+  if (options.csv) return print_csv(report.table, {.notes = "command"});
+  if (!options.json && !report.rows.empty()) print_table(report.table, "process");
+  return 0;
+}
+
 }  // namespace
 
 int run_report(const StatsOptions& options) {
+  if (options.data == StatsData::processes)
+    return with_query(
+        options, [&](Query& query) { return show_processes(options, query); }, ScopeTracks::threads);
   const auto print_result = [&](Query& query) {
     return options.data == StatsData::memory ? show_memory(options, query) : show_topic(options, query);
   };

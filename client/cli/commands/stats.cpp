@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "client/analysis/units.hpp"
+#include "client/analysis/waits/coverage.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/cli/commands/commands.hpp"
@@ -99,6 +100,7 @@ int show_frames(const StatsOptions& options, Query& query) {
   Reader reader(*query.capture);
   std::vector<ExplainedFrames> all;
   for (const SeriesIndex series : frame_series(snapshot)) {
+    if (!query.scope.has_process(snapshot.series[series]->process)) continue;
     ExplainedFrames& each = all.emplace_back(ExplainedFrames{
         *frame_report(reader, snapshot, series, query.scope, options.budget.value_or(0), show_progress())});
     if (!each.report.slowest.empty()) each.frame = each.report.slowest[0];
@@ -137,6 +139,7 @@ int print_statistics(const StatsOptions& options, Query& query) {
   if (options.frames) return show_frames(options, query);
   if (options.function) return show_function(options, query);
 
+  if (!options.per_thread) query.fold_idle(options);
   Reader reader(*query.capture);
   FlatTable flat = *flat_table(reader, *query.snapshot, query.scope,
                                options.per_thread ? Grouping::thread_and_name : Grouping::name, show_progress());
@@ -151,18 +154,25 @@ int print_statistics(const StatsOptions& options, Query& query) {
     return order == CallTree::Order::self ? left.self > right.self
                                           : order == CallTree::Order::count && left.count() > right.count();
   });
+  flat.put_idle_last();
+  const Coverage coverage = coverage_of(reader, *query.snapshot, query.scope, flat);
   shorten(flat.rows, options.top.value_or(SIZE_MAX));
   const std::string caution = unsampled_time(reader, *query.snapshot, query.scope, flat.totals[0]);
   if (query.needs_rebuilding()) return kRetryAfterRebuild;
   const std::vector<std::string> warnings = caution.empty() ? query.warn() : query.warn({caution});
   if (options.csv) return print_csv(table_of(flat, *query.snapshot, reader.dictionary()));
   if (options.json) {
-    print_stats_json(query, flat, warnings);
+    print_stats_json(query, flat, coverage, warnings);
   } else if (!flat.rows.empty()) {
     print_table(table_of(flat, *query.snapshot, reader.dictionary()));
     if (query.scope.event != 0 && !options.event && sampled_events(*query.snapshot).size() > 1)
       print_error("note: these are the samples of " + list_names({reader.dictionary().text(query.scope.event)}) +
                   "; --event chooses another");
+    if (flat.idle_threads != 0) explain_idle_row();
+    if (query.scope.event != 0 && coverage.unknown_share >= kNoticeableShare)
+      print_error(fmt::format(
+          "note: these threads were not observed for {}, or {:.0f} % of their time, so the samples may lack that",
+          format_time(coverage.unknown), 100 * coverage.unknown_share));
   } else {
     print_error(query.nothing_in(options));
   }

@@ -13,6 +13,7 @@ namespace kymo::cli {
 namespace {
 
 constexpr size_t kMostNodes = 1'000'000;
+constexpr std::string_view kCutNote = "deeper levels left out";
 
 /// Maps each node of `other` to the index of the node with the same path in `tree`, or to 0 under a cut node. Missing
 /// nodes are added to `tree`, since a path may have bytes or waits but no samples.
@@ -55,7 +56,7 @@ std::vector<TreeMetric> add_metrics(Reader& reader, const Query& query, TreeRequ
 
 /// The nodes to show, each parent before its children. There is no recursion, since a tree can be too deep for that.
 std::vector<uint32_t> in_order(const CallTree& tree, const TreeOptions& options, const Dictionary& dictionary) {
-  const auto least = static_cast<int64_t>(options.least_share * static_cast<double>(tree.nodes[0].total));
+  const auto least = static_cast<int64_t>(options.least_share * static_cast<double>(tree.active_total()));
   // Most paths have no waits or bytes, and would bury the few that do.
   const bool hides_empty = !options.json && tree.metric.name != Metric::kTime;
   std::vector<uint32_t> order;
@@ -84,7 +85,7 @@ Table table_of(const Query& query, const CallTree& tree, const std::vector<TreeM
     TableRow& row = table.rows.emplace_back(tree_row(tree, index, *query.snapshot, dictionary));
     for (const TreeMetric& each : others) row.values.push_back(static_cast<double>(each.values[index].inclusive));
     row.depth = tree.nodes[index].depth - 1;
-    row.note = tree.nodes[index].is_cut ? "deeper levels left out" : "";
+    if (tree.nodes[index].is_cut) row.note += (row.note.empty() ? "" : ", ") + std::string(kCutNote);
   }
   return table;
 }
@@ -105,7 +106,9 @@ void print_tree(const Table& table) {
       add(columns[column], format_cell(columns[column], row.values[column]));
     line.append(2 * size_t{std::min(row.depth, kDeepestIndent)}, ' ');
     if (row.depth > kDeepestIndent) line += fmt::format("[{}] ", row.depth + 1);
-    std::puts((line + row.title + (row.note.empty() ? "" : " …")).c_str());
+    const std::string note = row.note.substr(0, row.note.find(", "));
+    line += row.title + (note.empty() || note == kCutNote ? "" : "  (" + note + ")");
+    std::puts((line + (row.note.ends_with(kCutNote) ? " …" : "")).c_str());
   }
 }
 
@@ -126,6 +129,7 @@ Result<TreeRequest> request_for(const TreeOptions& options, Query& query) {
 int print_call_tree(const TreeOptions& options, Query& query) {
   Result<TreeRequest> request = request_for(options, query);
   if (!request.ok()) return query.fail(request.error());
+  if (!options.per_thread && options.path.empty()) query.fold_idle(options);
   Reader reader(*query.capture);
   CallTree tree = *call_tree(reader, *query.snapshot, query.scope, *request, show_progress());
 
@@ -155,6 +159,7 @@ int print_call_tree(const TreeOptions& options, Query& query) {
                                      : "nothing is under that path, which must start at a root of the tree");
   } else {
     print_tree(table_of(query, tree, others, order));
+    if (tree.idle_node != 0) explain_idle_row();
   }
   return 0;
 }

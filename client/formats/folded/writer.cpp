@@ -79,8 +79,11 @@ class FoldedWriter {
  private:
   const std::string& frame_of(NameId name) {
     const auto [entry, is_new] = frames_.try_emplace(name);
-    if (is_new) entry->second = frame_for(dictionary_.text(name));
-    if (is_new && entry->second != dictionary_.text(name)) ++changed_names;
+    if (!is_new) return entry->second;
+    entry->second = frame_for(dictionary_.text(name));
+    if (entry->second != dictionary_.text(name)) ++changed_names;
+    // Flame graph tools give frames with this suffix the kernel's colour.
+    if (is_sampled_ && dictionary_.is_kernel_name(name)) entry->second += "_[k]";
     return entry->second;
   }
 

@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <queue>
 
-#include "client/analysis/reports/report.hpp"
+#include "client/analysis/reports/processes.hpp"
 #include "client/analysis/units.hpp"
-#include "client/analysis/waits/scheduling.hpp"
+#include "client/analysis/waits/idle_threads.hpp"
 #include "client/analysis/zones/frame_report.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/formats/html/markup.hpp"
@@ -52,9 +53,10 @@ Table tree_table(const CallTree& tree, const Snapshot& snapshot, const Dictionar
     const TreeNode& node = tree.nodes[index];
     TableRow& row = table.rows.emplace_back(tree_row(tree, index, snapshot, dictionary));
     row.depth = node.depth - 1;
-    if (!children.empty()) row.is_open = node.total >= tree.nodes[0].total / kOpenPart;
-    if (left_out != 0) row.note = count_of(left_out, "callee") + " left out";
-    if (node.is_cut) row.note = "deeper levels left out";
+    if (!children.empty()) row.is_open = node.total >= tree.active_total() / kOpenPart;
+    if (left_out != 0 || node.is_cut)
+      row.note +=
+          (row.note.empty() ? "" : ", ") + (node.is_cut ? "deeper levels" : count_of(left_out, "callee")) + " left out";
   }
   return table;
 }
@@ -73,6 +75,8 @@ std::string describe_scope(const ExportJob& job) {
   if (const Range range = scope.extent(); range != Range{})
     add("from " + moment(range.from) + " to " + moment(range.to));
   if (!job.has_all_threads && !scope.task) add("in " + count_of(scope.tracks.size(), "thread"));
+  if (scope.processes)
+    add(scope.processes->size() == 1 ? "in 1 process" : "in " + format_count(scope.processes->size()) + " processes");
   if (scope.task) add("in the task " + text(*scope.task));
   if (scope.function) add("under " + text(*scope.function));
   if (scope.within) add("within " + text(*scope.within));
@@ -149,15 +153,20 @@ class Reporter {
   std::string summary_html() {
     Scope counted = scope_;
     if (request_.has_all_threads) counted.tracks = distinct_threads(snapshot_);
+    if (scope_.processes) narrow_to_processes(snapshot_, *scope_.processes, counted);
     if (scope_.call) counted.range = {scope_.call->begin, scope_.call->end};
     const Summary summary = summarize(*request_.run.capture, snapshot_, counted);
-    add_threads(counted, summary);
+    const TimeAccounts accounts = *time_accounts(reader_, snapshot_, counted);
+    add_processes(accounts);
+    add_threads(counted, summary, accounts);
     if (shortened_ != 0)
       leave_out(
           fmt::format("the report shortens names to {} bytes, in {}", kLongestName, count_of(shortened_, "place")));
 
     std::vector<std::string> programs;
-    for (const ProgramPart& part : parts_of(snapshot_)) programs.push_back(describe(part));
+    for (const ProgramPart& part : parts_of(snapshot_)) {
+      if (scope_.has_process(part.process)) programs.push_back(describe(snapshot_, part));
+    }
     std::string html = "<section id=\"summary\"><h2>Summary</h2>\n" + lines_html("program", programs);
     if (const std::string scope = describe_scope(request_); !scope.empty()) {
       const bool is_narrower = scope_.function || scope_.call || scope_.has_gates();
@@ -166,7 +175,9 @@ class Reporter {
                             (is_narrower ? " These totals and the timeline follow only its range and threads." : ""));
     }
     html += "<dl>";
-    for (const Fact& fact : facts_of(summary)) {
+    std::vector<Fact> facts = facts_of(summary);
+    std::ranges::move(facts_of(accounts), std::back_inserter(facts));
+    for (const Fact& fact : facts) {
       // A rate in a capture that has no length, such as a list of stacks, means nothing.
       const bool is_rate = fact.name.ends_with(" a second");
       if (fact.value == "0" || (is_rate && summary.duration == 0)) continue;
@@ -176,20 +187,34 @@ class Reporter {
            lines_html("note", left_out_) + "</section>\n";
   }
 
-  void add_threads(const Scope& scope, const Summary& summary) {
-    Table table{{{"Zones", "In this thread", Column::Form::count}}};
+  void add_processes(const TimeAccounts& accounts) {
+    Report report = process_report(snapshot_, accounts);
+    const bool has_commands =
+        std::ranges::any_of(report.table.rows, [](const TableRow& row) { return !row.note.empty(); });
+    if (has_commands || (report.rows.size() > 1 && accounts.all.times.has_times()))
+      add_section("processes", "Processes",
+                  bounded_html(std::move(report.table), kMostLesserRows, "processes", "Process"));
+  }
+
+  void add_threads(const Scope& scope, const Summary& summary, const TimeAccounts& accounts) {
+    const bool has_times = accounts.all.times.precision.has_value();
+    Report report;
+    if (has_times) add_time_columns(report);
+    report.add_column("zones", {"Zones", "In this thread", Column::Form::count});
     for (size_t index = 0; index < scope.tracks.size(); ++index) {
       const Track& track = *snapshot_.tracks[scope.tracks[index]];
-      if (summary.thread_zones[index] == 0) continue;
-      table.rows.push_back({printable(thread_title(snapshot_, track)),
-                            {static_cast<double>(summary.thread_zones[index])},
-                            std::nullopt,
-                            track.process != kNoProcess ? title_of(snapshot_.processes[track.process]) : ""});
+      const Scheduling& times = accounts.threads[index];
+      if (summary.thread_zones[index] == 0 && (!has_times || times.wall == 0)) continue;
+      std::vector<double> values = has_times ? time_values(times) : std::vector<double>();
+      values.push_back(static_cast<double>(summary.thread_zones[index]));
+      report.table.rows.push_back({printable(thread_title(snapshot_, track)), std::move(values), std::nullopt,
+                                   track.process != kNoProcess ? title_of(snapshot_.processes[track.process]) : ""});
     }
-    std::stable_sort(table.rows.begin(), table.rows.end(),
-                     [](const TableRow& left, const TableRow& right) { return left.values[0] > right.values[0]; });
-    if (!table.rows.empty())
-      add_section("threads", "Threads", bounded_html(std::move(table), kMostLesserRows, "threads", "Thread"));
+    std::ranges::stable_sort(report.table.rows, std::greater(), [](const TableRow& row) {
+      return std::pair(std::isnan(row.values.front()) ? 0 : row.values.front(), row.values.back());
+    });
+    if (!report.table.rows.empty())
+      add_section("threads", "Threads", bounded_html(std::move(report.table), kMostLesserRows, "threads", "Thread"));
   }
 
   void add_timeline() {
@@ -240,7 +265,8 @@ class Reporter {
   bool add_frames(const OnProgress& on_progress) {
     constexpr size_t kMostFrames = 5;
     constexpr size_t kMostReasons = 10;
-    const std::vector<SeriesIndex> series = frame_series(snapshot_);
+    std::vector<SeriesIndex> series = frame_series(snapshot_);
+    std::erase_if(series, [&](SeriesIndex each) { return !scope_.has_process(snapshot_.series[each]->process); });
     if (series.empty() || scope_.event != 0) return on_progress(1);
     std::optional<FrameReport> report =
         frame_report(reader_, snapshot_, series[0], {.range = scope_.extent(), .area = scope_.area}, 0, on_progress);
@@ -264,8 +290,9 @@ class Reporter {
   }
 
   /// Statistics, a call tree and a flame graph. `prefix` keeps the ids of a second set apart.
-  bool add_profile(const Scope& scope, const std::string& prefix, const OnProgress& on_progress) {
+  bool add_profile(Scope scope, const std::string& prefix, const OnProgress& on_progress) {
     const Dictionary& dictionary = reader_.dictionary();
+    if (request_.folds_idle) fold_idle_threads(request_.run.capture->dictionary, scope);
     std::optional<FlatTable> flat = flat_table(reader_, snapshot_, scope, Grouping::name, part_of(on_progress, 0, 0.5));
     if (!flat) return false;
     const std::string about =
@@ -323,6 +350,7 @@ class Reporter {
     sampled.within = std::exchange(sampled.function, std::nullopt);
     sampled.tracks = request_.has_all_threads || scope_.task ? Scope::everything(snapshot_, events[0]).tracks
                                                              : tracks_of(snapshot_, scope_.tracks, events[0]);
+    if (scope_.processes) narrow_to_processes(snapshot_, *scope_.processes, sampled);
     return add_profile(sampled, "sampled-", on_progress);
   }
 
@@ -337,7 +365,10 @@ class Reporter {
                                {Topic::flows, "flows", "Flows"},    {Topic::signals, "signals", "Signals"}};
     Scope scope = scope_;
     if (scope.event != 0)
-      scope = {.range = scope.range, .tracks = tracks_of(snapshot_, scope.tracks, 0), .area = scope.area};
+      scope = {.range = scope.range,
+               .tracks = tracks_of(snapshot_, scope.tracks, 0),
+               .area = scope.area,
+               .processes = scope.processes};
     double done = 0;
     for (const Part& part : kParts) {
       const double from = std::exchange(done, done + 1.0 / std::size(kParts));

@@ -6,6 +6,7 @@
 #include "client/capture/storage/chunk_scanner.hpp"
 #include "client/formats/kymo/block_cutter.hpp"
 #include "client/formats/kymo/cut_edges.hpp"
+#include "client/formats/kymo/stripping.hpp"
 
 namespace kymo::formats {
 namespace {
@@ -83,8 +84,9 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     for (uint32_t number = 0; number < streams_.size(); ++number) {
       if (streams_[number] == kNotCopied) continue;
       for (const Remark& remark : snapshot_.remarks) {
-        if (!has_remarks)
-          append(number, ChunkKind::remark, [&](Buffer& body) { Remark{remark.text, remark.is_warning}.write(body); });
+        if (has_remarks) break;
+        const Remark copy{cut_options_.strips ? without_folders(remark.text) : remark.text, remark.is_warning};
+        append(number, ChunkKind::remark, [&](Buffer& body) { copy.write(body); });
       }
       has_remarks = true;
       const Stream& stream = snapshot_.streams[number];
@@ -170,7 +172,10 @@ class TrackCopier::Copier final : BlockCutter::Editor {
       const Nanos start = std::min(stream.start, range.to);
       const Nanos unix_start =
           stream.unix_start != 0 && is_time(stream.unix_start) ? stream.unix_start + (start - stream.start) : 0;
-      ProcessRecord{stream.pid, moved(start), unix_start, stream.name, stream.host}.write(body);
+      // An empty host name means that the stream was imported.
+      const bool hides_host = cut_options_.strips && !stream.host.empty();
+      const std::string host = hides_host ? "host" + std::to_string(stream.machine + 1) : stream.host;
+      ProcessRecord{stream.pid, moved(start), unix_start, stream.name, host}.write(body);
     });
     if (stream.lost_events != 0)
       append(number, ChunkKind::gap, [&](Buffer& body) { body.put_uint(stream.lost_events); });
@@ -184,19 +189,25 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     if (track.kind == TrackKind::process) process_tracks_[{track.stream, track.process}] = track.id;
     const auto id_of = [&](TrackIndex other) { return snapshot_.tracks[other]->id; };
     const TrackIndex subject = track.kind == TrackKind::zones ? track.parent : track.subject;
-    const TrackRecord record{track.id,
-                             track.kind,
-                             process_tracks_[{track.stream, track.process}],
-                             track.system_id,
-                             track.precision,
-                             track.process != kNoProcess && snapshot_.processes[track.process].is_foreign,
-                             moved(track.start),
-                             track.name,
-                             dictionary_.text(track.event),
-                             dictionary_.text(track.unit),
-                             track.parent != kNoTrack ? id_of(track.parent) : 0,
-                             subject != kNoTrack ? id_of(subject) + 1 : 0,
-                             track.kind == TrackKind::process ? key_of(track.process) : 0};
+    TrackRecord record{track.id,
+                       track.kind,
+                       process_tracks_[{track.stream, track.process}],
+                       track.system_id,
+                       track.precision,
+                       track.process != kNoProcess && snapshot_.processes[track.process].is_foreign,
+                       moved(track.kind == TrackKind::zones ? std::min(track.start, track.first_seen) : track.start),
+                       track.name,
+                       dictionary_.text(track.event),
+                       dictionary_.text(track.unit),
+                       track.parent != kNoTrack ? id_of(track.parent) : 0,
+                       subject != kNoTrack ? id_of(subject) + 1 : 0,
+                       track.kind == TrackKind::process ? key_of(track.process) : 0,
+                       track.is_accounted};
+    if (track.kind == TrackKind::process) {
+      const Process& process = snapshot_.processes[track.process];
+      record.parent_pid = process.parent_pid;
+      if (!cut_options_.strips) std::tie(record.command, record.title) = std::tie(process.command, process.title);
+    }
     append(track.stream, ChunkKind::track, [&](Buffer& body) { record.write(body); });
     new_indices_[track_index] = indexer_.track_for(streams_[track.stream], track.id);
 
@@ -233,8 +244,12 @@ class TrackCopier::Copier final : BlockCutter::Editor {
   /// of each derived track.
   void survey(const Chunk& chunk, uint64_t offset) {
     const uint32_t stream = chunk.header.stream;
-    if (chunk.header.kind == ChunkKind::sites)
-      append(stream, ChunkKind::sites, [&](Buffer& body) { body.put_bytes(chunk.body); });
+    if (chunk.header.kind == ChunkKind::sites) {
+      append(stream, ChunkKind::sites, [&](Buffer& body) {
+        if (cut_options_.strips) return strip_sites(chunk.body, body);
+        body.put_bytes(chunk.body);
+      });
+    }
     if (chunk.header.kind != ChunkKind::block) return;
     ByteReader in(chunk.body);
     const BlockHeader header = BlockHeader::read(in);
@@ -258,6 +273,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     const auto found = tracks_.find({stream, ByteReader(chunk.body).get_uint32()});
     if (found == tracks_.end() || offset < found->second.first_block) return;
     if (!block_.decode(chunk.body)) return indexer_.count(Problem::damaged_chunk);
+    if (cut_options_.strips) strip_texts(block_);
     select(found->second.index);
     if (is_overflow(*current_) && !block_.stack.empty() && block_.stack[0].begin >= range_.to) return;
     if (current_->kind == TrackKind::core || current_->kind == TrackKind::task_states) renumber_sites();

@@ -15,6 +15,7 @@ struct CutOptions {
   Nanos shift = 0;  // is added to every time
   /// Null unless the capture is merged with others.
   const FlowJoins::Outdated* outdated = nullptr;
+  bool strips = false;  // removes command lines, host names, and what stripping.hpp lists
 };
 
 /// Copies the blocks of the kept tracks, recorded and derived, into the indexer as further streams.

@@ -6,6 +6,7 @@
 #include "client/analysis/cut_window.hpp"
 #include "client/analysis/inspectors/inspection.hpp"
 #include "client/analysis/units.hpp"
+#include "client/formats/kymo/stripping.hpp"
 #include "client/formats/kymo/track_copier.hpp"
 
 namespace kymo::formats {
@@ -30,8 +31,11 @@ std::vector<bool> tracks_for(const ExportJob& job) {
     const bool is_chosen = is_thread ? threads.contains({track.process, track.system_id})
                                      : !is_of_others && processes.contains(track.process);
     const auto has = [&](TrackIndex other) { return other == kNoTrack || (other < track_index && kept[other]); };
-    kept[track_index] = (job.has_all_threads || job.run.scope.task || is_chosen) && stream.end >= range.from &&
-                        has(track.parent) && has(track.subject) &&
+    // A core's track has the threads of all processes.
+    const bool has_process = track.process != kNoProcess ? job.run.scope.has_process(track.process)
+                                                         : !job.run.scope.processes || track.kind != TrackKind::core;
+    kept[track_index] = has_process && (job.has_all_threads || job.run.scope.task || is_chosen) &&
+                        stream.end >= range.from && has(track.parent) && has(track.subject) &&
                         (!track.traits().is_system_object || track.start < range.to);
   }
   return kept;
@@ -130,6 +134,7 @@ Status export_capture(const ExportJob& job, Output& out) {
   std::erase_if(annotations.bookmarks,
                 [&](const Bookmark& each) { return each.time < scope.range.from || each.time >= scope.range.to; });
   if (scope.range == window_of(snapshot) && job.has_all_threads) annotations = job.annotations;
+  if (job.strips) annotations = stripped(annotations);
   if (scope.range.from != kStartOfTime) {
     auto starts = inspector_starts(*job.run.capture, annotations.inspectors, scope.range.from,
                                    [&] { return job.on_progress(0); });
@@ -137,7 +142,7 @@ Status export_capture(const ExportJob& job, Output& out) {
     annotations.inspector_starts = std::move(*starts);
   }
   return assemble(out, job.on_progress, std::move(annotations), [&](Indexer& indexer) {
-    TrackCopier copier({*job.run.capture, snapshot, kept, scope.range}, indexer);
+    TrackCopier copier({*job.run.capture, snapshot, kept, scope.range, 0, nullptr, job.strips}, indexer);
     Status status = copier.copy(job.on_progress);
     if (status.ok()) copier.finish();
     return status;

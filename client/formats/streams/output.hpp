@@ -43,6 +43,10 @@ struct ExportJob {
   /// Told in a sentence what the format cannot hold, and so was left out or changed. Never empty.
   std::function<void(const std::string&)> on_loss = [](const std::string&) {};
   bool is_close_up = false;  // the timeline picture is one of several, and so is less tall
+  /// Command lines and titles can hold secrets, so only a capture has them unless this is set.
+  bool has_command_lines = false;
+  bool strips = false;     // a capture is written without paths and texts; see kymo/stripping.hpp
+  bool folds_idle = true;  // a report folds idle threads into one row
 };
 
 }  // namespace kymo::formats

@@ -155,11 +155,14 @@ class TraceWriter {
 
   void name(const ExportTrack& track) {
     is_named_[track.index] = true;
-    const auto write_name = [&](const char* what, const std::string& text) {
+    const auto write_name = [&](const char* what, const std::string& text, const std::string& key = "name") {
       line_ = fmt::format(R"({}{{"ph":"M"{},"name":"{}")", std::exchange(separator, ",\n"), ids_[track.index], what);
-      finish(R"("name":)" + json_text(text));
+      finish(json_text(key) + ":" + json_text(text));
     };
-    if (named_ids_.emplace(track.pid, 0).second && !track.process.empty()) write_name("process_name", track.process);
+    if (named_ids_.emplace(track.pid, 0).second && !track.process.empty()) {
+      write_name("process_name", track.process);
+      if (!track.command_line.empty()) write_name("process_labels", track.command_line, "labels");
+    }
     const bool is_thread = track.traits().has_call_stacks;
     if (is_thread && named_ids_.emplace(track.pid, track.tid).second) write_name("thread_name", track.name);
   }

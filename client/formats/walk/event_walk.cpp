@@ -6,6 +6,7 @@
 
 #include "client/analysis/reports/summary.hpp"
 #include "client/analysis/waits/links.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 
 namespace kymo::formats {
@@ -255,8 +256,13 @@ EventWalk::EventWalk(const ExportJob& job, Output& output)
                     Gates::Tracks(snapshot_, job.run.capture->dictionary, job.run.scope)},
       export_indices_(snapshot_.tracks.size(), kNotExported) {
   Ids pids;
-  for (const Process& process : snapshot_.processes)
-    tracks_.push_back({.pid = pids.claim(0, process.pid), .process = process.name, .name = process.name});
+  for (const ProcessIndex process_index : snapshot_.processes.indices()) {
+    const Process& process = snapshot_.processes[process_index];
+    tracks_.push_back({.pid = pids.claim(0, process.pid),
+                       .process = label_of(snapshot_, process_index),
+                       .name = process.name,
+                       .command_line = command_line_of(process)});
+  }
   tracks_.push_back({.pid = pids.claim(0, 0), .process = "system", .name = "system"});
   choose_tracks();
   for (uint32_t index = 0; index < tracks_.size(); ++index) tracks_[index].index = index;
@@ -287,7 +293,7 @@ void EventWalk::choose_tracks() {
   for (const TrackIndex track_index : snapshot_.tracks.indices()) {
     const Track& track = *snapshot_.tracks[track_index];
     const bool is_shared = track.traits().is_exported_as_spans || track.kind == TrackKind::state;
-    if (!is_shared && !track.traits().has_call_stacks) continue;
+    if ((!is_shared && !track.traits().has_call_stacks) || !scope.has_process(track.process)) continue;
     const bool is_read = read.contains(track_index) || (is_shared && job_.has_all_threads);
     if (!is_read && !(track.traits().has_own_zones && (job_.has_all_threads || named.contains(track_index)))) continue;
     if (is_read) read_tracks_.push_back(track_index);
@@ -338,6 +344,7 @@ std::vector<std::unique_ptr<EventWalk::Cursor>> EventWalk::open_cursors(const Op
   if (options.part == Part::samples) return cursors;
   for (const SeriesIndex series_index : snapshot_.series.indices()) {
     const Series& series = *snapshot_.series[series_index];
+    if (series.process != kNoProcess && !job_.run.scope.has_process(series.process)) continue;
     const bool is_shared =
         series.kind == SeriesKind::counter || series.kind == SeriesKind::chart || series.kind == SeriesKind::frames;
     const bool is_other = (is_shared && job_.has_all_threads) || series.kind == SeriesKind::departures;

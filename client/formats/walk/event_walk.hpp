@@ -15,8 +15,9 @@ struct ExportTrack {
   uint32_t tid = 0;
   std::string process;
   std::string name;
-  NameId event = 0;  // of samples
-  NameId unit = 0;   // of their weights
+  NameId event = 0;          // of samples
+  NameId unit = 0;           // of their weights
+  std::string command_line;  // of its process; empty unless it was asked for
 
   [[nodiscard]] const TrackTraits& traits() const { return traits_of(kind); }
 };

@@ -132,6 +132,7 @@ bool TrackReader::read_zones(const NodeRef& ref, const ZoneLeaf& leaf) {
     if (zone.continues && open.empty()) follow_from(depth);
     const Nanos end = zone.continues ? open[depth].end : zone.end;
     if (!range.overlaps(zone.begin, end) || (gates_ != nullptr && !gates_->counts(zone.begin, end, range))) return;
+    if (gates_ != nullptr && !gates_->keeps_sample(zone.label)) return;
     // A zone that began before the capture, or in a gap, counts from where it is first seen.
     const Nanos begin = std::max(zone.begin, ref.begin);
     read_context_.has_cut_zones |= begin < range.from || end > range.to;
@@ -191,6 +192,7 @@ bool TrackReader::read_samples(const ZoneLeaf& leaf) {
     if (stack == 0 || (metric != kSamplesMetric && metric != kWeightMetric) ||
         !read_context_.range.overlaps(amount.time, amount.time) || (gates_ != nullptr && !gates_->is_open(amount.time)))
       continue;
+    if (gates_ != nullptr && !gates_->keeps_sample(leaf.rows[amount.depth][amount.index].label)) continue;
     // A sample is stored as its count, followed by its weight.
     if (metric == kSamplesMetric || items_.empty() || items_.back().stack != stack ||
         items_.back().begin != amount.time) {

@@ -184,6 +184,7 @@ std::vector<Action> analysis_actions() {
       in_context_menu(tab<Tab::events>("Events, at the caret", "Shift+F9", GLFW_KEY_F9, Key::kShift)),
       tab<Tab::bookmarks>("Bookmarks", "Shift+F10", GLFW_KEY_F10, Key::kShift),
       tab<Tab::capture>("The capture's totals", "Shift+F12", GLFW_KEY_F12, Key::kShift),
+      tab<Tab::processes>("Processes", "Shift+F11", GLFW_KEY_F11, Key::kShift),
       topic<Topic::states>("States"), topic<Topic::tasks>("Tasks"), topic<Topic::spans>("Spans"),
       topic<Topic::flows>("Flows"), topic<Topic::signals>("Signals"),
       group(when<ReportsModel::MemoryMoment::end>("Memory that was never freed, or not yet", "Never freed")),
@@ -254,6 +255,9 @@ std::vector<Action> analysis_actions() {
       {"Threads", "Each thread apart", nullptr, "", {}, data,
        [](Workspace& it) { flip_flag(models(it).choice.keeps_threads_apart); },
        [](const Workspace& it) { return it.document() != nullptr && models(it).choice.keeps_threads_apart; }},
+      {"Threads", "Idle threads too, unfolded", nullptr, "", {}, data,
+       [](Workspace& it) { flip_flag(models(it).choice.shows_idle); },
+       [](const Workspace& it) { return it.document() != nullptr && models(it).choice.shows_idle; }},
 
       {"Compare", "With another capture…", nullptr, "", {}, data,
        [](Workspace& it) {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "client/analysis/units.hpp"
+#include "client/analysis/waits/idle_threads.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 
 namespace kymo::viewer {
@@ -60,6 +61,7 @@ bool AnalysisModels::update(Timeline& timeline, const Preferences& preferences, 
       source.update(tracker, scope_.scope, function_ ? std::optional(site_) : std::nullopt, shows_code(), preferences,
                     near);
     if (tab == Tab::frames) frames.update(tracker, choice, scope_.scope, timeline);
+    if (tab == Tab::processes) processes.update(tracker, scope_.scope.extent());
     if (tab == Tab::compare) comparison.update(tracker, scope_.scope, per, is_bottom_up);
     if (Preferences::is_report(tab)) update_reports(timeline, tab);
     if (tab == Tab::flame || tab == Tab::compare)
@@ -183,6 +185,7 @@ void AnalysisModels::apply_filter() {
   for (SortedTable* table :
        {&statistics, &caller_tables[0], &caller_tables[2], &frames.differences, &comparison.differences})
     table->set_filter(*filter);
+  processes.view.table.set_filter(*filter);
   tree.set_filter(*filter);
   reports_model.set_filter(*filter);
   flame.set_search(*filter);
@@ -223,6 +226,7 @@ void AnalysisModels::update_hud(const Timeline& timeline) {
   if (choice.tracks)
     scope.tracks = tracks_of(*source_.snapshot, {choice.tracks->begin(), choice.tracks->end()}, scope.event);
   if (scope.event == 0) scope.tracks.clear();
+  if (choice.folds_idle()) fold_idle_threads(source_.capture->dictionary, scope);
   hud_title_ = title + (", " + format_time(range.overlap(source_.snapshot->begin, source_.snapshot->end)));
   QuerySource patient = source_;
   patient.finishes_running_query = timeline.viewport().is_following();
@@ -308,6 +312,7 @@ void AnalysisModels::update_callers() {
 
 void AnalysisModels::update_reports(Timeline& timeline, Tab tab) {
   Scope scope = scope_.scope;
+  scope.idle_label = kNoLabel;
   if (std::exchange(scope.event, 0) != 0) {
     scope.tracks = choice.tracks || choice.kind == ScopeChoice::Kind::call
                        ? tracks_of(*source_.snapshot, scope.tracks, 0)

@@ -10,6 +10,7 @@
 #include "client/viewer/models/queries/scope_choice.hpp"
 #include "client/viewer/models/reports/comparison_model.hpp"
 #include "client/viewer/models/reports/frames_model.hpp"
+#include "client/viewer/models/reports/processes_model.hpp"
 #include "client/viewer/models/reports/reports_model.hpp"
 #include "client/viewer/models/source/source_model.hpp"
 #include "client/viewer/settings/preferences.hpp"
@@ -75,6 +76,7 @@ class AnalysisModels {
   FramesModel frames;
   ComparisonModel comparison;
   ReportsModel reports_model;
+  ProcessesModel processes;
 
  private:
   struct Branch {

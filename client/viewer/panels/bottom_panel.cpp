@@ -14,20 +14,22 @@ struct TabLabel {
   const char* brief;  // where there is little room
   const char* meaning;
 };
-constexpr TabLabel kTabs[] = {{"Statistics", "Stats", "Each name's count and times"},
-                              {"Call tree", "Tree", "Where the time went, by callers"},
-                              {"Callers", "Callers", "Who calls a function, and whom it calls"},
-                              {"Flame graph", "Flame", "The call tree as a picture"},
-                              {"Source", "Source", "A function's file and instructions, with times in the margin"},
-                              {"Frames", "Frames", "How long frames take, and why one was slow"},
-                              {"Compare", "Diff", "What has changed against another capture or range"},
-                              {"Locks", "Locks", "Who waited for which lock, and for how long"},
-                              {"Memory", "Memory", "What was live at a moment, and who had allocated it"},
-                              {"States", "States", "States and inspectors, tasks, spans, flows and signals"},
-                              {"Critical path", "Path", "What the selected zone waited for"},
-                              {"Events", "Events", "Everything in order of time, and a search of the messages"},
-                              {"Bookmarks", "Marks", "The moments that you have named"},
-                              {"Capture", "Info", "Totals, rates, losses and warnings"}};
+constexpr TabLabel kTabs[] = {
+    {"Statistics", "Stats", "Each name's count and times"},
+    {"Call tree", "Tree", "Where the time went, by callers"},
+    {"Callers", "Callers", "Who calls a function, and whom it calls"},
+    {"Flame graph", "Flame", "The call tree as a picture"},
+    {"Source", "Source", "A function's file and instructions, with times in the margin"},
+    {"Frames", "Frames", "How long frames take, and why one was slow"},
+    {"Compare", "Diff", "What has changed against another capture or range"},
+    {"Locks", "Locks", "Who waited for which lock, and for how long"},
+    {"Memory", "Memory", "What was live at a moment, and who had allocated it"},
+    {"States", "States", "States and inspectors, tasks, spans, flows and signals"},
+    {"Critical path", "Path", "What the selected zone waited for"},
+    {"Events", "Events", "Everything in order of time, and a search of the messages"},
+    {"Bookmarks", "Marks", "The moments that you have named"},
+    {"Capture", "Info", "Totals, rates, losses and warnings"},
+    {"Processes", "Procs", "Processes by CPU time; click one to narrow the other panels to it"}};
 
 void show_analysis(const PanelContext& panel, Tab tab, Area area) {
   if (tab == Tab::path) return path_panel(panel, area);
@@ -45,6 +47,7 @@ void show_analysis(const PanelContext& panel, Tab tab, Area area) {
     case Tab::frames: return frames_panel(panel, area);
     case Tab::locks: return report_panel(panel, area, Topic::locks);
     case Tab::memory: return memory_panel(panel, area);
+    case Tab::processes: return processes_panel(panel, area);
     case Tab::states: return report_panel(panel, area, panel.models.reports_model.topic);
     default: return compare_panel(panel, area);
   }

@@ -1,4 +1,4 @@
-// The panels that show reports: locks, states and their like, memory, and the critical path.
+// The panels that show reports: locks, states and their like, memory, processes, and the critical path.
 #include "client/viewer/widgets/analysis_widgets.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
@@ -76,6 +76,18 @@ void memory_panel(const PanelContext& panel, Area area) {
     panel.models.choose_function(reports_model.allocations.table.table().rows[click->row].name,
                                  panel.document.timeline());
   }
+}
+
+void processes_panel(const PanelContext& panel, const Area& area) {
+  ProcessesModel& processes = panel.models.processes;
+  if (processes.view.rows.empty())
+    return show_remark(panel, area, panel.models.is_settled() ? "No process lived in this scope." : "Counting…");
+  const TableOptions options{.id = "processes",
+                             .heading = "Process",
+                             .highlighted_row = processes.chosen_row(panel.models.choice),
+                             .is_main = true};
+  if (const std::optional<TableClick> click = show_table(panel, area, processes.view.table, options))
+    processes.choose(click->row, *panel.document.timeline().scene().snapshot, panel.models.choice);
 }
 
 void path_panel(const PanelContext& panel, Area area) {

@@ -129,7 +129,7 @@ void metric_button(const PanelContext& panel) {
 
 /// Draws the tab's own controls. If they wrap, `line` moves down to their last line.
 void panel_controls(const PanelContext& panel, Tab tab, Area& line) {
-  area_button(panel);
+  if (tab != Tab::processes) area_button(panel);
   if (tab != Tab::frames && Preferences::is_profile(tab)) data_button(panel);
   if (Preferences::is_profile(tab)) clock_button(panel);
   if (tab == Tab::tree || tab == Tab::flame) metric_button(panel);

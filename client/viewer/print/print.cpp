@@ -48,6 +48,7 @@ class Printer {
     fit(timeline_, areas_, style_);
     timeline_.update();
     timeline_.set_paused(true);
+    if (!subject.has_command_lines) timeline_.hide_command_lines();
     timeline_.set_caret(subject.caret);
     timeline_.selector().highlight(subject.highlight);
     timeline_.set_search(subject.search, false);
@@ -117,12 +118,17 @@ ViewState view_of(const ExportJob& job) {
   ViewState view;
   if (range.overlap(snapshot.begin, snapshot.end) > 0 && range != Range{})
     view.range = {std::max(range.from, snapshot.begin), std::min(range.to, snapshot.end)};
-  if (job.has_all_threads) return view;
+  if (job.has_all_threads && !scope.processes) return view;
   std::string names;
-  for (const TrackIndex track_index : scope.tracks)
-    names += (names.empty() ? "" : "|") +
-             expression_for({DisplayKind::zones,
-                             track_title(snapshot, job.run.capture->dictionary, {DisplayKind::zones, track_index})});
+  if (job.has_all_threads) {
+    for (const ProcessIndex process_index : *scope.processes)
+      names += fmt::format(R"({}\(pid {}\)$)", names.empty() ? "" : "|", snapshot.processes[process_index].pid);
+  } else {
+    for (const TrackIndex track_index : scope.tracks)
+      names += (names.empty() ? "" : "|") +
+               expression_for({DisplayKind::zones,
+                               track_title(snapshot, job.run.capture->dictionary, {DisplayKind::zones, track_index})});
+  }
   if (Result<Pattern> filter = Pattern::expression(names); filter.ok()) view.tracks.filter = *filter;
   return view;
 }
@@ -172,7 +178,8 @@ Result<TimelinePicture> draw_for_report(const ExportJob& job) {
   constexpr int kLeastHeight = 160;
   const int greatest_height = job.is_close_up ? 520 : 1400;
   Capture& capture = *job.run.capture;
-  const PrintContent subject{view_of(job), job.annotations};
+  const PrintContent subject{
+      .view = view_of(job), .marks = job.annotations, .has_command_lines = job.has_command_lines};
   PrintOptions print_options{kWidth, kLeastHeight};
   const int whole_height = Printer(capture, subject, print_options).whole_height();
   print_options.height = std::clamp(whole_height, kLeastHeight, greatest_height);

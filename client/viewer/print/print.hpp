@@ -16,6 +16,7 @@ struct PrintContent {
   std::optional<Nanos> caret;
   std::optional<NameId> highlight;
   std::shared_ptr<const ZoneSearch> search;
+  bool has_command_lines = true;  // parts of them tell processes of one name apart
 };
 
 struct Printed {

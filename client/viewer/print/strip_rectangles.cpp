@@ -150,12 +150,11 @@ class ColumnPainter {
 
   [[nodiscard]] PiecePair notes(int x) const {
     const Texel& texel = at(x);
-    if (texel.first != 0)
-      return {rising(height_ - static_cast<float>(texel.first), height_,
-                     ink(strip_.color != 0 ? strip_.color : theme_.danger))};
+    const uint32_t color = strip_.color != 0 ? strip_.color : theme_.danger;
+    if (texel.first != 0) return {rising(height_ - static_cast<float>(texel.first), height_, ink(color))};
     if (has(texel, Texel::kOverhead)) return {rising(height_ - 5 * unit_, height_ - unit_, ink(theme_.muted))};
     if (!has(texel, Texel::kGap)) return {};
-    return {rising(0, height_, ink(theme_.danger, is_on_stripe(x) ? 0.35F : 0.12F))};
+    return {rising(0, height_, ink(color, is_on_stripe(x) ? 0.35F : 0.12F))};
   }
 
   const Strip& strip_;

@@ -15,8 +15,8 @@ constexpr auto kKindNames = [] {
   return names;
 }();
 constexpr std::array kContextNames{"all", "task", "core", "unknown"};
-constexpr std::array kTabNames{"statistics", "tree",   "callers", "flame", "source", "frames",    "compare",
-                               "locks",      "memory", "states",  "path",  "events", "bookmarks", "capture"};
+constexpr std::array kTabNames{"statistics", "tree",   "callers", "flame",  "source",    "frames",  "compare",  "locks",
+                               "memory",     "states", "path",    "events", "bookmarks", "capture", "processes"};
 constexpr float kLongestSide = 32'000;
 
 // Each structure's keys are listed once, for both a Writer and a Parser.

@@ -30,7 +30,8 @@ struct Preferences {
     path,
     events,
     bookmarks,
-    capture
+    capture,
+    processes
   };
 
   /// Whether the tab counts zones or samples, and so has a choice of data and of clock.
@@ -40,7 +41,9 @@ struct Preferences {
   }
   static constexpr bool is_report(Tab each) { return each == Tab::locks || each == Tab::memory || each == Tab::states; }
   /// Whether the tab's numbers depend on the chosen scope.
-  static constexpr bool follows_scope(Tab each) { return is_profile(each) || is_report(each); }
+  static constexpr bool follows_scope(Tab each) {
+    return is_profile(each) || is_report(each) || each == Tab::processes;
+  }
 
   bool is_light = false;
   float scale = 1;  // on top of the monitor's

@@ -79,6 +79,16 @@ std::optional<TimelineItem> pick_in_thread(const ViewContext& view_context, cons
                : std::nullopt;
 }
 
+std::optional<TimelineItem> pick_unknown_time(const ViewContext& view_context, const PlacedTrack& placed, Nanos time) {
+  const TrackIndex track_index = placed.id.track_index();
+  if (!expects_states(view_context.snapshot, *view_context.snapshot.tracks[track_index])) return std::nullopt;
+  const uint64_t misses = view_context.reader.misses();
+  const std::optional<Range> interval =
+      unknown_interval_at(view_context.reader, view_context.snapshot, track_index, time);
+  if (!interval || view_context.reader.misses() != misses) return std::nullopt;
+  return TimelineItem{.track = placed.id, .time = time, .bin = interval, .is_unobserved = true};
+}
+
 TimelineItem bin_at(const ViewContext& view_context, const PlacedTrack& placed, double x) {
   const Nanos time = view_context.view.time_at(std::floor(x));
   const Range bin = view_context.bin != 0
@@ -130,8 +140,9 @@ std::optional<TimelineItem> pick(const ViewContext& view_context, double x, int 
     case DisplayKind::core: return pick_in_core(view_context, placed, time, reach);
     case DisplayKind::function: return pick_call(view_context, placed, time, reach);
     case DisplayKind::zones: {
-      const std::optional<TimelineItem> item =
+      std::optional<TimelineItem> item =
           pick_in_thread(view_context, placed, y + view_context.scroll_of(placed), time, reach);
+      if (!item) item = pick_unknown_time(view_context, placed, time);
       return item || !placed.collapsed ? item : pick_bin(view_context, placed, x);
     }
     case DisplayKind::messages: return pick_point(view_context, placed.id, placed.id.series_index(), time, 3 * reach);

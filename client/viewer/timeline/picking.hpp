@@ -19,7 +19,8 @@ struct TimelineItem {
   /// Or else, an interval of a schedule or a core, on the track `stretch_track`.
   std::optional<FoundZone> stretch;
   TrackIndex stretch_track = kNoTrack;
-  uint32_t core = 0;  // or else, a core's number in the legend
+  uint32_t core = 0;           // or else, a core's number in the legend
+  bool is_unobserved = false;  // `bin` is an interval in which the thread's state is unknown
 };
 
 /// The item at that point of the plot, or very near it.

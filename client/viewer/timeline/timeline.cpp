@@ -1,5 +1,7 @@
 #include "client/viewer/timeline/timeline.hpp"
 
+#include "client/capture/model/process_labels.hpp"
+
 namespace kymo::viewer {
 
 Timeline::Timeline(Capture& capture, Loader* loader, bool live, std::shared_ptr<Marks> shared_marks)
@@ -32,6 +34,11 @@ void Timeline::resize(int width, int height, float scale, int overview_height) {
   viewport_.resize(width);
   track_area_.resize(height, scale);
   overview_.resize(overview_height);
+  stale_.mark_all();
+}
+
+void Timeline::hide_command_lines() {
+  scene_.snapshot = without_command_lines(*scene_.snapshot);
   stale_.mark_all();
 }
 

@@ -71,6 +71,9 @@ class Timeline {
   [[nodiscard]] bool is_paused() const { return picture_.is_paused(); }
   /// A paused view keeps its snapshot. Recording goes on.
   void set_paused(bool paused) { picture_.set_paused(paused); }
+  /// Takes the processes' command lines and titles out of the view, for a picture that is to be shared. The view must
+  /// be paused.
+  void hide_command_lines();
   /// Ends a pause, and goes to the newest data.
   void follow();
   /// No more data will come.

@@ -281,7 +281,7 @@ size_t narrow(const Snapshot& snapshot, const TrackChoices& choices, const std::
               std::vector<Entry>& entries) {
   std::map<std::optional<ProcessIndex>, Group> groups;
   for (const ProcessIndex process_index : snapshot.processes.indices()) {
-    groups[process_index].passes = choices.filter.matches(title_of(snapshot.processes[process_index]));
+    groups[process_index].passes = choices.filter.matches(title_of(snapshot, process_index));
   }
   for (const Entry& entry : entries) {
     if (!entry.id.traits().is_header) continue;
@@ -356,7 +356,7 @@ std::string track_title(const Snapshot& snapshot, const Dictionary& dictionary, 
     case DisplayKind::legend: return "X-Ray";
     case DisplayKind::system: return "System";
     case DisplayKind::process:
-    case DisplayKind::foreign_process: return title_of(snapshot.processes[id.process_index()]);
+    case DisplayKind::foreign_process: return title_of(snapshot, id.process_index());
     case DisplayKind::core:
     case DisplayKind::zones: {
       const Track& track = *snapshot.tracks[id.track_index()];

@@ -74,6 +74,7 @@ void compare_panel(const PanelContext& panel, Area area);
 /// Locks, or the chosen one of states, tasks, spans, flows and signals.
 void report_panel(const PanelContext& panel, Area area, Topic topic);
 void memory_panel(const PanelContext& panel, Area area);
+void processes_panel(const PanelContext& panel, const Area& area);
 void path_panel(const PanelContext& panel, Area area);
 
 }  // namespace kymo::viewer

@@ -29,6 +29,7 @@ void Flame::set(const CallTree& tree, const Dictionary& dictionary, const Change
     for (const uint32_t parent : levels_.back()) {
       int64_t start = starts_[parent];
       for (const uint32_t child : tree.children_of(parent, CallTree::Order::name, dictionary)) {
+        if (child == tree.idle_node) continue;
         starts_[child] = std::exchange(start, start + tree.nodes[child].total);
         if (tree.nodes[child].total != 0) level.push_back(child);
       }
@@ -38,7 +39,7 @@ void Flame::set(const CallTree& tree, const Dictionary& dictionary, const Change
   levels_.pop_back();
   matches_.clear();
 
-  const auto before = static_cast<double>(std::exchange(total_, std::max<int64_t>(tree.nodes[0].total, 1)));
+  const auto before = static_cast<double>(std::exchange(total_, std::max<int64_t>(tree.active_total(), 1)));
   const auto scaled = [&](double x) {
     return std::llround(static_cast<double>(view_.time_at(x)) / before * static_cast<double>(total_));
   };

@@ -13,9 +13,10 @@ std::optional<Hud> make_hud(Reader& reader, const Snapshot& snapshot, const Scop
                    [](const FlatRow& left, const FlatRow& right) { return left.self > right.self; });
   Hud hud{{}, flat->totals.size() > 1 ? flat->totals[1] : 0};
   for (const FlatRow& row : flat->rows) {
+    if (row.name == flat->idle_name) continue;
     if (row.self == 0 || hud.bars.size() == Hud::kMostBars) break;
     hud.bars.push_back({row.name, one_line(reader.dictionary().text(row.name)),
-                        static_cast<double>(row.self) / static_cast<double>(flat->totals[0])});
+                        static_cast<double>(row.self) / static_cast<double>(flat->totals[0] - flat->idle_time)});
   }
   return hud;
 }

@@ -8,8 +8,9 @@ constexpr uint8_t kHasMatchBelow = 2;
 
 CallTree::Order order_for(int column) {
   using enum CallTree::Order;
-  return column == SortedTable::kTitles ? name
-                                        : std::array{total, total, total, self, count}.at(static_cast<size_t>(column));
+  return column == SortedTable::kTitles
+             ? name
+             : std::array{total, total, total, self, count, total}.at(static_cast<size_t>(column));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "client/analysis/cut_window.hpp"
 #include "client/analysis/units.hpp"
+#include "client/analysis/waits/idle_threads.hpp"
 #include "client/analysis/zones/frame_report.hpp"
 
 namespace kymo::viewer {
@@ -139,6 +140,7 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
   }
   scope.area = choice.area;
   apply(timeline.tracks().context, snapshot, dictionary, scope);
+  if (choice.folds_idle()) fold_idle_threads(dictionary, scope);
   return result;
 }
 

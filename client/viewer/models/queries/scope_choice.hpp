@@ -20,6 +20,10 @@ struct ScopeChoice {
   std::optional<std::set<TrackIndex>> tracks;  // none for all
   std::optional<StateValue> area;
   bool keeps_threads_apart = false;
+  bool shows_idle = false;
+
+  /// Whether threads that hardly ran become one row of wall-clock samples.
+  [[nodiscard]] bool folds_idle() const { return !shows_idle && !keeps_threads_apart && !tracks; }
 };
 
 struct ResolvedScope {

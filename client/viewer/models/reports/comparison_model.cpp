@@ -40,6 +40,7 @@ void ComparisonModel::set_baseline(std::shared_ptr<Capture> capture, std::shared
                                    const ResolvedScope& scope) {
   if (scope.unavailable_reason.empty()) {
     baseline_ = {std::move(capture), std::move(snapshot), scope.scope};
+    baseline_->scope.idle_label = kNoLabel;
     baseline_title_ = scope.title;
   }
   ++baselines_;
@@ -47,8 +48,11 @@ void ComparisonModel::set_baseline(std::shared_ptr<Capture> capture, std::shared
 
 void ComparisonModel::update(QueryTracker& tracker, const Scope& scope, Per per, bool is_bottom_up) {
   if (!baseline_) return;
-  const auto work = [baseline = *baseline_, after = Run{tracker.source.capture, tracker.source.snapshot, scope},
-                     how = per, is_inverted = is_bottom_up](Reader&, const Snapshot&, const OnProgress& on_progress) {
+  // A thread may be idle on only one side, so none is folded.
+  Run present{tracker.source.capture, tracker.source.snapshot, scope};
+  present.scope.idle_label = kNoLabel;
+  const auto work = [baseline = *baseline_, after = std::move(present), how = per, is_inverted = is_bottom_up](
+                        Reader&, const Snapshot&, const OnProgress& on_progress) {
     const Run before = alike(baseline, after);
     Result<Comparison> rows = compare(before, after, how, part_of(on_progress, 0, 0.5));
     Result<TreeDifference> trees =

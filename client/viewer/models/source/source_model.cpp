@@ -24,7 +24,8 @@ void SourceModel::update(QueryTracker& tracker, const Scope& scope, std::optiona
                          const Preferences& preferences, const std::string& folder) {
   const Site& site = tracker.source.capture->dictionary.site(site_id.value_or(0));
   if (std::exchange(substitutions_, preferences.substitutions) != preferences.substitutions) query_.forget();
-  if (!site_id || (site.line == 0 && site.module == 0)) return clear();
+  const bool has_no_code = reason_for_no_code(tracker.source.capture->dictionary, site) != nullptr;
+  if (!site_id || (site.line == 0 && site.module == 0 && !has_no_code)) return clear();
   const bool has_code = shows_code && preferences.tab == Preferences::Tab::source;
   const auto read = [request = SourceRequest{scope, site, substitutions_, folder, has_code ? modules_ : nullptr}](
                         Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {

@@ -22,6 +22,11 @@ void add_file(const Snapshot& snapshot, const SourceRequest& request, SourceView
 std::optional<SourceView> read_source(Reader& reader, const Snapshot& snapshot, const SourceRequest& request,
                                       const OnProgress& on_progress) {
   const Dictionary& dictionary = reader.dictionary();
+  if (const char* reason = reason_for_no_code(dictionary, request.site)) {
+    SourceView empty;
+    empty.error = std::string("There is no source and no disassembly: ") + reason;
+    return empty;
+  }
   // A macro has its file's name as the compiler was given it, and samples have the whole path.
   const SiteId sampled = request.scope.event != 0 && request.site.module == 0
                              ? dictionary.first_site_of(dictionary.shown_name(request.site), true)

@@ -50,6 +50,7 @@ void SortedTable::arrange() {
   }
   if (keeps_order_ || (!has_values && column_ != kTitles)) return;
   std::stable_sort(order_.begin(), order_.end(), [&](uint32_t left, uint32_t right) {
+    if (rows[left].stays_last != rows[right].stays_last) return rows[right].stays_last;
     if (descending_) std::swap(left, right);
     return has_values ? value_of(left) < value_of(right) : rows[left].title < rows[right].title;
   });

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "client/analysis/units.hpp"
+#include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/capture/model/totals.hpp"
@@ -68,8 +69,8 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
     add_scheduling(reader, snapshot, track_index, result.span, result);
   } else if (track.schedule != kNoTrack && item.time != 0) {
     const Nanos time = std::clamp(item.time, zone.begin, std::max(zone.end - 1, zone.begin));
-    if (const std::optional<StateAt> here = state_at(reader, *snapshot.tracks[track.schedule], time, item.blur))
-      result.facts.push_back({"Here", here->words});
+    const std::optional<StateAt> here = state_at(reader, *snapshot.tracks[track.schedule], time, item.blur);
+    if (here || expects_states(snapshot, track)) result.facts.push_back({"Here", here ? here->words : "not observed"});
   }
   if (site.module != 0) result.facts.push_back({"Module", one_line(name_of_module(dictionary.text(site.module)))});
   result.facts.push_back({"Start", moment(snapshot, zone.begin)});
@@ -197,6 +198,7 @@ std::optional<Description> describe_point(Reader& reader, const Snapshot& snapsh
 std::optional<Description> describe_item(Reader& reader, const Snapshot& snapshot, const TimelineItem& item,
                                          Detail detail) {
   if (item.zone) return describe_zone(reader, snapshot, item, detail);
+  if (item.is_unobserved) return describe_unknown_time(snapshot, item);
   if (item.stretch) return describe_stretch(reader, snapshot, item);
   if (item.track.kind == DisplayKind::legend) return describe_legend(snapshot, item.core);
   if (item.track.traits().is_header) return describe_load(reader, snapshot, item);

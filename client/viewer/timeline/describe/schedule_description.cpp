@@ -5,6 +5,7 @@
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
 
 namespace kymo::viewer {
@@ -24,8 +25,7 @@ std::string words_for(RunState state) {
 void add_owner(const Snapshot& snapshot, const Track& track, Description& result) {
   if (track.kind != TrackKind::task_states)
     result.facts.push_back({"Thread", fmt::format("{} (tid {})", one_line(name_of(track)), track.system_id)});
-  if (track.process != kNoProcess)
-    result.facts.push_back({"Process", shortened(title_of(snapshot.processes[track.process]))});
+  if (track.process != kNoProcess) result.facts.push_back({"Process", shortened(title_of(snapshot, track.process))});
 }
 
 }  // namespace
@@ -37,26 +37,44 @@ std::optional<StateAt> state_at(Reader& reader, const Track& schedule, Nanos tim
   }
   const std::optional<FoundZone> state = zone_near(reader, schedule, 0, time, 0);
   if (!state) return std::nullopt;
-  return StateAt{*state, words_for(reader.dictionary().state_of(state->label)), kNoCoreColor};
+  const RunState run_state = reader.dictionary().state_of(state->label);
+  return StateAt{*state, words_for(run_state), run_state == RunState::woken ? kWokenColor : kNoCoreColor};
 }
 
 void add_scheduling(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range,
                     Description& result) {
-  const std::optional<Scheduling> all = scheduling_of(reader, snapshot, track_index, range);
-  if (!all || all->running + all->preempted + all->blocked == 0) return;
+  const Track& track = *snapshot.tracks[track_index];
+  if (track.schedule == kNoTrack && !expects_states(snapshot, track)) return;
+  const Scheduling all = scheduling_of(reader, snapshot, track_index, range);
   const Nanos whole = range.to - range.from;
-  if (all->precision == Precision::exact) {
-    const bool is_task = snapshot.tracks[track_index]->kind == TrackKind::task;
-    result.facts.insert(result.facts.end(), {{"Running", with_share(all->running, whole)},
-                                             {is_task ? "Ready" : "Preempted", with_share(all->preempted, whole)},
-                                             {is_task ? "Waiting" : "Blocked", with_share(all->blocked, whole)}});
-    if (!is_task) result.facts.push_back({"Switches", format_count(all->switches)});
+  const bool is_task = track.kind == TrackKind::task;
+  const bool is_exact = all.precision == Precision::exact;
+  if (all.has_times()) {
+    result.facts.push_back({is_exact ? "Running" : "Running, approximate", with_share(all.running, whole)});
+    if (const std::optional<CpuSplit> split = all.split(); split && all.running != 0) {
+      result.facts.insert(result.facts.end(), {{"  in user code", with_share(split->user, whole)},
+                                               {"  in the kernel", with_share(split->kernel, whole)}});
+    }
+    result.facts.insert(result.facts.end(), {{is_task ? "Ready" : "Runnable", with_share(all.runnable, whole)},
+                                             {is_task ? "Waiting" : "Blocked", with_share(all.blocked, whole)}});
   }
-  if (all->cores.empty()) return;
-  result.facts.push_back({std::string(all->cores.size() == 1 ? "Core" : "Cores") +
-                              (all->precision == Precision::exact ? "" : ", approximate"),
-                          list_cores(all->cores)});
-  if (all->migrations != 0) result.facts.push_back({"Migrations", format_count(all->migrations)});
+  if (all.unknown != 0 && !is_task) result.facts.push_back({"Not observed", with_share(all.unknown, whole)});
+  if (all.has_times() && is_exact && !is_task) result.facts.push_back({"Switches", format_count(all.switches)});
+  if (all.cores.empty()) return;
+  result.facts.push_back({std::string(all.cores.size() == 1 ? "Core" : "Cores") + (is_exact ? "" : ", approximate"),
+                          list_cores(all.cores)});
+  if (all.migrations != 0) result.facts.push_back({"Migrations", format_count(all.migrations)});
+}
+
+Description describe_unknown_time(const Snapshot& snapshot, const TimelineItem& item) {
+  const Track& thread = *snapshot.tracks[item.track.track_index()];
+  Description result{one_line(name_of(thread)) + ": not observed", kUnknownColor, *item.bin};
+  result.facts.push_back({"Duration", format_time(item.bin->to - item.bin->from)});
+  result.facts.push_back({"Start", format_moment(item.bin->from - snapshot.begin, 1)});
+  add_owner(snapshot, thread, result);
+  result.notes.emplace_back(
+      "Whether the thread ran is unknown: the recording had not joined yet, or records were lost.");
+  return result;
 }
 
 std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snapshot, const TimelineItem& item) {
@@ -89,7 +107,11 @@ std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snap
 std::optional<Description> describe_load(Reader& reader, const Snapshot& snapshot, const TimelineItem& item) {
   // Each thread costs a leaf or two, and all must fit in the cache.
   constexpr size_t kMostThreads = 100;
-  Description result{shortened(title_of(snapshot.processes[item.track.process_index()])), 0, *item.bin};
+  Description result{shortened(title_of(snapshot, item.track.process_index())), 0, *item.bin};
+  const Process& process = snapshot.processes[item.track.process_index()];
+  for (const std::string& text : {process.title, command_line_of(process)}) {
+    if (!text.empty()) result.notes.push_back(one_line(text));
+  }
   const Nanos length = item.bin->to - item.bin->from;
   size_t threads = 0;
   Nanos running = 0;
@@ -99,7 +121,7 @@ std::optional<Description> describe_load(Reader& reader, const Snapshot& snapsho
         !item.bin->overlaps(track.roots.front().begin, track.roots.back().end))
       continue;
     ++threads;
-    add_to(running, scheduling_of(reader, snapshot, track_index, *item.bin)->running);
+    add_to(running, states_of(reader, snapshot, track_index, *item.bin).running);
   }
   const std::optional<Point> now = point_at(reader, *snapshot.series[item.series], item.time);
   if (threads == 0 || !now) return std::nullopt;

@@ -13,10 +13,13 @@ struct StateAt {
 /// The schedule's state at `time`. A running interval within `reach` of that time takes precedence.
 std::optional<StateAt> state_at(Reader& reader, const Track& schedule, Nanos time, Nanos reach);
 
-/// Splits the range of a thread, or of any of its tracks, into running, preempted and blocked, and names its cores.
+/// Splits the range of a thread, or of any of its tracks, into running, runnable, blocked and unknown time, and names
+/// its cores.
 void add_scheduling(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range, Description& result);
 
 std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snapshot, const TimelineItem& item);
+/// An interval in which a thread's state is unknown.
+Description describe_unknown_time(const Snapshot& snapshot, const TimelineItem& item);
 /// A bin of a process's heat strip.
 std::optional<Description> describe_load(Reader& reader, const Snapshot& snapshot, const TimelineItem& item);
 Description describe_legend(const Snapshot& snapshot, uint32_t core);

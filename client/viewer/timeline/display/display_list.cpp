@@ -5,6 +5,7 @@
 #include "client/analysis/reports/summary.hpp"
 #include "client/analysis/search/function_scan.hpp"
 #include "client/analysis/units.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/viewer/timeline/display/ruler.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
@@ -47,6 +48,11 @@ std::string short_title_of(const Snapshot& snapshot, const PlacedTrack& placed) 
   if (placed.id.kind == DisplayKind::zones && snapshot.tracks[placed.id.track_index()]->kind == TrackKind::samples &&
       sampled_events(snapshot).size() == 1)
     return printable(name_of(*snapshot.tracks[placed.id.track_index()]));
+  if (placed.id.traits().has_process) {
+    // Where there is little room, the part that tells the process apart matters more than the name that it shares.
+    const std::string& detail = process_labels_of(snapshot).by_process[placed.id.process_index()].detail;
+    if (!detail.empty()) return printable(detail);
+  }
   if (!is_in_group(snapshot, placed.id)) return placed.key.name;
   // Threads that were not named all have their program's name, or the start of it.
   const Track& track = *snapshot.tracks[placed.id.track_index()];
@@ -81,6 +87,7 @@ TrackHeader header_of(const ViewContext& view_context, const PlacedTrack& placed
 
 void add_thread(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
   const ScheduleColumns columns(view_context, placed);
+  add_unknown_time(view_context, placed, columns, list);
   if (!placed.collapsed) {
     add_states(view_context, placed, columns, list);
     add_zones(view_context, placed, columns, list);

@@ -33,7 +33,7 @@ struct Texel {
   static constexpr uint32_t kOwnColor = 1U << 27U;
   static constexpr uint32_t kAlert = 1U << 28U;  // an unfinished zone's last columns, a slow frame, or a problem
   static constexpr uint32_t kOverhead = 1U << 29U;
-  static constexpr uint32_t kGap = 1U << 30U;  // lost events, or a frame that has not ended
+  static constexpr uint32_t kGap = 1U << 30U;  // lost events, unknown time, or a frame that has not ended
   static constexpr uint32_t kMatch = 1U << 31U;
 
   uint32_t first = 0;

@@ -4,6 +4,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "client/analysis/waits/idle_threads.hpp"
+#include "client/capture/model/sample_frames.hpp"
+
 namespace kymo::viewer {
 namespace {
 
@@ -24,6 +27,18 @@ uint32_t from_oklch(double lightness, double chroma, double hue) {
          encode_srgb(-0.0041960863 * l - 0.7034186147 * m + 1.7076147010 * s);
 }
 
+/// None for the program's own code. The kernel's colours are darker than all of the palette's.
+std::optional<uint32_t> color_of_frame(FrameKind kind, const Name& name) {
+  constexpr std::array<uint32_t, 6> kKernelColors{0x8f5f3c, 0x7d5544, 0x96683a, 0x86573a, 0x7f6140, 0x935c48};
+  switch (kind) {
+    case FrameKind::kernel: return kKernelColors[name.hash % kKernelColors.size()];
+    case FrameKind::unsampled: return 0xb4b9c2;
+    case FrameKind::runnable: return 0xb8ab97;
+    case FrameKind::blocked: return 0x8792a3;
+    default: return std::nullopt;
+  }
+}
+
 }  // namespace
 
 const std::array<uint32_t, kPaletteSize>& palette() {
@@ -38,14 +53,21 @@ const std::array<uint32_t, kPaletteSize>& palette() {
   return colors;
 }
 
-uint32_t color_of(const Dictionary& dictionary, LabelId label) {
+std::optional<uint32_t> own_color_of(const Dictionary& dictionary, LabelId label) {
   const Label& parts = dictionary.label(label);
-  return parts.color != 0 ? parts.color & 0xffffffU : color_of(dictionary.name(parts.name));
+  if (parts.color != 0) return parts.color & 0xffffffU;
+  return color_of_frame(kind_of_frame(dictionary, dictionary.site(parts.site)), dictionary.name(parts.name));
+}
+
+uint32_t color_of(const Dictionary& dictionary, LabelId label) {
+  return own_color_of(dictionary, label).value_or(color_of(dictionary.name(dictionary.label(label).name)));
 }
 
 uint32_t color_of_name(Dictionary& dictionary, NameId name) {
-  const uint32_t given = dictionary.site_color(name);
-  return given != 0 ? given & 0xffffffU : color_of(dictionary.name(name));
+  if (const uint32_t given = dictionary.site_color(name); given != 0) return given & 0xffffffU;
+  const FrameKind kind =
+      dictionary.text(name) == kIdleThreadsName ? FrameKind::blocked : kind_of_name(dictionary, name);
+  return color_of_frame(kind, dictionary.name(name)).value_or(color_of(dictionary.name(name)));
 }
 
 uint32_t color_of(const Dictionary& dictionary, const Series& series) {

@@ -15,6 +15,8 @@ constexpr uint32_t kMostHeatColor = 0xd9533f;
 constexpr uint32_t kIdleColor = 0x2f8fff;
 constexpr uint32_t kRunningColor = 0x4fb87c;
 constexpr uint32_t kPreemptedColor = 0xf09a3e;
+constexpr uint32_t kWokenColor = 0xb583f5;
+constexpr uint32_t kUnknownColor = 0x8b93a3;
 constexpr uint32_t kSwitchColor = 0xe5342c;
 constexpr uint32_t kInterruptColor = 0xf5d90a;
 constexpr uint32_t kMigrationColor = 0xff4fa3;
@@ -32,7 +34,11 @@ inline uint32_t color_of(const Name& name) {
   return palette()[palette_index(name)];
 }
 
-/// The colour that the program gave the label, or else the colour of its name.
+/// The label's colour if it does not come from the palette: the one that the program gave it, a brown for the kernel's
+/// code, or a grey for a wait or for unsampled time.
+std::optional<uint32_t> own_color_of(const Dictionary& dictionary, LabelId label);
+
+/// The label's own colour, or else the colour of its name.
 uint32_t color_of(const Dictionary& dictionary, LabelId label);
 
 /// The colour that stands for all zones of a name, as in a table.

@@ -6,6 +6,7 @@
 #include "client/analysis/reports/summary.hpp"
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
+#include "client/capture/model/thread_lives.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
 
@@ -74,7 +75,9 @@ ScheduleColumns::ScheduleColumns(const ViewContext& view_context, const PlacedTr
   const TrackIndex track_index = view_context.snapshot.tracks[placed.id.track_index()]->schedule;
   if (track_index == kNoTrack) return;
   schedule = view_context.snapshot.tracks[track_index].get();
+  const uint64_t misses = view_context.reader.misses();
   cells_ = zone_columns(view_context.reader, *schedule, view_context.view, 0, 2);
+  is_loaded = view_context.reader.misses() == misses;
   states = std::span(cells_).first(cells_.size() / 2);
   cores = std::span(cells_).last(cells_.size() / 2);
 }
@@ -102,13 +105,32 @@ void add_states(const ViewContext& view_context, const PlacedTrack& placed, cons
       list.add_strip({placed.top + 1 - view_context.scroll, padding - 2, StripKind::zones, 0});
   for (size_t column = 0; column < texels.size(); ++column) {
     const ZoneColumn& core = columns.cores[column];
-    if (is_runnable(dictionary.state_of(columns.states[column].label)) && !list.shows_cores) {
-      texels[column] = {with_busy(kPreemptedColor, 1), kPlain};
+    if (const RunState state = dictionary.state_of(columns.states[column].label);
+        is_runnable(state) && !list.shows_cores) {
+      texels[column] = {with_busy(state == RunState::woken ? kWokenColor : kPreemptedColor, 1), kPlain};
     } else if (core.label != kNoLabel) {
       texels[column] = {
           with_busy(list.shows_cores ? color_of_core(core_of(dictionary, core.label)) : kRunningColor, core.busy),
           kPlain};
     }
+  }
+}
+
+void add_unknown_time(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
+                      DisplayList& list) {
+  constexpr float kLeastUnknownShare = 0.25F;  // of a column
+  const TrackIndex track_index = placed.id.track_index();
+  if (!columns.is_loaded || !expects_states(view_context.snapshot, *view_context.snapshot.tracks[track_index])) return;
+  const ThreadLife& life = life_of(view_context.snapshot, track_index);
+  const double begin = view_context.view.x_of(life.begin);
+  const double end = view_context.view.x_of(life.end);
+  std::span<Texel> texels;
+  for (int column = 0; column < list.width; ++column) {
+    const double alive = std::min<double>(end, column + 1) - std::max<double>(begin, column);
+    if (alive - (columns.schedule != nullptr ? columns.states[column].busy : 0) < kLeastUnknownShare) continue;
+    if (texels.empty())
+      texels = list.add_strip({placed.top - view_context.scroll, placed.height - 1, StripKind::notes, kUnknownColor});
+    texels[column].second = Texel::kGap;
   }
 }
 

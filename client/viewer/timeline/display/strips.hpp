@@ -21,6 +21,7 @@ class ScheduleColumns {
   [[nodiscard]] std::optional<uint32_t> core_at(const Dictionary& dictionary, size_t column) const;
 
   const Track* schedule = nullptr;
+  bool is_loaded = true;  // otherwise, an empty column may only be waiting for the loader
   std::span<const ZoneColumn> states;
   std::span<const ZoneColumn> cores;
 
@@ -33,6 +34,9 @@ void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const
 /// The thin band above a thread's zones.
 void add_states(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
                 DisplayList& list);
+/// Hatches the part of a thread's life in which its state was not observed.
+void add_unknown_time(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
+                      DisplayList& list);
 /// The lines for context switches and interrupts.
 void add_switches(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
                   DisplayList& list);

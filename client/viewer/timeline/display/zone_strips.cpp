@@ -18,8 +18,9 @@ void fill_texels(const Dictionary& dictionary, std::span<const ZoneColumn> cells
     if (cell.label != known) {
       known = cell.label;
       const Label& label = dictionary.label(known);
-      style.first = label.color != 0 ? label.color & 0xffffffU : palette_index(dictionary.name(label.name));
-      style.second = (label.name & Texel::kNameBits) | Texel::kFilled | (label.color != 0 ? Texel::kOwnColor : 0);
+      const std::optional<uint32_t> color = own_color_of(dictionary, known);
+      style.first = color.value_or(palette_index(dictionary.name(label.name)));
+      style.second = (label.name & Texel::kNameBits) | Texel::kFilled | (color ? Texel::kOwnColor : 0);
     }
     texels[column] = {style.first | static_cast<uint32_t>(std::clamp(cell.busy, 0.0F, 1.0F) * 255) << 24U,
                       style.second | (cell.begins != 0 ? Texel::kBegins : 0) | (cell.ends != 0 ? Texel::kEnds : 0)};
