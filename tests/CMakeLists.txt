@@ -3,7 +3,8 @@ kymo_headers(kymo_tests_headers)
 
 add_library(kymo_test_support STATIC
   support/child.cpp support/examples.cpp support/folder.cpp support/machine.cpp support/observation_builder.cpp
-  support/ordinary_user.cpp support/queries.cpp support/sockets.cpp support/stream_builder.cpp support/twin.cpp)
+  support/ordinary_user.cpp support/queries.cpp support/sockets.cpp support/stream_builder.cpp support/sum_rule.cpp
+  support/twin.cpp)
 target_include_directories(kymo_test_support SYSTEM PRIVATE ${KYMO_JSON_INCLUDE})
 target_link_libraries(kymo_test_support PUBLIC kymo_tests_headers kymo_inspectors kymo_record)
 
@@ -151,6 +152,7 @@ add_subdirectory(server/clocks)
 add_subdirectory(client/formats)
 add_subdirectory(server/hazards)
 add_subdirectory(server/preload)
+add_subdirectory(client/analysis/accounting)
 add_subdirectory(client/analysis/identity)
 add_subdirectory(fuzz)
 add_subdirectory(client/record/observe)

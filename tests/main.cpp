@@ -6,6 +6,7 @@
 
 #include "tests/support/folder.hpp"
 #include "tests/support/machine.hpp"
+#include "tests/support/sum_rule.hpp"
 
 namespace {
 
@@ -25,6 +26,7 @@ void note_skipped_cases(std::span<char*> arguments) {
 
 int main(int count, char** arguments) {
   const kymo::test::Sandbox sandbox;
+  kymo::test::enable_sum_rule();
   note_skipped_cases({arguments, static_cast<size_t>(count)});
   return doctest::Context(count, arguments).run();
 }

@@ -41,7 +41,7 @@ void query_numbers(Capture& capture, const Snapshot& snapshot) {
   Reader reader(capture);
   const Nanos third = (snapshot.end - snapshot.begin) / 3;
   const Range middle{snapshot.begin + third, snapshot.end - third};
-  for (const ProgramPart& part : parts_of(snapshot)) describe(part);
+  for (const ProgramPart& part : parts_of(snapshot)) describe(snapshot, part);
   const std::vector<TrackIndex> threads = distinct_threads(snapshot);
   facts_of(summarize(capture, snapshot, {middle, threads}));
   for (const TrackIndex track_index : threads) scheduling_of(reader, snapshot, track_index, middle);

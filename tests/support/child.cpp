@@ -10,9 +10,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <filesystem>
 #include <stdexcept>
+#include <utility>
+
+#include "tests/support/sum_rule.hpp"
 
 namespace kymo::test {
 namespace {
@@ -39,6 +43,21 @@ Words environment_with(Words variables) {
   return variables;
 }
 
+/// The output of a `kymo` anywhere in the command, and that of a program's own server. Some may be no captures.
+Words outputs_of(const Words& command, const Words& variables) {
+  constexpr std::string_view kVariable = "KYMO_OUTPUT=";
+  Words paths;
+  const auto kymo = std::ranges::find_if(command, [](const std::string& word) { return word.ends_with("/kymo"); });
+  const auto option = std::find(kymo, command.end(), "-o");
+  if (command.end() - option > 1) paths.push_back(option[1]);
+  for (const Words* words : {&command, &variables}) {
+    for (const std::string& word : *words) {
+      if (word.starts_with(kVariable)) paths.push_back(word.substr(kVariable.size()));
+    }
+  }
+  return paths;
+}
+
 }  // namespace
 
 std::string built(const std::string& name) {
@@ -51,7 +70,8 @@ void wait_until(const std::string& what, const std::function<bool()>& is_done, N
   }
 }
 
-Child::Child(const Words& command, const Words& variables, const std::string& terminal) {
+Child::Child(const Words& command, const Words& variables, const std::string& terminal)
+    : captures_(outputs_of(command, variables)) {
   const Words environment = environment_with(variables);
   const std::vector<char*> arguments = pointers_to(command);
   const std::vector<char*> entries = pointers_to(environment);
@@ -133,6 +153,7 @@ Outcome Child::wait(Nanos timeout) {
   close(input_);
   input_ = -1;
   if (!ends_within(timeout)) throw std::runtime_error("gave up waiting for the end of a child");
+  for (const std::string& path : std::exchange(captures_, {})) check_sum_rule(path);
   return outcome_;
 }
 

@@ -44,7 +44,8 @@ class Child {
   /// Where the kernel has pidfds, this returns as soon as the child exits, so that short commands can be timed.
   bool ends_within(Nanos timeout);
 
-  /// Closes the child's input, and waits for it to exit.
+  /// Closes the child's input, and waits for it to exit. Throws if it has written a capture that breaks the rule in
+  /// sum_rule.hpp.
   Outcome wait(Nanos timeout = kTimeout);
 
  private:
@@ -54,6 +55,7 @@ class Child {
   size_t read_ = 0;
   bool ended_ = false;
   Outcome outcome_;
+  Words captures_;  // the files that the command is to write
 };
 
 Outcome run(const Words& command, const Words& variables = {});

@@ -6,6 +6,7 @@
 #include "common/format/chunk.hpp"
 #include "common/format/records.hpp"
 #include "tests/support/folder.hpp"
+#include "tests/support/sum_rule.hpp"
 
 namespace kymo::test {
 namespace {
@@ -52,6 +53,7 @@ std::string ObservationBuilder::save(Nanos end, const std::string& path) {
   flush(end);
   put_chunk(stream_, ChunkKind::end, [&](Buffer& body) { EndRecord{end, Ending::exited}.write(body); });
   write_file(path, as_text(stream_.written()));
+  check_sum_rule(path);
   return path;
 }
 

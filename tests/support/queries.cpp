@@ -49,8 +49,9 @@ std::map<std::string, Row> stats(const std::string& path, const Words& options) 
   const nlohmann::json json = run_json_command({"stats", path}, options);
   std::map<std::string, Row> rows;
   for (const auto& row : json.at("rows")) {
+    const auto length = [&](const char* key) { return row.at(key).is_null() ? -1 : row.at(key).get<Nanos>(); };
     rows[row.at("name")] = {row.at("count"),   row.at("unfinished"), row.at("inclusive_ns"),
-                            row.at("self_ns"), row.at("min_ns"),     row.at("max_ns")};
+                            row.at("self_ns"), length("min_ns"),     length("max_ns")};
   }
   return rows;
 }

@@ -42,6 +42,7 @@ struct Row {
   int64_t unfinished = 0;
   Nanos inclusive = 0;
   Nanos self = 0;
+  // Both are -1 if they are unknown.
   Nanos min = 0;
   Nanos max = 0;
 };
