@@ -77,8 +77,8 @@ struct Random : TimelineFixture {
 };
 
 /// For each pixel column, counts the stretches that touch it, and those that come within one column of it.
-struct Coverage {
-  explicit Coverage(const TimeView& of) : view(of), touched(of.width() + 2), near(of.width() + 2) {}
+struct ColumnCoverage {
+  explicit ColumnCoverage(const TimeView& of) : view(of), touched(of.width() + 2), near(of.width() + 2) {}
 
   void add(Nanos begin, Nanos end) {
     const double left = view.x_of(begin);
@@ -136,7 +136,7 @@ void check_columns(Random& it, const ZoneSearch& search, const std::vector<Match
     const TrackIndex track_index(it.random() % it.snapshot->tracks.size());
     const std::vector<uint8_t> cells =
         match_columns(it.reader, search, it.snapshot->tracks[track_index], view, 0, kDepths, false);
-    std::vector<Coverage> rows(kDepths, Coverage(view));
+    std::vector<ColumnCoverage> rows(kDepths, ColumnCoverage(view));
     for (const Match& match : truth) {
       if (match.track == track_index && match.zone.depth < kDepths)
         rows[match.zone.depth].add(match.zone.begin, match.zone.end);
@@ -363,8 +363,8 @@ TEST_CASE("a function's states are those of the stack") {
     const auto scan = std::make_shared<FunctionScan>(it.live.capture.dictionary.find_name("zone 3").value());
     const std::vector<TrueZone>& zones = it.zones_of(TrackIndex(0));
     for (const TimeView& view : it.views()) {
-      Coverage running(view);
-      Coverage suspended(view);
+      ColumnCoverage running(view);
+      ColumnCoverage suspended(view);
       std::vector<std::optional<Nanos>> resumed(zones.size());
       for (const TrueZone& zone : zones) {
         if (zone.parent < 0 || zones[zone.parent].name != "zone 3") continue;
