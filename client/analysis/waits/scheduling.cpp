@@ -18,7 +18,7 @@ std::optional<CpuSplit> Scheduling::split() const {
   if (!has_times()) return std::nullopt;
   if (running == 0) return CpuSplit();
   const Nanos placed = sampled.user + sampled.kernel;
-  if (2 * placed < running || (sampled.samples < kLeastSamples && placed < kLeastUncountedTime)) return std::nullopt;
+  if (placed < running / 2 || (sampled.samples < kLeastSamples && placed < kLeastUncountedTime)) return std::nullopt;
   const auto kernel = static_cast<Nanos>(static_cast<__int128_t>(running) * sampled.kernel / placed);
   return CpuSplit{running - kernel, kernel};
 }

@@ -28,7 +28,9 @@ std::string without_folders(std::string_view text) {
   while (!text.empty()) {
     const std::string_view word = text.substr(0, std::min(text.find_first_of(kDelimiters), text.size() - 1) + 1);
     const size_t slash = word.rfind('/');
-    const bool is_path = slash != std::string_view::npos && word.find("operator/") == std::string_view::npos;
+    // "I/O" and "operator/" are no paths.
+    const bool is_path = slash != std::string_view::npos &&
+                         (word.front() == '/' || word.find('/') != slash || word.find('.') != std::string_view::npos);
     result += is_path ? word.substr(slash + 1) : word;
     text.remove_prefix(word.size());
   }

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include "client/capture/model/process_labels.hpp"
+#include "client/formats/kymo/stripping.hpp"
 #include "tests/client/analysis/accounting/invented_capture.hpp"
 #include "tests/support/examples.hpp"
 
@@ -150,6 +151,11 @@ TEST_CASE("a report's picture has no part of a command line") {
   };
   CHECK((report_of("alpha", {}) == report_of("beta", {})));
   CHECK((report_of("alpha", {"--command-lines"}) != report_of("beta", {"--command-lines"})));
+}
+
+TEST_CASE("only paths lose their folders") {
+  CHECK(without_folders("(lambda at /home/me/a.cpp:3:1) in src/b.c") == "(lambda at a.cpp:3:1) in b.c");
+  CHECK(without_folders("I/O read, Matrix::operator/(int)") == "I/O read, Matrix::operator/(int)");
 }
 
 TEST_CASE("--strip removes paths and texts, and keeps the numbers") {
