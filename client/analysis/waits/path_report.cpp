@@ -120,15 +120,15 @@ std::vector<double> values_of_step(const Snapshot& snapshot, const PathStep& ste
           static_cast<double>(length),
           step.next ? static_cast<double>(step.next->to_time - step.next->from_time) : NAN,
           known(&Scheduling::running),
-          known(&Scheduling::preempted),
+          known(&Scheduling::runnable),
           known(&Scheduling::blocked),
-          static_cast<double>(length - (states ? states->running + states->preempted + states->blocked : 0))};
+          static_cast<double>(length - (states ? states->running + states->runnable + states->blocked : 0))};
 }
 
 void add_step(Reader& reader, const Snapshot& snapshot, const ThreadTracks& thread, const PathStep& step,
               Report& report) {
-  std::optional<Scheduling> states = scheduling_of(reader, snapshot, step.track, step.range);
-  if (states && states->precision != Precision::exact) states.reset();
+  std::optional<Scheduling> states = states_of(reader, snapshot, step.track, step.range);
+  if (states->precision != Precision::exact) states.reset();
   StepActivity activity;
   describe_zones(reader, snapshot, thread.own, step.range, activity);
   describe_samples(reader, snapshot, thread.samples, step.range,

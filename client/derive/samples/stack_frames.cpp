@@ -20,7 +20,7 @@ void StackFrames::take(const Observation& observation) {
   if (observation.kind == Observed::kernel_function && observation.number > 0 &&
       observation.number < kMaxKernelFunctions)
     kernel_sites_[static_cast<uint32_t>(observation.number)] =
-        function_site({.name = observation.text, .module = kKernelModule});
+        function_site({.name = observation.text, .function = observation.text, .module = kKernelModule});
 }
 
 uint32_t StackFrames::function_site(const SiteRecord& record) {

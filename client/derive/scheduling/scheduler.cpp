@@ -191,6 +191,8 @@ void Scheduler::take_setup(const Observation& observation) {
 void Scheduler::die(Task& task, Nanos time) {
   stop_polled(task);
   time = std::max(time, task.since);
+  // A track ends with its last event, and the thread's life includes the time in which its state was unknown.
+  if (task.state == RunState::none && task.track != 0) writer_.add(task.track, make_symbol(EventKind::cut), time);
   set_state(task, RunState::none, time);
   known_.erase(task.id);
   if (task.track != 0) writer_.close(task.track, time);
