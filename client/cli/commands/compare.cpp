@@ -27,8 +27,6 @@ std::string describe_unknown(const Coverage& coverage, double share) {
                        100 * coverage.unknown_share);
   if (coverage.missed_share >= share)
     return fmt::format("has no samples for {:.0f} % of the time that its threads ran", 100 * coverage.missed_share);
-  if (coverage.unsampled_share >= share)
-    return fmt::format("has {:.0f} % of its samples' time in no function", 100 * coverage.unsampled_share);
   return {};
 }
 
@@ -37,10 +35,8 @@ Status check_known(const CompareOptions& options, const Comparison& comparison, 
   constexpr double kMaterialShare = 0.05;
   const Coverage& old_side = comparison.old_coverage;
   const bool old_total_is_known = std::max(old_side.unknown_share, old_side.missed_share) < kMaterialShare;
-  const bool total_has_grown = comparison.total.is_slower_by(*options.fail_over);
   // What the new side lacks can only make it slower still.
-  if (has_regressions && old_total_is_known && (total_has_grown || old_side.unsampled_share < kMaterialShare))
-    return {};
+  if (has_regressions && old_total_is_known) return {};
   for (const auto& [file, coverage] :
        {std::pair{&options.old_file, old_side}, {&options.file, comparison.new_coverage}}) {
     if (const std::string words = describe_unknown(coverage, kMaterialShare); !words.empty())
@@ -91,6 +87,10 @@ int compare_captures(const CompareOptions& options, const Query& before, const Q
   for (const auto& [side, coverage] : {std::pair{"old", comparison->old_coverage}, {"new", comparison->new_coverage}}) {
     if (const std::string words = describe_unknown(coverage, kNoticeableShare); !words.empty())
       print_error(fmt::format("note: the {} side {}", side, words));
+    // That time is measured, and is judged as a row and in the total.
+    if (coverage.unsampled_share >= kNoticeableShare)
+      print_error(fmt::format("note: the {} side has {:.0f} % of its time in [unsampled]", side,
+                              100 * coverage.unsampled_share));
   }
   const std::vector<std::string> warnings = after.warn(old_warnings);
 

@@ -147,7 +147,10 @@ TEST_CASE("the gate does not pass on what is unknown") {
   const std::string holed = save_sampled_run(folder / "holed", 400 * kMs);
   CHECK(gate(whole, holed).status == 1);
   CHECK(gate(holed, whole).status == 1);  // the rise is only what the old side lacks
-  CHECK(gate(whole, save_sampled_run(folder / "unplaced", 0, 400 * kMs)).status == 1);
+  const std::string unplaced = save_sampled_run(folder / "unplaced", 0, 400 * kMs);
+  CHECK(gate(unplaced, unplaced).status == 0);
+  CHECK(contains(gate(unplaced, unplaced).errors, "has 40 % of its time in [unsampled]"));
+  CHECK(gate(save_sampled_run(folder / "placed", 0, 100 * kMs), unplaced).status == 3);
   const Outcome slight = gate(whole, save_sampled_run(folder / "slight", 20 * kMs));
   CHECK(slight.status == 0);
   CHECK(contains(slight.errors, "note: the new side has 20.00 ms (2 %)"));
