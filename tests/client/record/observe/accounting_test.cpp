@@ -123,7 +123,7 @@ TEST_CASE("a capture has the names of the kernel's functions, and none of its ad
   const Dictionary& dictionary = capture->dictionary;
   CHECK(dictionary.text(dictionary.site(dictionary.first_site_of(*dictionary.find_name("vfs_read"))).module) ==
         "? [kernel]");
-  for (SiteId id = 0; dictionary.has_site(id); ++id) CHECK(dictionary.site(id).address >> 63U == 0);
+  for (SiteId id = 0; dictionary.has_site(id); ++id) CHECK(dictionary.site(id).address <= INT64_MAX);
 }
 
 TEST_CASE("without a library in the program, time in the kernel is one row with the right total" *
