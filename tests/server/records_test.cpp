@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "server/observe/sources/kernel.hpp"
+#include "tests/support/folder.hpp"
 
 using namespace kymo;
 using namespace kymo::sources;
@@ -62,7 +63,7 @@ struct FakeRing {
   RecordRing of_core(uint32_t core) { return {.core = core, .control = &control, .data = view_of(words)}; }
 
   perf_event_mmap_page control{};
-  RecordWords words = RecordWords(16);
+  RecordWords words = RecordWords(32);
 };
 
 }  // namespace
@@ -138,6 +139,42 @@ TEST_CASE("256 rings are merged by time, through their ends and small disorder")
   }
   CHECK(expected == 7680);
   CHECK(cores[9].control.data_tail == cores[9].control.data_head);
+}
+
+TEST_CASE("a full ring is an overflow from its last record on") {
+  FakeRing ring;
+  for (uint64_t time = 1; time <= 10; ++time) ring.put_switch(time);
+  const RecordRing rings[] = {ring.of_core(3)};
+  RecordOrder order;
+  std::vector<std::pair<Nanos, Nanos>> overflows;
+  const auto note = [&](const Record& record) {
+    const Observation& seen = record.observation;
+    if (seen.kind == Observed::overflow && seen.core == 3) overflows.emplace_back(seen.time, seen.number);
+  };
+  order.drain(rings, 50, note);
+  ring.put(record_of(PERF_RECORD_LOST, 0, {0, 7}, 60));
+  order.drain(rings, 70, note);
+  ring.put_switch(80);
+  order.drain(rings, 90, note);
+  CHECK(overflows == std::vector<std::pair<Nanos, Nanos>>{{10, 50}, {50, 60}});
+}
+
+TEST_CASE("kernel addresses become numbers of functions, each named once") {
+  const test::Folder folder;
+  test::write_file(folder / "symbols",
+                   "ffffffff81000100 t __alias\nffffffff81000100 T vfs_read\nffffffff81000200 t helper\t[module]\n"
+                   "ffffffff810001f0 t __pfx_helper\nffffffff81000180 D data\n0000000000000000 T hidden\n");
+  KernelFunctions functions;
+  functions.load((folder / "symbols").c_str());
+  const RecordWords chain{PERF_CONTEXT_KERNEL, 0xffffffff81000200, 0xffffffff81000200, 0xffffffff90000000,
+                          0xffffffff90000010,  0xffffffff81000101, PERF_CONTEXT_USER,  0x500};
+  std::string names;
+  RecordWords frames(8);
+  frames.resize(functions.put_frames(chain, frames, [&](const Observation& seen) {
+    names += std::to_string(seen.number) + std::string(seen.text) + " ";
+  }));
+  CHECK(frames == RecordWords{kKernelFrames + 1, kKernelFrames + 2, kKernelFrames, kKernelFrames + 2});
+  CHECK(names == "1helper 2vfs_read ");
 }
 
 TEST_CASE("a ring with a record of no size is emptied, and goes on") {

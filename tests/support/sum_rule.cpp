@@ -34,7 +34,8 @@ class SumRule {
       if (!track.traits().is_thread) continue;
       if (track.kind == TrackKind::zones) check_life(track_index);
       if (track.schedule == track_index || track.schedule == kNoTrack) check_states(track_index);
-      if (track.is_accounted) accounted.push_back(track_index);
+      // The server's thread gets no samples once it has its name.
+      if (track.is_accounted && track.name != kServerThreadName) accounted.push_back(track_index);
     }
     if (is_complete(capture_, *snapshot_)) check_weights(accounted);
     return capture_.has_unreadable_parts ? std::vector<std::string>() : violations_;

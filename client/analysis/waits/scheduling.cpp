@@ -120,7 +120,8 @@ std::vector<TrackIndex> distinct_threads(const Snapshot& snapshot) {
     for (const TrackIndex track_index : snapshot.tracks.indices()) {
       const Track& track = *snapshot.tracks[track_index];
       if (track.kind != kind || (kind == TrackKind::zones && track.parent != kNoTrack) ||
-          (kind == TrackKind::schedule && (track.schedule != track_index || track.name == kServerThreadName)))
+          (kind == TrackKind::schedule && track.schedule != track_index) ||
+          (kind != TrackKind::zones && track.name == kServerThreadName))
         continue;
       if (known.emplace(track.process, track.system_id, track.schedule).second || kind == TrackKind::zones)
         track_indices.push_back(track_index);

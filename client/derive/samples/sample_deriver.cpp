@@ -93,7 +93,8 @@ void SampleDeriver::take_wait(const Observation& observation) {
 void SampleDeriver::take_routine(const Observation& observation) {
   Thread* thread = thread_for(observation.pid, observation.thread, observation.time);
   if (thread == nullptr) return;
-  thread->account.pass_routine(observation.time, (observation.code & Observation::kTimer) != 0, *thread);
+  thread->account.pass_routine(observation.time, observation.kind == Observed::routine,
+                               (observation.code & Observation::kTimer) != 0, *thread);
   thread->routine = frames_.user_stack_of(observation);
   thread->last_sample.clear();
 }

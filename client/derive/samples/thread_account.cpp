@@ -102,10 +102,7 @@ void ThreadAccount::book_runnable(Nanos time, Book book) {
   const Nanos length = time - from;
   const bool is_preempted = state_ == RunState::preempted && !is_wait_seen_;
   const bool has_stack = is_preempted || is_wait_seen_;
-  if (state_ == RunState::not_yet_run || (!has_stack && length >= rules_.period)) {
-    if (length > 0) book({FrameKind::runnable, Under::routine, length, from, time});
-    return;
-  }
+  if (!has_stack && length >= rules_.period) return book({FrameKind::runnable, Under::routine, length, from, time});
   Nanos& gathered = is_preempted ? preempted_ : woken_;
   add_to(gathered, length);
   if (gathered < (has_stack ? rules_.period : kMostUnplaced)) return;
@@ -172,8 +169,12 @@ bool ThreadAccount::see_wait() {
   return is_blocked(state_) && (is_wait_seen_ = true);
 }
 
-void ThreadAccount::pass_routine(Nanos time, bool has_timer, Book book) {
+void ThreadAccount::pass_routine(Nanos time, bool enters, bool has_timer, Book book) {
   if (!rules_.is_polled) advance(time);
+  // The few microseconds of a thread's start are booked with those of its end.
+  for (auto& [core, unsampled] : unsampled_) {
+    if (enters && unsampled > 0 && unsampled < rules_.period) add_to(before_routine_, std::exchange(unsampled, 0));
+  }
   book_running(true, book);
   booked_since_sample_ = 0;
   has_timer_ = has_timer;
@@ -193,6 +194,7 @@ void ThreadAccount::close(Nanos time, Book book) {
   if (state_ == RunState::none) return;
   // A thread that ends on a core gets its last running time there, where a query of that core will find it.
   if (!rules_.is_polled) advance(std::max(time, rules_.from));
+  add_to(lost_, std::exchange(before_routine_, 0));
   if (state_ == RunState::running) book_running(true, book);
   std::exchange(polled_, {}).stop([&](RunState state, Nanos since) { set_state(state, since, kNoCore, book); });
 

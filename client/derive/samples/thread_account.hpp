@@ -55,7 +55,7 @@ class ThreadAccount {
   /// The stack of the thread's present wait has been seen. Returns false if the thread is not blocked.
   bool see_wait();
   /// The thread enters or leaves its start routine, so no running time may be carried past this point.
-  void pass_routine(Nanos time, bool has_timer, Book book);
+  void pass_routine(Nanos time, bool enters, bool has_timer, Book book);
   /// Books what a long stretch in one state has gathered, so that a live view has it.
   void catch_up(Nanos time, Book book);
   /// Books all that is left.
@@ -84,6 +84,7 @@ class ThreadAccount {
   std::map<uint32_t, Nanos> unsampled_;  // by core for Source::user, where each core has its own period; else under 0
   Nanos in_kernel_ = 0;
   Nanos lost_ = 0;
+  Nanos before_routine_ = 0;
   // For Source::timed.
   Nanos booked_since_sample_ = 0;
   std::optional<Nanos> kernel_total_;

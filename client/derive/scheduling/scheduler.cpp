@@ -202,7 +202,11 @@ void Scheduler::die(Task& task, Nanos time) {
   owner.has_lost_main_thread |= task.id == task.pid;
   if (!owner.threads.empty() || !owner.has_lost_main_thread) return;
   if (owner.track != 0) {
-    if (shows_switches_ || task.precision == Precision::polled) count_running(task, 0, time);
+    if (shows_switches_ || task.precision == Precision::polled) {
+      count_running(task, 0, time);
+    } else {
+      writer_.add(owner.track, make_symbol(EventKind::cut), time);
+    }
     writer_.close(owner.track, time);
   }
   owners_.erase(task.pid);

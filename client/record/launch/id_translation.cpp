@@ -82,6 +82,7 @@ bool IdTranslation::translate_observations(Bytes old, Buffer& body) {
     if (!in.ok()) return false;
     if (observation.pid != 0) observation.pid = pid_;
     if (observation.thread != 0) observation.thread = ids_->outer_id(observation.thread);
+    if (observation.kind == Observed::command) observation.number = 0;
     if (observation.kind == Observed::born)
       observation.number =
           static_cast<int64_t>(uint64_t{pid_} << 32U | ids_->outer_id(static_cast<uint32_t>(observation.number)));

@@ -269,8 +269,9 @@ TEST_CASE("several pids are joined, with the children that they have and those t
     recorder.rows = samples(recorder.path);
     CHECK(info(recorder.path).processes == 6);
     CHECK(recorder.total() == within(15, 1200));
-    CHECK(contains(json_at("/processes/5/title", {"info", recorder.path}), "kymo-timed titled"));
+    CHECK(contains(json_at("/processes/5/label", {"info", recorder.path}), "titled"));
     if (recorder.rights == Rights::refused) return;
+    CHECK(json_at("/processes/5/title", {"info", recorder.path}) != "null");
     CHECK(recorder.milliseconds("timed::first_worker") == within(15, 600));
     CHECK(recorder.milliseconds("timed::late_worker") == within(15, 600));
   });
