@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # servers.sh BUILD [SERVER...] compares Kymo's shares with perf's, on Redis, PostgreSQL and nginx under load. It needs
-# root. Each tool gets a run of its own, on loopback in a new network namespace.
+# root. Each tool gets runs of its own, on loopback in a new network namespace.
 #
 # As root, launched and attached, perf's ten functions with most inclusive time must agree within 3 points. As an
-# ordinary user, launched, the C library's system calls must agree within 5.
+# ordinary user, launched, the C library's system calls must agree within 5. Two more comparisons say where a difference
+# comes from: perf against its own second run shows the noise, and both tools on one run leave out their overheads.
 set -euo pipefail
 [ "$(id -u)" = 0 ] || { echo "servers.sh needs root" >&2; exit 1; }
 [ -n "${KYMO_OWN_NETWORK:-}" ] || exec unshare --net env KYMO_OWN_NETWORK=1 "$0" "$@"
@@ -22,6 +23,7 @@ chmod 777 "$work"
 cd "$work"
 kymo=$work/bin/kymo
 nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+perf=(perf record -q -N -e cpu-clock -F 1000 --call-graph "dwarf,32768" -m 32M -o perf.data)
 postgres=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1)
 
 prepare() {
@@ -79,7 +81,7 @@ stop() {
 }
 
 # Both tools' tables have lines of "SHARE NAME". A function of the C library has several names, which `plain` makes one.
-plain='function plain(name) { sub(/@.*/, "", name); sub(/^_*(GI_+)?(libc_)?/, "", name); return name }'
+plain='function plain(name) { sub(/@.*/, "", name); sub(/^_*(GI_+)?(libc_)?/, "", name); sub(/64$/, "", name); return name }'
 
 shares_of_perf() {
   perf script -i perf.data --no-inline -F tid,ip,sym,dso 2>/dev/null | awk "$plain"'
@@ -99,30 +101,32 @@ shares_of_kymo() {
                        for (name in alias) print alias[name], name }'
 }
 
-# judge TITLE CAPTURE POINTS reads perf's lines, and fails if Kymo differs by more.
+# judge TITLE SHARES POINTS reads perf's lines, and fails if the other shares differ by more.
 judge() {
-  echo "$server, $1: perf, Kymo"
+  echo "$server, $1"
   awk -v limit="$3" 'FILENAME != "-" { ours[$2] = $1; next }
     { gap = $1 - ours[$2]; gap = gap < 0 ? -gap : gap; worst = gap > worst ? gap : worst; lines++
       printf "  %5.1f  %5.1f  %s\n", $1, ours[$2], $2 }
-    END { printf "  greatest difference %.1f points, against a limit of %d\n", worst, limit; exit worst > limit || !lines }' \
-    <(shares_of_kymo "$2") -
+    END { printf "  greatest difference %.1f points, against a limit of %d\n", worst, limit; exit worst > limit || !lines }' "$2" -
 }
 
 status=0
 [ $# != 0 ] || set -- redis postgres nginx
 for server; do
   prepare
-  start perf record -q -N -e cpu-clock -F 1000 --call-graph dwarf,32768 -m 32M -o perf.data -- "${nobody[@]}" "${command[@]}"
-  load
-  stop
-  shares_of_perf >perf.shares
-  rm -f perf.data ./*.kymo
+  for shares in again.shares perf.shares; do
+    start "${perf[@]}" -- "${nobody[@]}" "${command[@]}"
+    load
+    stop
+    shares_of_perf >$shares
+  done
+  head -10 perf.shares | judge "perf's second run, which is not judged" again.shares 3 || true
+  rm -f ./*.kymo
 
   start "$kymo" record -o launched.kymo -- "${nobody[@]}" "${command[@]}"
   load
   stop
-  head -10 perf.shares | judge "launched as root" launched.kymo 3 || status=1
+  head -10 perf.shares | judge "launched as root" <(shares_of_kymo launched.kymo) 3 || status=1
 
   start "${nobody[@]}" "${command[@]}"
   "$kymo" record -o attached.kymo --pid "$(cat pid)" 2>/dev/null &
@@ -130,12 +134,21 @@ for server; do
   load
   stop
   wait
-  head -10 perf.shares | judge "attached as root" attached.kymo 3 || status=1
+  head -10 perf.shares | judge "attached as root" <(shares_of_kymo attached.kymo) 3 || status=1
 
   start "${nobody[@]}" "$kymo" record -o ordinary.kymo -- "${command[@]}"
   load
   stop
-  grep -E ' (p?read(v|64)?|p?write(v|64)?|recv|send|sendfile|epoll_wait|open(64)?|close|f?stat(at)?(64)?|lseek(64)?)$' perf.shares |
-    awk '$1 >= 1' | judge "launched as an ordinary user" ordinary.kymo 5 || status=1
+  grep -E ' (p?readv?|p?writev?|recv|send|sendfile|epoll_wait|open|close|f?stat(at)?|lseek)$' perf.shares |
+    awk '$1 >= 1' | judge "launched as an ordinary user" <(shares_of_kymo ordinary.kymo) 5 || status=1
+
+  start "${perf[@]}" -- "${nobody[@]}" "${command[@]}"
+  "$kymo" record -o both.kymo --sample 997 --pid "$(cat pid)" 2>/dev/null &
+  until [ -e both.kymo ]; do sleep 0.05; done
+  load
+  stop
+  wait
+  shares_of_perf >perf.shares
+  head -10 perf.shares | judge "both tools on one run" <(shares_of_kymo both.kymo) 3 || status=1
 done
 exit $status
