@@ -120,7 +120,6 @@ void Observer::set_sampling(const ObserveOptions& observe_options) {
   if (observe_options.rate == 0) return;
 
   if (!is_watching_) watch_threads();
-  if (refusal_ == 0 && sources::may_sample_kernel()) kernel_.functions.load();
   if (observe_options.wall)
     observe_note(collect_, Observation::kWarning,
                  "blocked threads are not sampled: a program cannot see their stacks; use --pid on its machine");

@@ -137,6 +137,27 @@ void ThreadAccount::take_totals(const Observation& reading, Book book) {
   polled_.take(reading, rules_.from, [&](RunState state, Nanos time) { set_state(state, time, kNoCore, book); });
 }
 
+/// A period also passes without a sample while a hypervisor has taken the core away. The timer's clock stands still
+/// then, so its own weights limit how much time is the kernel's.
+Nanos ThreadAccount::take_timer_sample(Nanos claimed) {
+  constexpr Nanos kMostSaved = 20 * kMillisecond;
+  add_to(vouched_, claimed + claimed / 2);
+  const Nanos weight = std::min(in_kernel_, vouched_);
+  in_kernel_ -= weight;
+  vouched_ = std::min(vouched_ - weight, kMostSaved);
+  return weight;
+}
+
+/// Call this at a sample of user code. Time that the timer has left for many ticks was not spent in the kernel.
+void ThreadAccount::disown_unclaimed() {
+  constexpr Nanos kMostUnclaimed = 40 * kMillisecond;
+  const Nanos excess =
+      std::max<Nanos>(std::min(unclaimed_, in_kernel_) - std::max(kMostUnclaimed, 4 * rules_.period), 0);
+  in_kernel_ -= excess;
+  add_to(lost_, excess);
+  unclaimed_ = in_kernel_;
+}
+
 Nanos ThreadAccount::take_sample(Nanos time, Nanos claimed, bool is_in_kernel, Book book) {
   if (rules_.source == Source::timed) {
     // A sample after a long system call may claim time that has been booked meanwhile.
@@ -149,7 +170,7 @@ Nanos ThreadAccount::take_sample(Nanos time, Nanos claimed, bool is_in_kernel, B
   if (state_ != RunState::running || time < rules_.from) return is_of_timer ? 0 : claimed;
 
   advance(time);
-  if (is_of_timer) return std::exchange(in_kernel_, 0);
+  if (is_of_timer) return take_timer_sample(claimed);
   Nanos& unsampled = unsampled_here();
   if (rules_.source == Source::all) {
     // The sampling clock stands still during a context switch, so a period's worth of it is more running time.
@@ -161,6 +182,7 @@ Nanos ThreadAccount::take_sample(Nanos time, Nanos claimed, bool is_in_kernel, B
   add_to(in_kernel_, std::exchange(unsampled, 0));
   const Nanos weight = std::min(in_kernel_, claimed);
   in_kernel_ -= weight;
+  if (has_timer_) disown_unclaimed();
   book_running(false, book);
   return weight;
 }

@@ -65,6 +65,8 @@ class ThreadAccount {
 
  private:
   Nanos& unsampled_here();
+  Nanos take_timer_sample(Nanos claimed);
+  void disown_unclaimed();
   void advance(Nanos time);
   void book_running(bool is_final, Book book);
   void book_wait(Nanos time, Book book);
@@ -85,6 +87,9 @@ class ThreadAccount {
   Nanos in_kernel_ = 0;
   Nanos lost_ = 0;
   Nanos before_routine_ = 0;
+  // For Source::user with a timer.
+  Nanos vouched_ = 0;    // time in the kernel that the timer's samples could still explain
+  Nanos unclaimed_ = 0;  // `in_kernel_` at the last sample of user code
   // For Source::timed.
   Nanos booked_since_sample_ = 0;
   std::optional<Nanos> kernel_total_;

@@ -60,6 +60,10 @@ void Wakeups::take(const Observation& observation) {
 
 void Wakeups::translate(const sources::Record& record, const ProcessTree& tree, sources::KernelFunctions& functions,
                         Observe observe) {
+  if (record.observation.kind == Observed::lost && !std::exchange(has_noted_loss_, true))
+    observe_note(observe, 0,
+                 "the kernel had no room for some wake-ups; those have no arrow, and their blocked time includes the "
+                 "wait for a core");
   if (record.raw.size() < thread_offset_ + sizeof(uint32_t)) return;
   const Observation& waker = record.observation;
   const auto thread = load<uint32_t>(&record.raw[thread_offset_]);

@@ -17,7 +17,7 @@ class Wakeups {
 
   /// Follows the threads' switches. Must be given all observations.
   void take(const Observation& observation);
-  /// Turns a sample of the tracepoint into `woken`, if it is about one of the tree's threads.
+  /// Turns a sample of the tracepoint into `woken`, if it is about one of the tree's threads, and a loss into a note.
   void translate(const sources::Record& record, const ProcessTree& tree, sources::KernelFunctions& functions,
                  Observe observe);
   /// Gives up the whole machine's wake-ups if there are too many to read.
@@ -28,6 +28,7 @@ class Wakeups {
   std::unordered_set<uint32_t> woken_;  // a wake-up may be reported twice
   uint64_t foreign_wakeups_ = 0;
   Nanos counted_since_ = 0;
+  bool has_noted_loss_ = false;
 };
 
 }  // namespace kymo::record

@@ -104,6 +104,7 @@ std::optional<Record> parse_record(Bytes bytes, const RecordRing& ring) {
     }
     case PERF_RECORD_LOST:
       seen.kind = Observed::lost;
+      seen.code = ring.code;
       seen.number = take<std::array<int64_t, 2>>(in)[1];
       break;
     case PERF_RECORD_THROTTLE:

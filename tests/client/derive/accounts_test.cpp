@@ -87,13 +87,24 @@ TEST_CASE("a timer's sample places the time in the kernel, however long it was")
   AccountedStream stream(kOfUser);
   stream.enter(Observed::switch_in, 0);
   stream.add(Observed::routine, 0, 'r', 0, {}, {}, Observation::kTimer);
-  stream.add(Observed::sample, 100 * kMs + kMs / 2, 'k', 4 * kMs, 0);
+  stream.add(Observed::sample, 100 * kMs + kMs / 2, 'k', 100 * kMs, 0);
   stream.add(Observed::sample, 101 * kMs, 'a', kMs);
   stream.enter(Observed::blocked, 101 * kMs + 7);
   CHECK(stream.finish(kSecond) == Weights{{"a", kMs}, {"[kernel]", 100 * kMs}, {"[unsampled]", 7}});
   CHECK(samples(stream.path).at("k").weight == 100 * kMs);
   CHECK(samples(stream.path).at("r").weight == 7);
   CHECK(samples(stream.path, {"--to", "50ms"}).at("k").weight > 35 * kMs);
+}
+
+TEST_CASE("time that a hypervisor took is not given to a function's time in the kernel") {
+  AccountedStream stream(kOfUser);
+  stream.enter(Observed::switch_in, 0);
+  stream.add(Observed::routine, 0, 'r', 0, {}, {}, Observation::kTimer);
+  for (const Nanos time : {101, 102}) stream.add(Observed::sample, time * kMs, 'a', kMs);
+  stream.add(Observed::sample, 102 * kMs, 'k', 4 * kMs, 0);
+  stream.enter(Observed::blocked, 102 * kMs);
+  CHECK(stream.finish(kSecond).at("[unsampled]") == 60 * kMs);
+  CHECK(samples(stream.path).at("k").weight == 6 * kMs);
 }
 
 TEST_CASE("time whose samples were lost is not the kernel's") {

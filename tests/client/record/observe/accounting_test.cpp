@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "client/analysis/waits/links.hpp"
+#include "tests/client/record/observe/stolen_time.hpp"
 #include "tests/support/ordinary_user.hpp"
 
 using namespace kymo;
@@ -31,6 +32,7 @@ class TimedRecorder {
 
   /// `kymo record` to a new `path`.
   Words recorder(const Words& options) {
+    stolen_before_ = stolen_time();
     path = user_.folder / fmt::format("{}.kymo", ++captures_);
     return command(with({user_.program("kymo"), "record", "-o", path}, options));
   }
@@ -69,6 +71,12 @@ class TimedRecorder {
     return sum / kMillisecond;
   }
 
+  /// Matches milliseconds within `percent` of the truth, and within what has been stolen since the recording began.
+  [[nodiscard]] doctest::Approx within(double percent, double expected) const {
+    const double stolen = static_cast<double>(stolen_time() - stolen_before_) / kMillisecond;
+    return doctest::Approx(expected).epsilon(percent / 100).scale(stolen * 100 / percent);
+  }
+
   Rights rights;
   std::string path;
   Outcome outcome;
@@ -83,6 +91,7 @@ class TimedRecorder {
 
   OrdinaryUser user_;
   int captures_ = 0;
+  Nanos stolen_before_ = 0;
 };
 
 void for_all_rights(const std::function<void(TimedRecorder&)>& check) {
@@ -98,20 +107,16 @@ void for_all_rights(const std::function<void(TimedRecorder&)>& check) {
   }
 }
 
-doctest::Approx within(double percent, double truth) {
-  return doctest::Approx(truth).epsilon(percent / 100);
-}
-
 }  // namespace
 
 TEST_CASE("time in the kernel is under the function that caused it" * doctest::skip(!has_timer_task_work())) {
   for_all_rights([](TimedRecorder& recorder) {
     recorder.launch({"modes", "32", "16", "1", "15"});
-    CHECK(recorder.milliseconds("timed::in_kernel") == within(15, 480));
-    CHECK(recorder.milliseconds("timed::in_user") == within(15, 240));
-    CHECK(recorder.milliseconds(recorder.rights == Rights::root ? "vfs_read" : "[kernel]") == within(15, 480));
+    CHECK(recorder.milliseconds("timed::in_kernel") == recorder.within(15, 480));
+    CHECK(recorder.milliseconds("timed::in_user") == recorder.within(15, 240));
+    CHECK(recorder.milliseconds(recorder.rights == Rights::root ? "vfs_read" : "[kernel]") == recorder.within(15, 480));
     const Scheduled thread = info(recorder.path).scheduled.at("kymo-timed");
-    CHECK(recorder.total() == within(0.5, static_cast<double>(thread.running) / kMillisecond));
+    CHECK(recorder.total() == doctest::Approx(static_cast<double>(thread.running) / kMillisecond).epsilon(0.005));
   });
 }
 
@@ -131,8 +136,9 @@ TEST_CASE("without a library in the program, time in the kernel is one row with 
   for (const Rights rights : {Rights::ordinary, Rights::refused}) {
     TimedRecorder recorder(rights);
     recorder.launch({"modes", "32", "16", "1", "15"}, {"--no-preload"});
-    CHECK(recorder.milliseconds("[kernel]") == within(15, 480));
-    CHECK(recorder.milliseconds(rights == Rights::ordinary ? "timed::in_user" : "[unsampled]") == within(25, 240));
+    CHECK(recorder.milliseconds("[kernel]") == recorder.within(15, 480));
+    CHECK(recorder.milliseconds(rights == Rights::ordinary ? "timed::in_user" : "[unsampled]") ==
+          recorder.within(25, 240));
   }
 }
 
@@ -149,21 +155,22 @@ TEST_CASE("more time in the kernel is a regression") {
 TEST_CASE("wall-clock samples add up to the thread's life" * doctest::skip(!has_ptrace() || !has_timer_task_work())) {
   for_all_rights([](TimedRecorder& recorder) {
     recorder.launch({"modes", "40", "10", "10", "15"}, {"--wall"});
-    CHECK(recorder.milliseconds("timed::in_kernel") == within(10, recorder.truth[0]));
-    CHECK(recorder.milliseconds("timed::in_user") == within(25, recorder.truth[1]));
-    CHECK(recorder.milliseconds("timed::asleep") == within(25, recorder.truth[2]));
+    CHECK(recorder.milliseconds("timed::in_kernel") == recorder.within(10, recorder.truth[0]));
+    CHECK(recorder.milliseconds("timed::in_user") == recorder.within(25, recorder.truth[1]));
+    CHECK(recorder.milliseconds("timed::asleep") == recorder.within(25, recorder.truth[2]));
     const Scheduled thread = info(recorder.path).scheduled.at("kymo-timed");
     CHECK(recorder.total() ==
-          within(0.5, static_cast<double>(thread.running + thread.preempted + thread.blocked) / kMillisecond));
+          doctest::Approx(static_cast<double>(thread.running + thread.preempted + thread.blocked) / kMillisecond)
+              .epsilon(0.005));
   });
 }
 
 TEST_CASE("short waits have their true shares, and no CPU time" * doctest::skip(!has_ptrace())) {
   for_all_rights([](TimedRecorder& recorder) {
     recorder.launch({"short-waits"}, {"--wall"});
-    CHECK(recorder.milliseconds_from("[blocked in epoll_") == within(15, recorder.truth[0]));
-    CHECK(recorder.milliseconds("[blocked in clock_nanosleep]") == within(35, recorder.truth[2]));
-    CHECK(recorder.total() == within(3, recorder.truth[0] + recorder.truth[1] + recorder.truth[2]));
+    CHECK(recorder.milliseconds_from("[blocked in epoll_") == recorder.within(15, recorder.truth[0]));
+    CHECK(recorder.milliseconds("[blocked in clock_nanosleep]") == recorder.within(35, recorder.truth[2]));
+    CHECK(recorder.total() == recorder.within(3, recorder.truth[0] + recorder.truth[1] + recorder.truth[2]));
     recorder.rows = samples(recorder.path, {"--cpu-time"});
     CHECK(recorder.milliseconds_from("[blocked") == 0);
     CHECK(recorder.milliseconds("timed::in_epoll") < recorder.total({"--cpu-time"}) / 6);
@@ -201,7 +208,7 @@ TEST_CASE("a wake-up leads to the process that caused it" * doctest::skip(geteui
 TEST_CASE("threads that are shorter than a sampling period get their true time") {
   for_all_rights([](TimedRecorder& recorder) {
     recorder.launch({"short-threads", "0.4", "0", "700"});
-    CHECK(recorder.milliseconds("timed::job") == within(15, recorder.truth[0]));
+    CHECK(recorder.milliseconds("timed::job") == recorder.within(15, recorder.truth[0]));
     CHECK(recorder.milliseconds("[unsampled]") > recorder.truth[0] / 2);
   });
 }
@@ -209,15 +216,15 @@ TEST_CASE("threads that are shorter than a sampling period get their true time")
 TEST_CASE("a thread that starts short threads keeps its own samples") {
   for_all_rights([](TimedRecorder& recorder) {
     recorder.launch({"short-threads", "1.5", "0.8", "400"});
-    CHECK(recorder.milliseconds("timed::job") == within(15, recorder.truth[0]));
-    CHECK(recorder.milliseconds("timed::in_user") == within(25, recorder.truth[1]));
+    CHECK(recorder.milliseconds("timed::job") == recorder.within(15, recorder.truth[0]));
+    CHECK(recorder.milliseconds("timed::in_user") == recorder.within(25, recorder.truth[1]));
   });
 }
 
 TEST_CASE("short processes get their true time, and have their command lines") {
   for_all_rights([](TimedRecorder& recorder) {
     recorder.launch({"short-processes"});
-    CHECK(recorder.total() == within(20, recorder.truth[0]));
+    CHECK(recorder.total() == recorder.within(20, recorder.truth[0]));
     CHECK(json_at("/processes/100/command", {"info", recorder.path}) == R"(["kymo-timed","brief","99"])");
     CHECK(json_at("/processes/100/parent_pid", {"info", recorder.path}) ==
           json_at("/processes/0/pid", {"info", recorder.path}));
@@ -227,7 +234,7 @@ TEST_CASE("short processes get their true time, and have their command lines") {
 TEST_CASE("a child is recorded until it ends, after its parent") {
   for_all_rights([](TimedRecorder& recorder) {
     recorder.launch({"orphan", "600"});
-    CHECK(recorder.milliseconds("timed::in_user") == within(10, 600));
+    CHECK(recorder.milliseconds("timed::in_user") == recorder.within(10, 600));
     CHECK(contains(recorder.outcome.errors, "the program has ended; waiting for kymo-timed (pid "));
   });
 }
@@ -268,12 +275,12 @@ TEST_CASE("several pids are joined, with the children that they have and those t
     must_succeed(recording->wait());
     recorder.rows = samples(recorder.path);
     CHECK(info(recorder.path).processes == 6);
-    CHECK(recorder.total() == within(15, 1200));
+    CHECK(recorder.total() == recorder.within(15, 1200));
     CHECK(contains(json_at("/processes/5/label", {"info", recorder.path}), "titled"));
     if (recorder.rights == Rights::refused) return;
     CHECK(json_at("/processes/5/title", {"info", recorder.path}) != "null");
-    CHECK(recorder.milliseconds("timed::first_worker") == within(15, 600));
-    CHECK(recorder.milliseconds("timed::late_worker") == within(15, 600));
+    CHECK(recorder.milliseconds("timed::first_worker") == recorder.within(15, 600));
+    CHECK(recorder.milliseconds("timed::late_worker") == recorder.within(15, 600));
   });
 }
 

@@ -199,7 +199,8 @@ TEST_CASE("samples are found by line and by instruction") {
 TEST_CASE("an inlined or a nameless function is disassembled with all of the code around it") {
   OrdinaryUser user;
   const auto code_of = [&](const std::string& name) {
-    const std::shared_ptr<Capture> capture = must_open(user.record({"--", user.program("kymo-busy"), "split", "300"}));
+    const std::string path = user.record({"--", user.program("kymo-busy"), "split", "300"});
+    const std::shared_ptr<Capture> capture = must_open(path);
     const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
     Reader reader(*capture);
     const Scope scope = Scope::everything(*snapshot, usual_event(*snapshot));
@@ -210,7 +211,9 @@ TEST_CASE("an inlined or a nameless function is disassembled with all of the cod
     const CodeListing listing = *list_code(modules, capture->dictionary, site, annotation);
     int64_t weight = 0;
     for (const CodeListing::Row& row : listing.rows) weight += row.values.self;
-    CHECK(weight > annotation.total * 9 / 10);
+    // The other time has no instruction.
+    auto rows = samples(path);
+    CHECK(weight > (annotation.total - rows["[kernel]"].weight - rows["[unsampled]"].weight) * 9 / 10);
     return listing.rows.at(0).instruction.address;
   };
   const uint64_t start = code_of("work::spin");

@@ -7,6 +7,7 @@
 #include "client/analysis/zones/point_lookup.hpp"
 #include "server/observe/sources/events.hpp"
 #include "server/observe/sources/procfs.hpp"
+#include "tests/client/record/observe/stolen_time.hpp"
 #include "tests/support/ordinary_user.hpp"
 
 using namespace kymo;
@@ -22,18 +23,11 @@ class Expectation {
  public:
   [[nodiscard]] bool is_about(Nanos time, Nanos milliseconds) const {
     const Nanos expected = milliseconds * kMillisecond;
-    return time > expected * 9 / 10 && time < expected * 5 / 4 + stolen() - stolen_before_;
+    return time > expected * 9 / 10 && time < expected * 5 / 4 + stolen_time() - stolen_before_;
   }
 
  private:
-  static Nanos stolen() {
-    std::ifstream totals("/proc/stat");
-    std::string eighth;
-    for (int column = 0; column <= 8; ++column) totals >> eighth;
-    return std::stoll(eighth) * kSecond / sysconf(_SC_CLK_TCK);
-  }
-
-  Nanos stolen_before_ = stolen();
+  Nanos stolen_before_ = stolen_time();
 };
 
 void check_pinned(const Expectation& expectation, const std::string& path) {
