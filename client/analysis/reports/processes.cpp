@@ -99,7 +99,9 @@ Report process_report(const Snapshot& snapshot, const TimeAccounts& accounts) {
     values.insert(values.end(), {times.has_times() && all != 0 ? to_double(times.running) / to_double(all) : NAN,
                                  to_double(threads), id(process.pid), id(process.parent_pid)});
     const std::string label = label_of(snapshot, process_index);
-    Report::Row& row = report.add_row(label, std::move(values), process_note(process));
+    // A label that has all of the title after its first word need not be repeated.
+    const bool has_title = !process.title.empty() && label.ends_with(process.title.substr(process.title.find(' ') + 1));
+    Report::Row& row = report.add_row(label, std::move(values), has_title ? "" : process_note(process));
     row.texts = {{"name", process.name}, {"label", label}};
     row.process = process_index;
   }

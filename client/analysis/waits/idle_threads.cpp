@@ -1,5 +1,6 @@
 #include "client/analysis/waits/idle_threads.hpp"
 
+#include "client/analysis/waits/links.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 
 namespace kymo::analysis {
@@ -10,6 +11,17 @@ struct ThreadActivity {
   Nanos running = 0;
   bool is_quiet = false;
 };
+
+/// Whether another thread ended a long wait of this one, as at a lock. That is no idling, unless it was for a child's
+/// exit, or the program was shutting down.
+bool was_held_up(Reader& reader, const Snapshot& snapshot, TrackIndex schedule, Range range) {
+  constexpr Nanos kLongWait = 100 * kMillisecond;
+  constexpr size_t kMostLinks = 1000;
+  if (schedule == kNoTrack) return false;
+  range.to = std::max(range.from, std::min(range.to, snapshot.end - kLongWait));
+  return std::ranges::any_of(links_in(reader, snapshot, schedule, LinkEnd::arrival, range, kMostLinks),
+                             [](const CausalLink& link) { return link.wait >= kLongWait && link.name != "exit"; });
+}
 
 /// None if nothing tells whether the thread ran.
 std::optional<ThreadActivity> activity_of(Reader& reader, const Snapshot& snapshot, TrackIndex track_index,
@@ -59,7 +71,9 @@ std::optional<std::set<TrackIndex>> idle_tracks(Reader& reader, const Snapshot& 
     if (activity && !activity->is_quiet) busiest = std::max(busiest, activity->running);
   }
   for (const ThreadActivity& activity : quiet) {
-    if (activity.running < busiest / kIdlePart) idle.insert(activity.track);
+    if (activity.running < busiest / kIdlePart &&
+        !was_held_up(reader, snapshot, snapshot.tracks[activity.track]->schedule, scope.range))
+      idle.insert(activity.track);
   }
   return idle;
 }

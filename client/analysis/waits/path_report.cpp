@@ -27,7 +27,7 @@ bool is_programs_frame(const Dictionary& dictionary, LabelId label) {
                                              "libc++.so", "libgcc_", "libm.so",    "[vdso]", "libkymo"};
   const Site& site = dictionary.site_of_label(label);
   const std::string& name = dictionary.text(site.name);
-  if (site.module == 0 && name.starts_with('[')) return false;
+  if (name.starts_with('[')) return false;  // code without a name
   const std::string_view module = name_of_module(dictionary.text(site.module));
   return !is_runtime_frame(name, dictionary.text(site.file)) &&
          std::ranges::none_of(kLibraries, [&](std::string_view start) { return module.starts_with(start); });
@@ -56,14 +56,63 @@ void add_sampled_times(const Dictionary& dictionary, const PathTable& table, Sam
   }
 }
 
+/// Finds the innermost of the program's functions that was on the stack for over half of the time. In a flat profile,
+/// that says more than the function with most self time.
+class DominantFunction {
+ public:
+  void add(const Dictionary& dictionary, const PathTable& table) {
+    const std::vector<int64_t> self_times = table.self_times();
+    for (uint32_t leaf = 1; leaf < table.rows.size(); ++leaf) {
+      if (self_times[leaf] <= 0) continue;
+      add_to(total_, self_times[leaf]);
+      std::vector<NameId> names;  // innermost first
+      for (uint32_t row = leaf; row != 0; row = table.rows[row].parent) {
+        const LabelId label = table.rows[row].label;
+        const NameId name = dictionary.label(label).name;
+        if (kind_of_frame(dictionary, dictionary.site_of_label(label)) == FrameKind::user &&
+            is_programs_frame(dictionary, label) && std::ranges::find(names, name) == names.end())
+          names.push_back(name);
+      }
+      for (size_t index = 0; index < names.size(); ++index) {
+        Share& share = shares_[names[index]];
+        add_to(share.time, self_times[leaf]);
+        share.depth = std::max(share.depth, names.size() - index);
+      }
+    }
+  }
+
+  /// 0 if there is none.
+  [[nodiscard]] NameId find() const {
+    NameId found = 0;
+    std::pair<Nanos, size_t> best{-kGreatestTotal, 0};
+    for (const auto& [name, share] : shares_) {
+      if (const std::pair rank(-share.time, share.depth); share.time > total_ / 2 && rank > best)
+        std::tie(found, best) = std::tie(name, rank);
+    }
+    return found;
+  }
+
+ private:
+  struct Share {
+    Nanos time = 0;
+    size_t depth = 0;
+  };
+
+  std::map<NameId, Share> shares_;
+  Nanos total_ = 0;
+};
+
 /// `is_mostly_blocked` is what the schedule says, if anything.
 void describe_samples(Reader& reader, const Snapshot& snapshot, TrackIndex samples, Range range,
                       std::optional<bool> is_mostly_blocked, StepActivity& activity) {
   const Dictionary& dictionary = reader.dictionary();
   SampledTimes times;
+  DominantFunction dominant;
   if (samples != kNoTrack) {
-    visit_paths(reader, snapshot, {range, {samples}}, {},
-                [&](TrackIndex, const PathTable& table) { add_sampled_times(dictionary, table, times); });
+    visit_paths(reader, snapshot, {range, {samples}}, {}, [&](TrackIndex, const PathTable& table) {
+      add_sampled_times(dictionary, table, times);
+      dominant.add(dictionary, table);
+    });
   }
   Nanos in_waits = 0;
   for (const auto& [names, time] : times) add_to(in_waits, names.second != 0 ? time : 0);
@@ -82,6 +131,8 @@ void describe_samples(Reader& reader, const Snapshot& snapshot, TrackIndex sampl
     activity.function = dictionary.text(names.first);
     if (waits && takes_waits) activity.wait = dictionary.text(names.second);
   }
+  if (const NameId function = dominant.find(); function != 0 && !takes_waits)
+    activity.function = dictionary.text(function);
 }
 
 void describe_zones(Reader& reader, const Snapshot& snapshot, TrackIndex own, Range range, StepActivity& activity) {

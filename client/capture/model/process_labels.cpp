@@ -22,11 +22,12 @@ std::string shortened_detail(std::string_view text) {
   return std::string(text.substr(0, text.size() - rest.size())) + (rest.empty() ? "" : "…");
 }
 
-/// A title without its leading words that end in a colon, which name the program or its instance.
-std::string_view role_in_title(std::string_view title) {
+/// A title without its leading words that name the program, or end in a colon and so name its instance.
+std::string_view role_in_title(std::string_view title, std::string_view program) {
   for (;;) {
     const size_t space = title.find(' ');
-    if (space == std::string_view::npos || space == 0 || title[space - 1] != ':') return title;
+    if (space == std::string_view::npos || space == 0 || (title[space - 1] != ':' && title.substr(0, space) != program))
+      return title;
     title.remove_prefix(space + 1);
   }
 }
@@ -90,8 +91,8 @@ void label_namesakes(const Snapshot& snapshot, const std::vector<ProcessIndex>& 
   choose_details(details);
   for (const ProcessIndex process_index : namesakes) {
     const Process& process = snapshot.processes[process_index];
-    labels.by_process[process_index].detail =
-        shortened_detail(!process.title.empty() ? role_in_title(process.title) : details[process.command]);
+    labels.by_process[process_index].detail = shortened_detail(
+        !process.title.empty() ? role_in_title(process.title, process.name) : details[process.command]);
   }
 }
 

@@ -278,7 +278,12 @@ void Scheduler::take_command(const Observation& observation) {
   if (owner.parent_pid == 0) owner.parent_pid = static_cast<uint32_t>(observation.number);
   if (owner.command.empty()) owner.command = observation.text;
   if (!observation.text.empty()) {
-    owner.title = observation.text != owner.command ? observation.text : "";
+    // A process may have written its title before it was first seen. That is one argument of several words.
+    const std::string_view text = observation.text;
+    const bool is_title =
+        text != owner.command || (text.find('\0') == text.size() - 1 && text.find(' ') != std::string_view::npos &&
+                                  text.substr(0, text.find(' ')).find('/') == std::string_view::npos);
+    owner.title = is_title ? text : "";
     std::ranges::replace(owner.title, '\0', ' ');
     owner.title.erase(owner.title.find_last_not_of(' ') + 1);
   }

@@ -84,10 +84,10 @@ std::string SocketNames::name_of(int thread, const char* link, uint64_t inode) {
   const std::string protocol = attribute;
   const bool is_unix = protocol.starts_with("UNIX");
   const Nanos start = now();
-  if (start >= next_reading_ && (is_unix || protocol.starts_with("TCP") || protocol.starts_with("UDP"))) {
+  if (start >= next_readings_[protocol] && (is_unix || protocol.starts_with("TCP") || protocol.starts_with("UDP"))) {
     if (names_.size() > kMostKnown) names_.clear();
     is_unix ? read_unix_table(thread) : read_internet_table(thread, protocol);
-    next_reading_ = start + kTimePerReadingTime * (now() - start);
+    next_readings_[protocol] = start + kTimePerReadingTime * (now() - start);
     if (const auto known = names_.find(inode); known != names_.end()) return known->second;
   }
   return is_unix ? "Unix socket" : protocol.empty() ? "socket" : protocol + " socket";

@@ -19,8 +19,8 @@ class SocketNames {
   void read_internet_table(int thread, const std::string& protocol);
   void read_unix_table(int thread);
 
-  std::map<uint64_t, std::string> names_;  // by inode
-  Nanos next_reading_ = kStartOfTime;
+  std::map<uint64_t, std::string> names_;       // by inode
+  std::map<std::string, Nanos> next_readings_;  // by protocol
 };
 
 }  // namespace kymo::record

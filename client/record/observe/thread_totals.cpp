@@ -6,6 +6,8 @@ namespace kymo::record {
 
 void ThreadTotals::take(const Observation& observation) {
   if (observation.kind == Observed::cpu_time) {
+    // The sampler library's reading may come after a later one from /proc, and does not say whether the thread sleeps.
+    if (observation.addresses.empty()) times_.erase(observation.thread);
     Nanos& known = running_[observation.thread];
     sum_ += std::max<Nanos>(observation.number - known, 0);
     known = std::max(known, observation.number);

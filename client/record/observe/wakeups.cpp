@@ -56,6 +56,13 @@ void Wakeups::take(const Observation& observation) {
   const Observed kind = observation.kind;
   if (kind == Observed::switch_in || kind == Observed::blocked || kind == Observed::died)
     woken_.erase(observation.thread);
+  if (kind == Observed::born) exiting_[0].erase(observation.thread);
+  if (kind != Observed::died) return;
+  if (observation.time - exiting_since_ > kSecond) {
+    exiting_[1] = std::exchange(exiting_[0], {});
+    exiting_since_ = observation.time;
+  }
+  exiting_[0].insert(observation.thread);
 }
 
 void Wakeups::translate(const sources::Record& record, const ProcessTree& tree, sources::KernelFunctions& functions,
@@ -69,10 +76,12 @@ void Wakeups::translate(const sources::Record& record, const ProcessTree& tree, 
   const auto thread = load<uint32_t>(&record.raw[thread_offset_]);
   const uint32_t pid = tree.process_of(thread);
   const bool is_of_machine = waker.code == sources::Kernel::kAllWakeups;
-  const bool has_own_waker = tree.has(waker.pid);
+  const bool has_own_waker = tree.process_of(waker.thread) != 0;
   if (pid == 0 && is_of_machine && !has_own_waker) ++foreign_wakeups_;
   if (pid == 0 || (is_of_machine && has_own_waker) || !woken_.insert(thread).second) return;
   const char* means = has_own_waker ? means_of_wakeup(record, functions) : nullptr;
+  const bool is_exiting = !has_own_waker && (exiting_[0].contains(waker.thread) || exiting_[1].contains(waker.thread));
+  if (is_exiting && means_of_wakeup(record, functions) != nullptr) means = "exit";
   observe({.kind = Observed::woken,
            .time = waker.time,
            .pid = pid,

@@ -26,6 +26,9 @@ class Wakeups {
  private:
   size_t thread_offset_ = 0;
   std::unordered_set<uint32_t> woken_;  // a wake-up may be reported twice
+  // Threads that have died in the last second or two. Their own events are closed before their last wake-ups.
+  std::array<std::unordered_set<uint32_t>, 2> exiting_;
+  Nanos exiting_since_ = 0;
   uint64_t foreign_wakeups_ = 0;
   Nanos counted_since_ = 0;
   bool has_noted_loss_ = false;

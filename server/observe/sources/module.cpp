@@ -130,6 +130,11 @@ void observe_code(int pid, const CodeRange& range, Nanos time, Observe observe) 
   if ((!range.path.starts_with('/') || range.path.starts_with("//")) && range.path != kVdsoName) return;
   const Path file = path_for(pid, range.path);
   const Image image(is_mapped_file(file, range, time) ? static_cast<const char*>(file) : "");
+  // The process has ended just now, and its folder in /proc with it.
+  const std::string_view opened = static_cast<const char*>(file);
+  if (!image.is_valid() && opened != range.path && access(file, F_OK) != 0 &&
+      opened != static_cast<const char*>(path_for(pid, range.path)))
+    return observe_code(pid, range, time, observe);
   uint64_t addresses[] = {range.start, range.end, range.start - range.offset};
   const auto page = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
   image.visit_segments([&](const Elf64_Phdr& segment) {

@@ -146,6 +146,27 @@ TEST_CASE("a wait has its exact length, and a short one stands for the short one
   CHECK(samples(stream.path).at("w").weight == 32 * kMs);
 }
 
+TEST_CASE("a thread that another holds up is not idle") {
+  for (const bool is_woken : {false, true}) {
+    AccountedStream stream(kOfAll | Observation::kWall);
+    stream.builder.start_thread(101, "holder", 0);
+    stream.builder.add({Observed::switch_in, 0, kMain, 101, 1});
+    stream.add(Observed::waiting, 5, 'w', 0, {}, "futex");
+    if (is_woken) stream.builder.add({Observed::woken, 500 * kMs, kMain, kMain, kNoCore, 0, 101, "futex"});
+    stream.builder.run(kMain, 0, 500 * kMs, 500 * kMs + 1);
+    stream.finish(kSecond);
+    CHECK(samples(stream.path).contains("w") == is_woken);
+  }
+}
+
+TEST_CASE("a title that was written before the recording is a title") {
+  AccountedStream stream(kOfAll);
+  const std::string_view text("postgres: checkpointer \0", 24);
+  stream.builder.add({.kind = Observed::command, .pid = kMain, .text = text});
+  stream.finish(kSecond);
+  CHECK(json_at("/processes/0/title", {"info", stream.path}) == "\"postgres: checkpointer\"");
+}
+
 TEST_CASE("the weights add up to the thread's life, whatever is sampled") {
   for (const uint32_t setup : {kOfAll, kOfUser}) {
     AccountedStream stream(setup | Observation::kWall);

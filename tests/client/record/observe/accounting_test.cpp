@@ -203,6 +203,11 @@ TEST_CASE("a wake-up leads to the process that caused it" * doctest::skip(geteui
     }
   }
   CHECK(means == "pipe socket ");
+
+  must_succeed(
+      run(recorder.recorder({"--wall", "--", "sh", "-c", recorder.program({})[0] + " modes 0 150 0 1; true"})));
+  CHECK(
+      contains(test::kymo({"path", recorder.path, "[blocked in wait4]"}).output, "timed::compute  (wake-up by exit)"));
 }
 
 TEST_CASE("threads that are shorter than a sampling period get their true time") {
