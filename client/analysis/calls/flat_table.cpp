@@ -119,7 +119,8 @@ size_t distance_into(std::string_view wanted, std::string_view name) {
 }  // namespace
 
 void FlatTable::put_idle_last() {
-  if (idle_threads != 0) std::ranges::stable_partition(rows, [&](const FlatRow& row) { return row.name != idle_name; });
+  if (idle_threads != 0)
+    std::stable_partition(rows.begin(), rows.end(), [&](const FlatRow& row) { return row.name != idle_name; });
 }
 
 std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, const Scope& scope, Grouping grouping,
