@@ -14,31 +14,24 @@ bool has_machines_ids() {
   return stat("/proc/self/ns/pid", &status) != 0 || status.st_ino == kFirstPidNamespace;
 }
 
-/// Names the means by which the thread that was running woke another. Returns null if an interrupt did that, and only
-/// borrowed the thread's core.
-const char* means_of_wakeup(const sources::Record& record, sources::KernelFunctions& functions) {
-  constexpr size_t kFlagsOffset = 2;
-  constexpr uint8_t kInHardInterrupt = 0x08 | 0x40;
-  constexpr uint8_t kInSoftInterrupt = 0x10;
+constexpr size_t kFlagsOffset = 2;
+constexpr uint8_t kInSoftInterrupt = 0x10;
+constexpr uint8_t kInAnyInterrupt = 0x08 | kInSoftInterrupt | 0x40;
+
+const char* means_in_chain(std::span<const uint64_t> chain, sources::KernelFunctions& functions) {
   // By a part of a kernel function's name. The outermost match counts, so a socket that is polled is a socket.
   constexpr std::pair<std::string_view, const char*> kMeans[] = {
       {"futex", "futex"},  {"pipe_", "pipe"},      {"sock_", "socket"},           {"unix_", "socket"},
       {"tcp_", "socket"},  {"eventfd", "eventfd"}, {"ep_poll_callback", "epoll"}, {"send_signal", "signal"},
       {"do_exit", "exit"}, {"vfork", "exec"},      {"tty_", "terminal"}};
-
-  const uint8_t flags = record.raw[kFlagsOffset];
-  if ((flags & kInHardInterrupt) != 0) return nullptr;
   const char* means = "wake-up";
-  // Loopback traffic is delivered in a soft interrupt that the sender itself runs.
-  bool is_own = (flags & kInSoftInterrupt) == 0;
-  for (const uint64_t address : sources::kernel_part_of(record.chain)) {
+  for (const uint64_t address : sources::kernel_part_of(chain)) {
     const std::string_view name = functions.name_at(address - 1);
-    is_own |= name == "__local_bh_enable_ip" && std::string_view(means) == "socket";
     for (const auto& [part, word] : kMeans) {
       if (name.find(part) != std::string_view::npos) means = word;
     }
   }
-  return is_own ? means : nullptr;
+  return means;
 }
 
 }  // namespace
@@ -49,7 +42,8 @@ bool Wakeups::start(sources::Kernel& kernel, const sources::Subject& subject, si
   const Tracefs tracefs;
   const uint64_t id = tracefs.id_of(kName);
   thread_offset_ = tracefs.offset_of(kName, "pid").value_or(0);
-  return id != 0 && thread_offset_ != 0 && kernel.trace_wakeups(subject, id, ring_bytes) == 0;
+  return id != 0 && thread_offset_ != 0 &&
+         kernel.trace_wakeups(subject, id, tracefs.id_of("net/netif_rx"), ring_bytes) == 0;
 }
 
 void Wakeups::take(const Observation& observation) {
@@ -65,23 +59,38 @@ void Wakeups::take(const Observation& observation) {
   exiting_[0].insert(observation.thread);
 }
 
+/// How the thread that was running woke the other. Null if it did not, or is not one of the program's.
+const char* Wakeups::means_of(const sources::Record& record, bool has_own_waker,
+                              sources::KernelFunctions& functions) const {
+  constexpr Nanos kLongestDelivery = 200'000;
+  const Observation& waker = record.observation;
+  const uint8_t context = record.raw[kFlagsOffset] & kInAnyInterrupt;
+  if (context == 0 && has_own_waker) return means_in_chain(record.chain, functions);
+  if (context == 0) return exiting_[0].contains(waker.thread) || exiting_[1].contains(waker.thread) ? "exit" : nullptr;
+  const auto packet = packets_.find(waker.core);
+  const bool delivers = context == kInSoftInterrupt && packet != packets_.end() &&
+                        packet->second.first == waker.thread && waker.time - packet->second.second < kLongestDelivery;
+  return delivers ? "socket" : nullptr;
+}
+
 void Wakeups::translate(const sources::Record& record, const ProcessTree& tree, sources::KernelFunctions& functions,
                         Observe observe) {
   if (record.observation.kind == Observed::lost && !std::exchange(has_noted_loss_, true))
     observe_note(observe, 0,
                  "the kernel had no room for some wake-ups; those have no arrow, and their blocked time includes the "
                  "wait for a core");
-  if (record.raw.size() < thread_offset_ + sizeof(uint32_t)) return;
   const Observation& waker = record.observation;
+  if (waker.kind == Observed::sample && waker.code == sources::Kernel::kPackets)
+    packets_[waker.core] = {waker.thread, waker.time};
+  if (record.raw.size() < thread_offset_ + sizeof(uint32_t)) return;
   const auto thread = load<uint32_t>(&record.raw[thread_offset_]);
   const uint32_t pid = tree.process_of(thread);
   const bool is_of_machine = waker.code == sources::Kernel::kAllWakeups;
   const bool has_own_waker = tree.process_of(waker.thread) != 0;
   if (pid == 0 && is_of_machine && !has_own_waker) ++foreign_wakeups_;
-  if (pid == 0 || (is_of_machine && has_own_waker) || !woken_.insert(thread).second) return;
-  const char* means = has_own_waker ? means_of_wakeup(record, functions) : nullptr;
-  const bool is_exiting = !has_own_waker && (exiting_[0].contains(waker.thread) || exiting_[1].contains(waker.thread));
-  if (is_exiting && means_of_wakeup(record, functions) != nullptr) means = "exit";
+  const bool comes_again = is_of_machine && has_own_waker && (record.raw[kFlagsOffset] & kInAnyInterrupt) == 0;
+  if (pid == 0 || comes_again || !woken_.insert(thread).second) return;
+  const char* means = means_of(record, has_own_waker, functions);
   observe({.kind = Observed::woken,
            .time = waker.time,
            .pid = pid,
@@ -98,7 +107,7 @@ void Wakeups::limit_load(sources::Kernel& kernel, Nanos time, Observe observe) {
   kernel.stop_all_wakeups();
   observe_note(observe, Observation::kWarning,
                "other programs have over 500,000 wake-ups a second, so Kymo has stopped recording those by timers, "
-               "devices and other programs; blocked time then includes the wait for a core");
+               "devices, TCP and other programs; blocked time then includes the wait for a core");
 }
 
 }  // namespace kymo::record

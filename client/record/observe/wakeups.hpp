@@ -8,12 +8,17 @@
 
 namespace kymo::record {
 
-/// The program's threads report the wake-ups that they cause, with call chains that say how. The wake-ups by timers,
-/// devices and other programs come from a cheaper event for the whole machine, of which nothing else is kept.
+/// The program's threads report the wake-ups that they cause directly, with call chains that say how. All others come
+/// from a cheaper event for the whole machine, of which nothing else is kept. An interrupt only borrows the thread that
+/// it finds running, so that thread is not the waker. The exception is the soft interrupt in which a thread delivers a
+/// packet that it has just sent to its own machine.
 class Wakeups {
  public:
   /// Returns false where wake-ups cannot be recorded.
   bool start(sources::Kernel& kernel, const sources::Subject& subject, size_t ring_bytes);
+
+  /// Whether a ring with this code is one of those that `start` has opened.
+  static bool has_ring(uint32_t code) { return code >= sources::Kernel::kWakeups; }
 
   /// Follows the threads' switches. Must be given all observations.
   void take(const Observation& observation);
@@ -24,8 +29,11 @@ class Wakeups {
   void limit_load(sources::Kernel& kernel, Nanos time, Observe observe);
 
  private:
+  const char* means_of(const sources::Record& record, bool has_own_waker, sources::KernelFunctions& functions) const;
+
   size_t thread_offset_ = 0;
-  std::unordered_set<uint32_t> woken_;  // a wake-up may be reported twice
+  std::unordered_map<uint32_t, std::pair<uint32_t, Nanos>> packets_;  // by core: the last one's sender and time
+  std::unordered_set<uint32_t> woken_;                                // a wake-up may be reported twice
   // Threads that have died in the last second or two. Their own events are closed before their last wake-ups.
   std::array<std::unordered_set<uint32_t>, 2> exiting_;
   Nanos exiting_since_ = 0;

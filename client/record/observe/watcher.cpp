@@ -321,8 +321,7 @@ class Watcher::Work {
     Observation seen = record.observation;
     if (seen.kind == Observed::sample && seen.code == sources::Kernel::kTracepoint)
       return events_.interrupts.translate(record, take_);
-    if ((seen.kind == Observed::sample || seen.kind == Observed::lost) &&
-        (seen.code == sources::Kernel::kWakeups || seen.code == sources::Kernel::kAllWakeups))
+    if ((seen.kind == Observed::sample || seen.kind == Observed::lost) && Wakeups::has_ring(seen.code))
       return events_.wakeups.translate(record, *process_tree_, events_.kernel.functions, take_);
     if (seen.kind == Observed::sample) return stacks_.unwind(record, take_);
     if (seen.kind == Observed::mapping) {

@@ -123,6 +123,9 @@ int EventSet::attach_more(perf_event_attr event, const Subject& subject) {
       if (error == 0 && !rings_.empty() &&
           ioctl(descriptors_.end()[-1].number, PERF_EVENT_IOC_SET_OUTPUT, descriptors_[index].number) != 0)
         error = errno;
+      if (error == 0 && filter_ != nullptr &&
+          ioctl(descriptors_.end()[-1].number, PERF_EVENT_IOC_SET_FILTER, filter_) != 0)
+        error = errno;
       if (error == ESRCH || error == ENODEV) error = 0;  // the thread has ended, or the core is offline
     }
   }

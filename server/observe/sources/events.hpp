@@ -44,6 +44,9 @@ class EventSet {
   /// Opens the event once for each of the subject's present threads, for all cores and for none of their children.
   void attach_uninherited(perf_event_attr event, const Subject& subject);
 
+  /// A tracepoint's filter, for the events that are attached from now on. The text must outlive the set.
+  void set_filter(const char* filter) { filter_ = filter; }
+
   void close();
   /// Closes the descriptors in a forked child, which has the descriptors but not the rings.
   void abandon();
@@ -63,6 +66,7 @@ class EventSet {
   int open(perf_event_attr& event, int thread, uint32_t core, const Subject& subject);
   int try_rings(perf_event_attr holder, RecordRing ring, size_t bytes, const Subject& subject);
 
+  const char* filter_ = nullptr;
   List<RecordRing> rings_;
   List<Descriptor> descriptors_;  // the first hold the rings, in their order
 };

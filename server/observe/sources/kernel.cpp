@@ -123,18 +123,25 @@ int Kernel::trace(std::span<const uint64_t> tracepoints, size_t ring_bytes) {
   return error;
 }
 
-int Kernel::trace_wakeups(const Subject& subject, uint64_t tracepoint, size_t ring_bytes) {
+int Kernel::trace_wakeups(const Subject& subject, uint64_t waking, uint64_t packet, size_t ring_bytes) {
+  // Each frame costs the waker some 100 ns, and a chain through the network stack has forty.
+  constexpr uint16_t kMostFrames = 12;
   perf_event_attr event = event_for(Counter::cpu_clock);
   event.type = PERF_TYPE_TRACEPOINT;
-  event.config = tracepoint;
   event.sample_period = 1;
-  event.sample_type |= PERF_SAMPLE_RAW;
   event.exclude_kernel = 0;
+  event.config = packet;
+  if (packet != 0 && open_rings(kPackets, event, subject, ring_bytes / 2) == 0) attach(kPackets, event, subject);
+
+  event.config = waking;
+  event.sample_type |= PERF_SAMPLE_RAW;
   if (open_rings(kAllWakeups, event, {kEveryThread}, ring_bytes) == 0) sets_[kAllWakeups].attach(event, {kEveryThread});
 
   event.sample_type |= PERF_SAMPLE_CALLCHAIN;
+  event.sample_max_stack = kMostFrames;
   event.exclude_callchain_kernel = 0;
   event.exclude_callchain_user = 1;
+  sets_[kWakeups].set_filter("!(common_flags & 0x58)");  // in no hard, soft or non-maskable interrupt
   const int error = open_rings(kWakeups, event, subject, ring_bytes);
   return error != 0 ? error : attach(kWakeups, event, subject);
 }

@@ -30,14 +30,19 @@ class Kernel {
   /// Opens the tracepoints on every core. Their samples have kTracepoint as their code.
   int trace(std::span<const uint64_t> tracepoints, size_t ring_bytes);
 
-  /// Opens a tracepoint twice. The subject's threads get it with the kernel's call chains, and its samples have
-  /// kWakeups as their code. If that is allowed, all cores get it without, and the code is kAllWakeups.
-  int trace_wakeups(const Subject& subject, uint64_t tracepoint, size_t ring_bytes);
+  /// Opens the tracepoints of wake-ups, whose samples have these codes:
+  ///   kAllWakeups  `waking` on all cores
+  ///   kWakeups     `waking` for the subject's threads outside interrupts, with the innermost kernel frames
+  ///   kPackets     `packet` for the subject's threads, unless it is 0
+  int trace_wakeups(const Subject& subject, uint64_t waking, uint64_t packet, size_t ring_bytes);
   /// Opens the events of threads, samples and wake-ups for further threads.
   void add_threads(const Subject& subject);
 
   void stop_sampling();
-  void stop_all_wakeups() { sets_[kAllWakeups].close(); }
+  void stop_all_wakeups() {
+    sets_[kAllWakeups].close();
+    sets_[kPackets].close();
+  }
   void close();
   /// Closes the inherited descriptors, in a forked child.
   void abandon();
@@ -53,6 +58,7 @@ class Kernel {
   static constexpr uint32_t kTracepoint = kThreads + 2;
   static constexpr uint32_t kWakeups = kThreads + 3;
   static constexpr uint32_t kAllWakeups = kThreads + 4;
+  static constexpr uint32_t kPackets = kThreads + 5;
 
   KernelFunctions functions;
 
@@ -61,8 +67,8 @@ class Kernel {
 
   int attach(uint32_t code, const perf_event_attr& event, const Subject& subject);
 
-  std::array<EventSet, kAllWakeups + 1> sets_;
-  std::array<perf_event_attr, kAllWakeups + 1> events_{};  // as `attach` was given them
+  std::array<EventSet, kPackets + 1> sets_;
+  std::array<perf_event_attr, kPackets + 1> events_{};  // as `attach` was given them
   EventSet separators_;
   int waker_ = -1;
   List<RecordRing> rings_;
