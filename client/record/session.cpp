@@ -10,6 +10,7 @@
 #include "client/record/network/discovery.hpp"
 #include "client/record/network/network.hpp"
 #include "client/record/observe/perf_events.hpp"
+#include "client/record/observe/server_rings.hpp"
 #include "client/record/observe/watcher.hpp"
 
 namespace kymo::record {
@@ -130,7 +131,16 @@ struct Session::Parts {
     } else {
       for_servers.charts = 0;
     }
-    for (Endpoint& endpoint : endpoints) endpoint.observe_options = for_servers;
+    const bool samples_clock =
+        plan.observe_options.rate != 0 && (plan.observe_options.counters & bit_of(Counter::cpu_clock)) != 0;
+    ObserveOptions for_first_servers = for_servers;
+    if (samples_clock && !plan.served.empty() && plan.refusal == 0 && !sources::may_sample_kernel()) {
+      for_first_servers.rate = plan.observe_options.rate;
+      for_first_servers.counters = sources::kSharedKernelSamples;
+      plan.timer_rings = rings_of_servers(plan.served);
+      if (has_only_servers) plan.why_no_timer.clear();
+    }
+    for (Endpoint& endpoint : endpoints) endpoint.observe_options = for_first_servers;
 
     if (!target.pids.empty() && (plan.observe_options.rate != 0 || plan.has_system || !has_only_servers)) {
       if (Status status = add_watcher(plan); !status.ok()) return status;

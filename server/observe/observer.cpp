@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "server/observe/sources/module.hpp"
+#include "server/observe/sources/sample_ring.hpp"
 #include "server/platform/features.hpp"
 
 namespace kymo::server {
@@ -128,6 +129,8 @@ void Observer::set_sampling(const ObserveOptions& observe_options) {
   for (size_t index = 0; index < kCounterNames.size(); ++index) {
     if ((observe_options.counters & bit_of(index)) != 0) start_sampling(static_cast<Counter>(index));
   }
+  if ((observe_options.counters & sources::kSharedKernelSamples) != 0 && !timer_sampler_.is_running())
+    timer_sampler_.start_shared(observe_options.period());
   sampled_since_ = now();
   collect(setup());
   // Without scheduling, the client has not followed the threads' states.
@@ -267,6 +270,7 @@ void Observer::stop() {
 
 void Observer::abandon() {
   kernel_.abandon();
+  timer_sampler_.abandon();
   charts_.abandon();
 }
 

@@ -5,10 +5,11 @@
 
 #include <algorithm>
 
-#include "server/observe/sources/cpu_timers.hpp"
 #include "server/observe/sources/procfs.hpp"
 #include "server/observe/sources/return_address.hpp"
+#include "server/observe/sources/sample_ring.hpp"
 #include "server/platform/features.hpp"
+#include "server/platform/memory.hpp"
 #include "server/platform/sanitizer.hpp"
 
 namespace kymo::server {
@@ -18,6 +19,9 @@ namespace timers = sources::cpu_timers;
 
 constinit std::atomic<ObservationQueue*> handlers_queue = nullptr;
 constinit std::atomic<bool> samples_user_code = false;
+/// A handler may still be running after `stop`, so this is never unmapped. A later ring replaces it in place.
+constinit std::atomic<uint8_t*> shared_ring = nullptr;
+constexpr size_t kSharedRingBytes = sizeof(sources::SampleRingHeader) + (size_t{1} << 20U);
 
 struct FrameLink {
   uint64_t outer;
@@ -58,18 +62,46 @@ void take_sample(const ucontext_t& context, Nanos weight, bool is_in_kernel) {
                               .addresses = {addresses.data(), count}});
 }
 
+void share_sample(const ucontext_t& context, Nanos weight, bool is_in_kernel) {
+  uint8_t* memory = shared_ring;
+  if (!is_in_kernel || memory == nullptr) return;
+  // The time of a sample that finds no room goes to a later one.
+  static_cast<void>(
+      sources::SampleRing({memory, kSharedRingBytes})
+          .write_sample({.is_in_kernel = 1, .number = weight, .thread = static_cast<uint32_t>(gettid())}, context));
+}
+
 }  // namespace
 
 bool TimerSampler::start(ObservationQueue& observation_queue, Nanos period, bool has_perf_events) {
   handlers_queue = &observation_queue;
   samples_user_code = !has_perf_events;
+  return start_timers(period, take_sample);
+}
+
+void TimerSampler::start_shared(Nanos period) {
+  samples_user_code = false;
+  if (shared_ring == nullptr) shared_ring = static_cast<uint8_t*>(map_memory(kSharedRingBytes));
+  if (shared_ring == nullptr) return;
+  ring_descriptor_ = create_shared_memory(kSharedRingBytes);
+  if (ring_descriptor_ < 0) return;
+  // After a failure, the address may no longer be Kymo's.
+  if (!map_at(shared_ring, kSharedRingBytes, ring_descriptor_, 0, IfMapped::replace)) shared_ring = nullptr;
+  if (shared_ring == nullptr || !start_timers(period, share_sample)) abandon();
+}
+
+void TimerSampler::abandon() {
+  if (ring_descriptor_ >= 0) close(std::exchange(ring_descriptor_, -1));
+}
+
+bool TimerSampler::start_timers(Nanos period, timers::OnSample on_sample) {
   has_scanned_ = false;
   timers::forget_threads();  // in a forked child, these are the parent's
   // The handler runs on the program's threads, under their filters. ThreadSanitizer must know of every handler.
   const bool is_allowed = ((forbidden_in_program | forbidden_in_server) & set_of(Feature::cpu_timers)) == 0;
   const timers::Clock clock = timers::harmless_clock(timers::uses_io_uring(getpid()));
   is_running_ = is_allowed && !has_thread_sanitizer() && (samples_user_code || clock == timers::Clock::total) &&
-                timers::start(clock, period, take_sample);
+                timers::start(clock, period, on_sample);
   return is_running_;
 }
 
@@ -116,6 +148,7 @@ void TimerSampler::stop() {
   if (is_running_) timers::limit_to(timers::Clock::none);
   timers_.shorten(0);
   is_running_ = false;
+  abandon();
 }
 
 }  // namespace kymo::server

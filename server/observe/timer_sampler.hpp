@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/observe/observation_queue.hpp"
+#include "server/observe/sources/cpu_timers.hpp"
 
 namespace kymo::server {
 
@@ -10,9 +11,14 @@ class TimerSampler {
  public:
   /// With `has_perf_events`, it samples only the time in the kernel. Returns false where no timer would be harmless.
   bool start(ObservationQueue& observation_queue, Nanos period, bool has_perf_events);
+  /// Samples the time in the kernel into a ring, for a client whose own perf events sample user code. The client
+  /// unwinds the stacks, so they need no frame pointers.
+  void start_shared(Nanos period);
   /// Gives new threads their timers, and without perf events observes births, deaths and totals.
   void follow_threads(Observe observe);
   void stop();
+  /// Closes the ring's descriptor.
+  void abandon();
   [[nodiscard]] bool is_running() const { return is_running_; }
 
  private:
@@ -22,10 +28,12 @@ class TimerSampler {
     Nanos running;  // as last observed
   };
 
+  bool start_timers(Nanos period, sources::cpu_timers::OnSample on_sample);
   static void observe_totals(Timer& timer, bool is_new, Observe observe);
 
   bool is_running_ = false;
   bool has_scanned_ = false;
+  int ring_descriptor_ = -1;
   List<Timer> timers_;
 };
 

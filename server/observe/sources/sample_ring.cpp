@@ -1,5 +1,8 @@
 #include "server/observe/sources/sample_ring.hpp"
 
+#include <sys/uio.h>
+#include <unistd.h>
+
 #include <algorithm>
 
 namespace kymo::sources {
@@ -13,6 +16,17 @@ static_assert(sizeof(SampleRing::Entry) <= kAlignment);
 /// is never taken for a finished record.
 uint64_t seal_at(uint64_t position) {
   return position ^ 0x6b796d6f'72696e67;
+}
+
+/// The kernel copies a stack whose end is not known, such as a fiber's, page by page as far as it is mapped.
+size_t copy_unknown_stack(uintptr_t pointer, MutableBytes room) {
+  constexpr size_t kPageBytes = 4096;
+  std::array<iovec, SampleRing::kMostStackBytes / kPageBytes + 1> pages{};
+  size_t count = 0;
+  for (uintptr_t at = pointer; at - pointer < room.size(); at += pages[count++].iov_len)
+    pages[count] = {reinterpret_cast<void*>(at), std::min(kPageBytes - at % kPageBytes, room.size() - (at - pointer))};
+  const iovec to{room.data(), room.size()};
+  return static_cast<size_t>(std::max<ssize_t>(process_vm_readv(getpid(), &to, 1, pages.data(), count, 0), 0));
 }
 
 std::optional<Record> parse(const SampleRing::Entry& entry, Bytes rest) {
@@ -69,6 +83,32 @@ bool SampleRing::write(Entry entry, std::span<const uint64_t> words, Callback<Mu
   entry.bytes = static_cast<uint16_t>(room.size());
   publish(position, entry);
   return true;
+}
+
+bool SampleRing::write_sample(Entry entry, const ucontext_t& context, uintptr_t stack_top, size_t stack_bytes) const {
+#if defined(__x86_64__)
+  constexpr int kOrder[] = {REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_RIP,
+                            REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+  SampleRegisters registers{};
+  for (size_t index = 0; index < registers.size(); ++index) registers[index] = context.uc_mcontext.gregs[kOrder[index]];
+  const auto pointer = static_cast<uintptr_t>(context.uc_mcontext.gregs[REG_RSP]);
+#else
+  SampleRegisters registers{};
+  std::copy_n(context.uc_mcontext.regs, 31, registers.begin());
+  const uintptr_t pointer = registers[31] = context.uc_mcontext.sp;
+  registers[32] = context.uc_mcontext.pc;
+#endif
+
+  const bool is_known_stack = stack_top - pointer <= stack_bytes;
+  entry.kind = Observed::sample;
+  entry.time = now();
+  // As the ring fills up, stacks are cut short before samples are dropped.
+  entry.bytes = static_cast<uint16_t>(
+      std::min({kMostStackBytes, free_bytes() / 4, is_known_stack ? stack_top - pointer : SIZE_MAX}));
+  return write(entry, registers, [&](MutableBytes& room) {
+    if (is_known_stack) std::memcpy(room.data(), reinterpret_cast<const void*>(pointer), room.size());
+    if (!is_known_stack) room = room.first(copy_unknown_stack(pointer, room));
+  });
 }
 
 void SampleRing::drain(Storage<uint8_t>& copy, Callback<const Record&> visit) const {

@@ -1,5 +1,6 @@
 // What libkymo-sampler.so, inside a program, shares with the `kymo` that launched it: the settings that it is given,
-// and the ring through which one process's threads pass their samples. Both sides are of one build.
+// and the ring through which one process's threads pass their samples. Both sides are of one build. A server shares
+// such a ring with a client that has joined it by its pid.
 #pragma once
 
 #include <atomic>
@@ -26,6 +27,17 @@ struct SamplerSettings {
   TimerSamples samples{};
   std::string_view launcher;  // SOCKET:TOKEN
 };
+
+/// Among the `counters` of a client's ObserveOptions: asks a server for a ring with its timers' samples of the kernel.
+/// The client is on the same machine, and finds the ring among the descriptors of the server's thread.
+constexpr uint32_t kSharedKernelSamples = 1U << 31U;
+
+/// In the order of perf events.
+#if defined(__x86_64__)
+using SampleRegisters = std::array<uint64_t, 17>;
+#else
+using SampleRegisters = std::array<uint64_t, 33>;
+#endif
 
 /// The start of a ring's memory. The records follow.
 struct alignas(64) SampleRingHeader {
@@ -71,6 +83,11 @@ class SampleRing {
 
   /// Appends a record, unless the ring is full. `fill` is given room for `entry.bytes` bytes, and may shorten it.
   [[nodiscard]] bool write(Entry entry, std::span<const uint64_t> words, Callback<MutableBytes&> fill) const;
+
+  /// Appends a sample with a copy of the interrupted stack. That is cheaper if the stack is known to be mapped for
+  /// `stack_bytes` below `stack_top`.
+  [[nodiscard]] bool write_sample(Entry entry, const ucontext_t& context, uintptr_t stack_top = 0,
+                                  size_t stack_bytes = 0) const;
 
   /// Visits the finished records in order, and frees their room. Each is first copied to `copy`. Its pid is 0.
   void drain(Storage<uint8_t>& copy, Callback<const Record&> visit) const;

@@ -6,7 +6,6 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -61,12 +60,6 @@ constexpr size_t kSignalStackBytes = size_t{192} << 10U;
 /// At least a whole page, whatever the page size.
 constexpr size_t kGuardBytes = size_t{64} << 10U;
 
-#if defined(__x86_64__)
-using Registers = std::array<uint64_t, 17>;
-#else
-using Registers = std::array<uint64_t, 33>;
-#endif
-
 bool has_timers() {
   return process.settings.samples != sources::TimerSamples::none;
 }
@@ -83,17 +76,6 @@ void limit_timers(timers::Clock clock) {
   errno = error;
 }
 
-/// The stack of a fiber has no known end, so the kernel copies it, page by page as far as it is mapped.
-size_t copy_foreign_stack(uintptr_t pointer, MutableBytes room) {
-  constexpr size_t kPageBytes = 4096;
-  std::array<iovec, SampleRing::kMostStackBytes / kPageBytes + 1> pages{};
-  size_t count = 0;
-  for (uintptr_t at = pointer; at - pointer < room.size(); at += pages[count++].iov_len)
-    pages[count] = {reinterpret_cast<void*>(at), std::min(kPageBytes - at % kPageBytes, room.size() - (at - pointer))};
-  const iovec to{room.data(), room.size()};
-  return static_cast<size_t>(std::max<ssize_t>(process_vm_readv(process.pid, &to, 1, pages.data(), count, 0), 0));
-}
-
 void take_sample(const ucontext_t& context, Nanos weight, bool is_in_kernel) {
   // The launcher has been killed if the ring stays full for this many samples.
   constexpr uint32_t kMostDrops = 10'000;
@@ -102,40 +84,16 @@ void take_sample(const ucontext_t& context, Nanos weight, bool is_in_kernel) {
   if (limit < timers::clock()) limit_timers(limit);
   if (!is_in_kernel && process.settings.samples != sources::TimerSamples::all) return;
 
-#if defined(__x86_64__)
-  constexpr int kOrder[] = {REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_RIP,
-                            REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
-  Registers registers{};
-  for (size_t index = 0; index < registers.size(); ++index) registers[index] = context.uc_mcontext.gregs[kOrder[index]];
-  const auto pointer = static_cast<uintptr_t>(context.uc_mcontext.gregs[REG_RSP]);
-#else
-  Registers registers{};
-  std::copy_n(context.uc_mcontext.regs, 31, registers.begin());
-  const uintptr_t pointer = registers[31] = context.uc_mcontext.sp;
-  registers[32] = context.uc_mcontext.pc;
-#endif
-
-  const bool is_own_stack = this_thread.stack_top - pointer <= this_thread.stack_bytes;
-  // As the ring fills up, stacks are cut short before samples are dropped.
-  const size_t bytes = std::min({SampleRing::kMostStackBytes, process.ring.free_bytes() / 4,
-                                 is_own_stack ? this_thread.stack_top - pointer : SIZE_MAX});
-  const SampleRing::Entry entry{.kind = Observed::sample,
-                                .is_in_kernel = static_cast<uint8_t>(is_in_kernel),
-                                .time = now(),
-                                .number = weight,
-                                .thread = this_thread.id,
-                                .bytes = static_cast<uint16_t>(bytes)};
-  const bool is_written = process.ring.write(entry, registers, [&](MutableBytes& room) {
-    if (is_own_stack) std::memcpy(room.data(), reinterpret_cast<const void*>(pointer), room.size());
-    if (!is_own_stack) room = room.first(copy_foreign_stack(pointer, room));
-  });
+  const SampleRing::Entry entry{
+      .is_in_kernel = static_cast<uint8_t>(is_in_kernel), .number = weight, .thread = this_thread.id};
+  const bool is_written = process.ring.write_sample(entry, context, this_thread.stack_top, this_thread.stack_bytes);
   process.drops_in_a_row = is_written ? 0 : process.drops_in_a_row + 1;
 }
 
 /// Writes that the calling thread enters or leaves its start routine.
 void write_routine(Observed kind, const RoutineEntry& at = {}) {
   constexpr size_t kOuterFramesBytes = 512;
-  Registers registers{};
+  sources::SampleRegisters registers{};
 #if defined(__x86_64__)
   const uintptr_t pointer = at.callers_stack - sizeof(uintptr_t);
   registers[6] = at.callers_frame;

@@ -142,6 +142,21 @@ TEST_CASE("without a library in the program, time in the kernel is one row with 
   }
 }
 
+TEST_CASE("a program with the library places its time in the kernel for an ordinary user who joins it" *
+          doctest::skip(!has_perf_events() || !has_timer_task_work())) {
+  OrdinaryUser user;
+  Child program(user.command({user.program("kymo-timed-zones"), "modes", "20", "10", "1", "2000"}));
+  program.read_line();
+  // The second recording gets a new ring.
+  for (int round = 0; round < 2; ++round) {
+    const auto rows =
+        samples(user.record({"--duration", "1s", "--sample", "1000", "--pid", std::to_string(program.pid())}));
+    CHECK(rows.at("timed::in_kernel").weight > rows.at("[kernel]").weight * 2 / 3);
+    CHECK(rows.at("timed::in_kernel").weight > rows.at("timed::in_user").weight);
+    CHECK(rows.at("main").weight >= rows.at("timed::in_kernel").weight);
+  }
+}
+
 TEST_CASE("more time in the kernel is a regression") {
   for_all_rights([](TimedRecorder& recorder) {
     recorder.launch({"modes", "1", "20", "0", "10"});

@@ -1,5 +1,5 @@
-// A program without Kymo that knows where its time goes: kymo-timed SCENARIO [ARGUMENT...]. Most scenarios print the
-// true milliseconds of their functions.
+// A program that knows where its time goes: kymo-timed SCENARIO [ARGUMENT...]. Most scenarios print the
+// true milliseconds of their functions. It is built without Kymo, and once more with it.
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -17,6 +17,10 @@
 #include <map>
 #include <span>
 #include <string>
+
+#ifdef TIMED_WITH_KYMO
+#include <kymo/kymo.h>
+#endif
 
 #define OUT_OF_LINE __attribute__((noinline))
 
@@ -227,6 +231,10 @@ void master() {
 
 int main(int count, char** words) {
   using namespace timed;
+#ifdef TIMED_WITH_KYMO
+  kymo_start();
+  announce();
+#endif
   arguments = {words + 2, words + count};
   const std::map<std::string, void (*)()> scenarios{
       {"modes", modes},
