@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # servers.sh BUILD [SERVER...] compares Kymo's shares with perf's, on Redis, PostgreSQL and nginx under load. It needs
-# root. Each tool gets runs of its own, on loopback in a new network namespace.
+# root and two cores. Each tool gets runs of its own, on loopback in a new network namespace.
 #
 # As root, launched and attached, perf's ten functions with most inclusive time must agree within 3 points. As an
 # ordinary user, launched, the C library's system calls must agree within 5. Two more comparisons say where a difference
@@ -23,6 +23,8 @@ chmod 777 "$work"
 cd "$work"
 kymo=$work/bin/kymo
 nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+# The shares depend on whether a server and its load share a core, which the kernel would choose anew in each run.
+pinned=(taskset -c 0)
 perf=(perf record -q -N -e cpu-clock -F 1000 --call-graph "dwarf,32768" -m 32M -o perf.data)
 postgres=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1)
 
@@ -47,15 +49,17 @@ TEXT
       ;;
     *) echo "there is no server '$server'" >&2; exit 1 ;;
   esac
+  command=("${pinned[@]}" "${command[@]}")
 }
 
-load() {
+load() (
+  taskset -cp 1 $BASHPID >/dev/null
   case $server in
     redis) timeout "$seconds" redis-benchmark -p 7001 -t set -r 100000 -n 1000000000 -q || [ $? = 124 ] ;;
     nginx) ab -q -k -c 20 -t "$seconds" -n 20000000 http://127.0.0.1:7001/page ;;
     postgres) "$postgres/pgbench" -n -S -c 4 -T "$seconds" -h 127.0.0.1 -p 7001 -U bench postgres ;;
   esac >/dev/null
-}
+)
 
 is_ready() {
   [ -s pid ] && (: </dev/tcp/127.0.0.1/7001) 2>/dev/null &&

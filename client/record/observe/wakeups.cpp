@@ -80,8 +80,10 @@ void Wakeups::translate(const sources::Record& record, const ProcessTree& tree, 
                  "the kernel had no room for some wake-ups; those have no arrow, and their blocked time includes the "
                  "wait for a core");
   const Observation& waker = record.observation;
-  if (waker.kind == Observed::sample && waker.code == sources::Kernel::kPackets)
+  if (waker.kind == Observed::sample && waker.code == sources::Kernel::kPackets) {
     packets_[waker.core] = {waker.thread, waker.time};
+    ++useless_packets_;
+  }
   if (record.raw.size() < thread_offset_ + sizeof(uint32_t)) return;
   const auto thread = load<uint32_t>(&record.raw[thread_offset_]);
   const uint32_t pid = tree.process_of(thread);
@@ -90,6 +92,7 @@ void Wakeups::translate(const sources::Record& record, const ProcessTree& tree, 
   if (pid == 0 && is_of_machine && !has_own_waker) ++foreign_wakeups_;
   const bool comes_again = is_of_machine && has_own_waker && (record.raw[kFlagsOffset] & kInAnyInterrupt) == 0;
   if (pid == 0 || comes_again || !woken_.insert(thread).second) return;
+  if (has_own_waker && (record.raw[kFlagsOffset] & kInAnyInterrupt) == kInSoftInterrupt) useless_packets_ = 0;
   const char* means = means_of(record, has_own_waker, functions);
   observe({.kind = Observed::woken,
            .time = waker.time,
@@ -99,8 +102,11 @@ void Wakeups::translate(const sources::Record& record, const ProcessTree& tree, 
            .text = means != nullptr ? means : ""});
 }
 
-void Wakeups::limit_load(sources::Kernel& kernel, Nanos time, Observe observe) {
+void Wakeups::limit_load(sources::Kernel& kernel, Nanos time, bool may_miss_arrows, Observe observe) {
+  constexpr uint64_t kMostUselessPackets = 10'000;
   constexpr uint64_t kMostPerSecond = 500'000;
+  const bool needs_packets = !may_miss_arrows || useless_packets_ < kMostUselessPackets;
+  if (std::exchange(traces_packets_, needs_packets) != needs_packets) kernel.trace_packets(needs_packets);
   if (foreign_wakeups_ < kMostPerSecond) return;
   foreign_wakeups_ = 0;
   if (time - std::exchange(counted_since_, time) > kSecond) return;

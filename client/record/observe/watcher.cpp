@@ -20,6 +20,7 @@
 #include "client/record/observe/observation_sender.hpp"
 #include "client/record/observe/perf_events.hpp"
 #include "client/record/observe/privileged_execs.hpp"
+#include "client/record/observe/short_children.hpp"
 #include "client/record/observe/thread_totals.hpp"
 #include "client/record/observe/timer_sampling.hpp"
 #include "client/record/observe/untraced_programs.hpp"
@@ -243,7 +244,7 @@ class Watcher::Work {
       next_refresh_ = until_ + 10 * (now() - until_);
     }
     if (timer_sampling_) timer_sampling_->tidy(until_);
-    events_.wakeups.limit_load(events_.kernel, until_, take_);
+    events_.wakeups.limit_load(events_.kernel, until_, !plan_.observe_options.wall, take_);
     if (has_kymo && plan_.samples_only_without_kymo && is_sampling()) stop_sampling();
     // The totals so far are dropped with the samples, so they must be reported again.
     if (has_kymo && sender_->is_undecided()) totals_.repeat();
@@ -359,6 +360,7 @@ class Watcher::Work {
     process_tree_->take(observation);
     if (was_member || process_tree_->has(observation.pid)) {
       if (is_sampling()) stacks_.take(observation);
+      if (is_sampling() && events_.has_threads) short_children_.take(observation, events_.kernel);
       command_lines_.take(observation);
       events_.wakeups.take(observation);
       totals_.take(observation);
@@ -399,6 +401,7 @@ class Watcher::Work {
   DelayedRecords delayed_;
   CommandLines command_lines_;
   ThreadTotals totals_;
+  ShortChildren short_children_;
   ForeignThreads foreign_threads_;
   PrivilegedExecs privileged_execs_;
   UntracedPrograms untraced_;

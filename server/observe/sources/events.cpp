@@ -144,6 +144,11 @@ void EventSet::attach_uninherited(perf_event_attr event, const Subject& subject)
     open(event, thread, kAnyCore, subject);
 }
 
+void EventSet::set_enabled(bool is_enabled) const {
+  for (size_t index = rings_.size(); index < descriptors_.size(); ++index)
+    ioctl(descriptors_[index].number, is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
 void EventSet::close() {
   for (const RecordRing& ring : rings_) munmap(ring.control, page_bytes() + ring.data.size());
   abandon();

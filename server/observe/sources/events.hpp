@@ -47,6 +47,9 @@ class EventSet {
   /// A tracepoint's filter, for the events that are attached from now on. The text must outlive the set.
   void set_filter(const char* filter) { filter_ = filter; }
 
+  /// Switches the attached events on or off, with those that threads have inherited.
+  void set_enabled(bool is_enabled) const;
+
   void close();
   /// Closes the descriptors in a forked child, which has the descriptors but not the rings.
   void abandon();

@@ -89,24 +89,30 @@ int Kernel::sample(const Subject& subject, Counter counter, uint32_t rate, Stack
     event.sample_type |= PERF_SAMPLE_CALLCHAIN;
   }
   // On a switch between two threads whose events were all inherited together, the kernel swaps the events rather than
-  // stop and start them. A period that one thread has begun then ends in the other, or dies with a short thread. From
-  // Linux 6.12 on, a sample that includes its event's count prevents that. Before, an event that is not inherited
-  // does, for the threads that have one and their children.
-  perf_event_attr counted = event;
-  counted.sample_type |= PERF_SAMPLE_READ;
-  counted.inherit = 1;
-  if (is_accepted(counted)) {
-    event.sample_type = counted.sample_type;
-  } else if (!separators_.is_open()) {
-    perf_event_attr separator = event_for(Counter::cpu_clock);
-    separator.config = PERF_COUNT_SW_DUMMY;
-    separators_.attach_uninherited(separator, subject);
+  // stop and start them. That is much cheaper, but a period that one thread has begun ends in the other. Where the
+  // kernel's time is inferred from missing samples, or nobody calls `separate`, it must be prevented. From Linux 6.12
+  // on, a sample that includes its event's count does that.
+  if (event.exclude_kernel != 0 || stacks == Stacks::followed) {
+    perf_event_attr counted = event;
+    counted.sample_type |= PERF_SAMPLE_READ;
+    counted.inherit = 1;
+    if (is_accepted(counted)) {
+      event.sample_type = counted.sample_type;
+    } else if (!separators_.is_open()) {
+      separate(subject);
+    }
   }
   if (const int error = open_rings(code, event, subject, ring_bytes)) return error;
   if (stacks == Stacks::copied)
     event.sample_stack_user =
         static_cast<uint32_t>(std::min(sets_[code].rings()[0].data.size() / kLeastSamplesARing, kMostStackBytes));
   return attach(code, event, subject);
+}
+
+void Kernel::separate(const Subject& subject) {
+  perf_event_attr separator = event_for(Counter::cpu_clock);
+  separator.config = PERF_COUNT_SW_DUMMY;
+  separators_.attach_uninherited(separator, subject);
 }
 
 int Kernel::trace(std::span<const uint64_t> tracepoints, size_t ring_bytes) {

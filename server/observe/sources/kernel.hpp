@@ -35,10 +35,14 @@ class Kernel {
   ///   kWakeups     `waking` for the subject's threads outside interrupts, with the innermost kernel frames
   ///   kPackets     `packet` for the subject's threads, unless it is 0
   int trace_wakeups(const Subject& subject, uint64_t waking, uint64_t packet, size_t ring_bytes);
+  /// Keeps the kernel from swapping the events of the subject's threads with those of the children that they start from
+  /// now on. A short child would otherwise take its parent's half-finished sampling period to its end.
+  void separate(const Subject& subject);
   /// Opens the events of threads, samples and wake-ups for further threads.
   void add_threads(const Subject& subject);
 
   void stop_sampling();
+  void trace_packets(bool is_on) const { sets_[kPackets].set_enabled(is_on); }
   void stop_all_wakeups() {
     sets_[kAllWakeups].close();
     sets_[kPackets].close();
