@@ -9,8 +9,8 @@
 #include "client/record/launch/sampler_launch.hpp"
 #include "client/record/network/discovery.hpp"
 #include "client/record/network/network.hpp"
-#include "client/record/observe/perf_events.hpp"
-#include "client/record/observe/server_rings.hpp"
+#include "client/record/observe/kernel/perf_events.hpp"
+#include "client/record/observe/timers/server_rings.hpp"
 #include "client/record/observe/watcher.hpp"
 
 namespace kymo::record {

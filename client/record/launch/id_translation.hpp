@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "client/record/observe/namespace_ids.hpp"
+#include "client/record/observe/processes/namespace_ids.hpp"
 #include "common/base/buffer.hpp"
 #include "common/format/block_reader.hpp"
 #include "common/format/chunk.hpp"

@@ -15,7 +15,7 @@
 #include "client/capture/model/text.hpp"
 #include "client/record/launch/launch_listener.hpp"
 #include "client/record/launch/preload.hpp"
-#include "client/record/observe/seccomp_trial.hpp"
+#include "client/record/observe/kernel/seccomp_trial.hpp"
 #include "server/observe/sources/cores.hpp"
 #include "server/observe/sources/launcher_socket.hpp"
 #include "server/observe/sources/refusal.hpp"

@@ -1,7 +1,7 @@
 // Gets libkymo-sampler.so into a launched program.
 #pragma once
 
-#include "client/record/observe/timer_rings.hpp"
+#include "client/record/observe/timers/timer_rings.hpp"
 #include "client/record/target.hpp"
 
 namespace kymo::record {

@@ -1,7 +1,10 @@
 kymo_layer(observe
   SOURCES
-    blocked_thread.cpp command_lines.cpp delayed_records.cpp foreign_threads.cpp interrupts.cpp namespace_ids.cpp
-    observation_sender.cpp perf_events.cpp privileged_execs.cpp process_tree.cpp seccomp_trial.cpp server_rings.cpp
-    short_children.cpp socket_names.cpp stacks.cpp thread_totals.cpp timer_rings.cpp timer_sampling.cpp tracefs.cpp
-    untraced_programs.cpp wait_names.cpp wakeups.cpp watcher.cpp
+    delayed_records.cpp observation_sender.cpp watcher.cpp
+    kernel/foreign_threads.cpp kernel/interrupts.cpp kernel/perf_events.cpp kernel/privileged_execs.cpp
+    kernel/seccomp_trial.cpp kernel/short_children.cpp kernel/tracefs.cpp kernel/wakeups.cpp
+    processes/command_lines.cpp processes/namespace_ids.cpp processes/process_tree.cpp processes/thread_totals.cpp
+    processes/untraced_programs.cpp
+    stacks/blocked_thread.cpp stacks/socket_names.cpp stacks/stacks.cpp stacks/wait_names.cpp
+    timers/server_rings.cpp timers/timer_rings.cpp timers/timer_sampling.cpp
   USES kymo_symbols -pthread)

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "client/record/observe/timer_rings.hpp"
+#include "client/record/observe/timers/timer_rings.hpp"
 #include "client/symbols/native/module.hpp"
 #include "common/format/observation.hpp"
 

@@ -14,16 +14,16 @@
 #include <thread>
 #include <unordered_set>
 
-#include "client/record/observe/command_lines.hpp"
 #include "client/record/observe/delayed_records.hpp"
-#include "client/record/observe/foreign_threads.hpp"
+#include "client/record/observe/kernel/foreign_threads.hpp"
+#include "client/record/observe/kernel/perf_events.hpp"
+#include "client/record/observe/kernel/privileged_execs.hpp"
+#include "client/record/observe/kernel/short_children.hpp"
 #include "client/record/observe/observation_sender.hpp"
-#include "client/record/observe/perf_events.hpp"
-#include "client/record/observe/privileged_execs.hpp"
-#include "client/record/observe/short_children.hpp"
-#include "client/record/observe/thread_totals.hpp"
-#include "client/record/observe/timer_sampling.hpp"
-#include "client/record/observe/untraced_programs.hpp"
+#include "client/record/observe/processes/command_lines.hpp"
+#include "client/record/observe/processes/thread_totals.hpp"
+#include "client/record/observe/processes/untraced_programs.hpp"
+#include "client/record/observe/timers/timer_sampling.hpp"
 #include "server/observe/sources/charts.hpp"
 #include "server/observe/sources/module.hpp"
 

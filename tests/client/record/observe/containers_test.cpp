@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <set>
 
-#include "client/record/observe/namespace_ids.hpp"
+#include "client/record/observe/processes/namespace_ids.hpp"
 #include "server/observe/sources/module.hpp"
 #include "tests/support/machine.hpp"
 #include "tests/support/ordinary_user.hpp"

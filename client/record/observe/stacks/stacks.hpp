@@ -1,7 +1,7 @@
 #pragma once
 
 #include "client/namespaces.hpp"
-#include "client/record/observe/wait_names.hpp"
+#include "client/record/observe/stacks/wait_names.hpp"
 #include "client/symbols/native/unwinder.hpp"
 #include "server/observe/sources/kernel_functions.hpp"
 #include "server/observe/sources/records.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "client/record/observe/blocked_thread.hpp"
-#include "client/record/observe/socket_names.hpp"
+#include "client/record/observe/stacks/blocked_thread.hpp"
+#include "client/record/observe/stacks/socket_names.hpp"
 
 namespace kymo::record {
 

@@ -1,4 +1,4 @@
-#include "client/record/observe/untraced_programs.hpp"
+#include "client/record/observe/processes/untraced_programs.hpp"
 
 #include "client/symbols/native/module.hpp"
 

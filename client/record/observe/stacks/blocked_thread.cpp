@@ -1,4 +1,4 @@
-#include "client/record/observe/blocked_thread.hpp"
+#include "client/record/observe/stacks/blocked_thread.hpp"
 
 #include <sys/uio.h>
 

@@ -1,4 +1,4 @@
-#include "client/record/observe/timer_sampling.hpp"
+#include "client/record/observe/timers/timer_sampling.hpp"
 
 #include "server/observe/sources/module.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "client/record/observe/process_tree.hpp"
-#include "client/record/observe/stacks.hpp"
-#include "client/record/observe/timer_rings.hpp"
+#include "client/record/observe/processes/process_tree.hpp"
+#include "client/record/observe/stacks/stacks.hpp"
+#include "client/record/observe/timers/timer_rings.hpp"
 
 namespace kymo::record {
 

@@ -1,4 +1,4 @@
-#include "client/record/observe/command_lines.hpp"
+#include "client/record/observe/processes/command_lines.hpp"
 
 #include <algorithm>
 

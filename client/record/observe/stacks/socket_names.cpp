@@ -1,4 +1,4 @@
-#include "client/record/observe/socket_names.hpp"
+#include "client/record/observe/stacks/socket_names.hpp"
 
 #include <arpa/inet.h>
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "client/record/observe/tracefs.hpp"
+#include "client/record/observe/kernel/tracefs.hpp"
 
 #include <fcntl.h>
 #include <linux/mount.h>

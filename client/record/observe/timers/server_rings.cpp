@@ -1,4 +1,4 @@
-#include "client/record/observe/server_rings.hpp"
+#include "client/record/observe/timers/server_rings.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "client/record/observe/namespace_ids.hpp"
+#include "client/record/observe/processes/namespace_ids.hpp"
 #include "server/observe/sources/sample_ring.hpp"
 
 namespace kymo::record {

@@ -1,8 +1,8 @@
 // Opens the perf events that a watcher's plan asks for and the kernel allows, and says what is missing.
 #pragma once
 
-#include "client/record/observe/interrupts.hpp"
-#include "client/record/observe/wakeups.hpp"
+#include "client/record/observe/kernel/interrupts.hpp"
+#include "client/record/observe/kernel/wakeups.hpp"
 #include "client/record/observe/watch_plan.hpp"
 
 namespace kymo::record {

@@ -1,4 +1,4 @@
-#include "client/record/observe/seccomp_trial.hpp"
+#include "client/record/observe/kernel/seccomp_trial.hpp"
 
 #include <sys/resource.h>
 #include <sys/wait.h>

@@ -1,4 +1,4 @@
-#include "client/record/observe/wait_names.hpp"
+#include "client/record/observe/stacks/wait_names.hpp"
 
 #include <fmt/core.h>
 #include <poll.h>

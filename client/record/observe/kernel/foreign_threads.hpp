@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "client/record/observe/process_tree.hpp"
+#include "client/record/observe/processes/process_tree.hpp"
 
 namespace kymo::record {
 

@@ -1,9 +1,9 @@
-#include "client/record/observe/stacks.hpp"
+#include "client/record/observe/stacks/stacks.hpp"
 
 #include <algorithm>
 #include <cerrno>
 
-#include "client/record/observe/blocked_thread.hpp"
+#include "client/record/observe/stacks/blocked_thread.hpp"
 #include "server/observe/sources/procfs.hpp"
 
 namespace kymo::record {

@@ -1,4 +1,4 @@
-#include "client/record/observe/thread_totals.hpp"
+#include "client/record/observe/processes/thread_totals.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
-#include "client/record/observe/wakeups.hpp"
+#include "client/record/observe/kernel/wakeups.hpp"
 
 #include <sys/stat.h>
 
-#include "client/record/observe/tracefs.hpp"
+#include "client/record/observe/kernel/tracefs.hpp"
 
 namespace kymo::record {
 namespace {

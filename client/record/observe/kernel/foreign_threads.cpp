@@ -1,4 +1,4 @@
-#include "client/record/observe/foreign_threads.hpp"
+#include "client/record/observe/kernel/foreign_threads.hpp"
 
 namespace kymo::record {
 

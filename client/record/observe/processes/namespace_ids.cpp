@@ -1,4 +1,4 @@
-#include "client/record/observe/namespace_ids.hpp"
+#include "client/record/observe/processes/namespace_ids.hpp"
 
 #include "server/observe/sources/procfs.hpp"
 

@@ -1,4 +1,4 @@
-#include "client/record/observe/short_children.hpp"
+#include "client/record/observe/kernel/short_children.hpp"
 
 namespace kymo::record {
 

@@ -1,10 +1,10 @@
-#include "client/record/observe/interrupts.hpp"
+#include "client/record/observe/kernel/interrupts.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "client/record/observe/tracefs.hpp"
+#include "client/record/observe/kernel/tracefs.hpp"
 
 namespace kymo::record {
 namespace {

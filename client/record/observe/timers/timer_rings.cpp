@@ -1,4 +1,4 @@
-#include "client/record/observe/timer_rings.hpp"
+#include "client/record/observe/timers/timer_rings.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "client/record/observe/perf_events.hpp"
+#include "client/record/observe/kernel/perf_events.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "client/record/observe/seccomp_trial.hpp"
+#include "client/record/observe/kernel/seccomp_trial.hpp"
 
 namespace kymo::record {
 namespace {

@@ -1,4 +1,4 @@
-#include "client/record/observe/process_tree.hpp"
+#include "client/record/observe/processes/process_tree.hpp"
 
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
 
 #include <unordered_set>
 
-#include "client/record/observe/process_tree.hpp"
+#include "client/record/observe/processes/process_tree.hpp"
 #include "server/observe/sources/kernel.hpp"
 
 namespace kymo::record {

@@ -1,4 +1,4 @@
-#include "client/record/observe/privileged_execs.hpp"
+#include "client/record/observe/kernel/privileged_execs.hpp"
 
 #include "server/observe/sources/procfs.hpp"
 
