@@ -42,7 +42,9 @@ TEST_CASE("an 80/20 split is found without frame pointers" * doctest::skip(!has_
     // Only the loader's few samples are outside main.
     CHECK(rows.at("main").samples >= info(path).samples - 5);
     CHECK(rows.at("main").samples > 2000);
-    CHECK(rows.at("work::mix").self_samples == rows.at("work::mix").samples);
+    // It calls nothing, but an interrupt puts the kernel under any function.
+    auto under_mix = samples(path, {"--under", "work::mix"});
+    CHECK(rows.at("work::mix").self_samples + under_mix["[kernel]"].samples == rows.at("work::mix").samples);
     CHECK(json_at("/callers/0/name", {"callers", path, "work::mix"}) == "\"work::spin\"");
     CHECK(stats(path).at("work::heavy").inclusive == rows.at("work::heavy").weight);
   }
@@ -186,7 +188,7 @@ TEST_CASE("samples are found by line and by instruction") {
   Result<CodeListing> listing = list_code(modules, dictionary, spin, annotation);
   REQUIRE(listing.ok());
   int64_t weight = 0;
-  for (const CodeListing::Row& row : listing->rows) weight += row.values.self;
+  for (const CodeListing::Row& row : listing->rows) weight += row.values.inclusive;
   CHECK(weight == annotation.lines.at(annotation.hottest_line).inclusive);
   // The listing reaches the function's end, wherever the compiler has put its return.
   const std::string& last = listing->rows.back().instruction.mnemonic;
