@@ -124,6 +124,7 @@ struct Session::Parts {
     const bool server_samples = target.pids.empty() || (plan.refusal != 0 && !target.observe_options.wall);
     ObserveOptions for_servers = plan.observe_options;
     for_servers.rate = server_samples ? target.observe_options.rate : 0;
+    const bool has_scheduling = plan.has_scheduling;
     if (has_only_servers) {
       plan.observe_options = {server_samples ? 0 : target.observe_options.rate, target.observe_options.counters, 0,
                               false, target.observe_options.wall};
@@ -145,13 +146,27 @@ struct Session::Parts {
     if (!target.pids.empty() && (plan.observe_options.rate != 0 || plan.has_system || !has_only_servers)) {
       if (Status status = add_watcher(plan); !status.ok()) return status;
       watcher->attach(target.pids, false);
+      watcher->start();
     }
     if (target.pids.empty()) return network.connect(std::move(endpoints), {});
-    return network.connect(std::move(endpoints), [target, for_servers, known = plan.served]() mutable {
-      std::vector<Endpoint> more = find_descendant_endpoints(target, known);
+    plan.has_scheduling = has_scheduling;
+    return network.connect(std::move(endpoints), [this, target, for_servers, plan]() mutable {
+      std::vector<Endpoint> more = find_descendant_endpoints(target, plan.served);
       for (Endpoint& endpoint : more) endpoint.observe_options = for_servers;
+      if (watcher == nullptr) watch_new_descendants(target, plan);
       return more;
     });
+  }
+
+  /// A program whose processes all have servers needs no watcher, until it starts one that has none. A descendant must
+  /// be seen without a server twice, so that it has had the time to start one.
+  void watch_new_descendants(const Target& target, const WatchPlan& plan) {
+    ProcessTree tree(target.pids);
+    tree.find_children();
+    const std::vector<int> earlier = std::exchange(unserved, tree.survivors(SIZE_MAX, plan.served));
+    if (std::ranges::find_first_of(unserved, earlier) == unserved.end() || !add_watcher(plan).ok()) return;
+    watcher->attach(target.pids, false);
+    watcher->start();
   }
 
   std::shared_ptr<Capture> capture;
@@ -161,6 +176,7 @@ struct Session::Parts {
   std::optional<LaunchEntry> launch_entry;
   std::unique_ptr<Program> program;
   std::unique_ptr<Watcher> watcher;
+  std::vector<int> unserved;  // at the last search for descendants
   Network network{channel};
   std::thread ingest_thread;
 };
@@ -178,7 +194,7 @@ Result<std::unique_ptr<Session>> Session::start(const Target& target, File file,
     status = target.command.empty() ? parts.join(target, options) : parts.launch(target, *for_tracing, options);
   if (!status.ok()) return status.error();
 
-  if (parts.watcher != nullptr) parts.watcher->start();
+  if (parts.program != nullptr) parts.watcher->start();
   parts.ingest_thread = std::thread([&parts, on_change = std::move(options.on_change)] {
     parts.ingest.run(parts.channel, [&] {
       if (!parts.capture->store.status().ok()) parts.network.abort();

@@ -117,18 +117,22 @@ std::vector<Fact> facts_of(const Summary& summary) {
     return format_compact(static_cast<double>(count) * kSecond /
                           static_cast<double>(std::max<Nanos>(summary.duration, 1)));
   };
-  return {{"duration", format_time(summary.duration)},
-          {"complete", summary.complete ? "yes" : "no"},
-          {"zones", format_count(summary.zones) + (summary.unfinished_zones != 0 ? unfinished : "")},
-          {"zones a second", rate(summary.zones)},
-          {"frames a second", rate(summary.frame_boundaries)},
-          {"spans", format_count(summary.spans)},
-          {"frame boundaries", format_count(summary.frame_boundaries)},
-          {"counter points", format_count(summary.counter_points)},
-          {"messages", format_count(summary.messages)},
-          {"samples", format_count(summary.samples)},
-          {"lost events", format_count(summary.lost_events)},
-          {"lost kernel records", format_count(summary.lost_records)}};
+  std::vector<Fact> facts{{"duration", format_time(summary.duration)}, {"complete", summary.complete ? "yes" : "no"}};
+  // A kind of data that the capture lacks gets no line.
+  const auto add = [&](const char* name, uint64_t count, const std::string& text = {}) {
+    if (count != 0) facts.push_back({name, text.empty() ? format_count(count) : text});
+  };
+  add("zones", summary.zones, format_count(summary.zones) + (summary.unfinished_zones != 0 ? unfinished : ""));
+  add("zones a second", summary.zones, rate(summary.zones));
+  add("frames a second", summary.frame_boundaries, rate(summary.frame_boundaries));
+  add("spans", summary.spans);
+  add("frame boundaries", summary.frame_boundaries);
+  add("counter points", summary.counter_points);
+  add("messages", summary.messages);
+  add("samples", summary.samples);
+  facts.push_back({"lost events", format_count(summary.lost_events)});
+  add("lost kernel records", summary.lost_records);
+  return facts;
 }
 
 std::string title_of(const std::string& name, uint32_t pid) {

@@ -37,6 +37,25 @@ std::string without_folders(std::string_view text) {
   return result;
 }
 
+std::string stripped_host(MachineIndex machine) {
+  return "host" + std::to_string(machine + 1);
+}
+
+std::string stripped(std::string_view remark, const Snapshot& snapshot) {
+  std::string text = without_folders(remark);
+  const auto is_in_word = [&](size_t at) { return at < text.size() && std::isalnum(static_cast<uint8_t>(text[at])); };
+  for (const MachineIndex machine : snapshot.machines.indices()) {
+    const std::string& host = snapshot.machines[machine].host;
+    const std::string other = stripped_host(machine);
+    for (size_t at = 0; !host.empty() && (at = text.find(host, at)) != std::string::npos; ++at) {
+      if (is_in_word(at - 1) || is_in_word(at + host.size())) continue;
+      text.replace(at, host.size(), other);
+      at += other.size() - 1;
+    }
+  }
+  return text;
+}
+
 void strip_sites(Bytes body, Buffer& out) {
   for (ByteReader in(body); !in.done();) {
     SiteRecord site = SiteRecord::read(in);

@@ -2,7 +2,7 @@
 // objects of waits, and the program's texts. The names of zones, functions, threads and states stay.
 #pragma once
 
-#include "client/capture/model/annotations.hpp"
+#include "client/capture/model/snapshot.hpp"
 #include "client/namespaces.hpp"
 #include "common/base/buffer.hpp"
 #include "common/format/block_reader.hpp"
@@ -11,6 +11,11 @@ namespace kymo::formats {
 
 /// The text with each path in it reduced to its last component.
 std::string without_folders(std::string_view text);
+
+/// What stands for a machine's host name.
+std::string stripped_host(MachineIndex machine);
+/// A warning or a note without folders, and without the capture's host names.
+std::string stripped(std::string_view remark, const Snapshot& snapshot);
 
 /// Copies the body of a `sites` chunk. Source files and modules keep only their own names, which tell functions apart.
 void strip_sites(Bytes body, Buffer& out);

@@ -85,7 +85,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
       if (streams_[number] == kNotCopied) continue;
       for (const Remark& remark : snapshot_.remarks) {
         if (has_remarks) break;
-        const Remark copy{cut_options_.strips ? without_folders(remark.text) : remark.text, remark.is_warning};
+        const Remark copy{cut_options_.strips ? stripped(remark.text, snapshot_) : remark.text, remark.is_warning};
         append(number, ChunkKind::remark, [&](Buffer& body) { copy.write(body); });
       }
       has_remarks = true;
@@ -174,7 +174,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
           stream.unix_start != 0 && is_time(stream.unix_start) ? stream.unix_start + (start - stream.start) : 0;
       // An empty host name means that the stream was imported.
       const bool hides_host = cut_options_.strips && !stream.host.empty();
-      const std::string host = hides_host ? "host" + std::to_string(stream.machine + 1) : stream.host;
+      const std::string host = hides_host ? stripped_host(stream.machine) : stream.host;
       ProcessRecord{stream.pid, moved(start), unix_start, stream.name, host}.write(body);
     });
     if (stream.lost_events != 0)

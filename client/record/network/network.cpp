@@ -45,6 +45,7 @@ class Network::Loop {
     on_idle_ = std::move(on_idle);
     watcher_socket_ = socket;
     on_server_ = std::move(on_server);
+    if (servers_ != nullptr) connect_watcher();
   }
 
   Status connect(std::vector<Endpoint> endpoints, std::function<std::vector<Endpoint>()> find_more) {

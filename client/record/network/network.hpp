@@ -16,7 +16,8 @@ class Network {
   ~Network();
 
   /// Takes ownership of a watcher's socket. Both functions are called on the network thread: `on_server` whenever a
-  /// launched server connects, and `on_idle` when only the watcher's stream is left to end.
+  /// launched server connects, and `on_idle` when only the watcher's stream is left to end. Once the thread runs,
+  /// only `find_more` may add the watcher.
   void add_watcher(int socket, std::function<void()> on_server, std::function<void()> on_idle);
 
   // Each of the next two functions starts the thread, and only one may be called.

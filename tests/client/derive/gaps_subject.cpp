@@ -1,5 +1,6 @@
 // kymo-gaps-subject SCENARIO: programs whose events leave a history of 1 MB, or fall in a pause. At each `step` the
 // program prints a line, and waits for one.
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -268,6 +269,16 @@ void on_demand() {
   step();
 }
 
+/// Starts a child that has no server, once a client has come.
+void spawning() {
+  kymo_start();
+  std::puts("ready");
+  std::fflush(stdout);
+  while (kymo_connections() == 0) usleep(1000);
+  if (fork() == 0) _exit(execlp("sleep", "sleep", "1", nullptr));
+  wait(nullptr);
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -282,6 +293,7 @@ int main(int count, char** arguments) {
                                                     {"crowd", crowd},
                                                     {"locks", locks},
                                                     {"resizes", resizes},
+                                                    {"spawning", spawning},
                                                     {"on-demand", on_demand}};
   if (count < 2 || !scenarios.contains(arguments[1])) return 2;
   kymo_thread_name("main");

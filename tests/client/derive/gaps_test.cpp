@@ -4,7 +4,7 @@
 #include <csignal>
 #include <regex>
 
-#include "tests/support/queries.hpp"
+#include "tests/support/ordinary_user.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
@@ -80,6 +80,23 @@ TEST_CASE("a client that joins late sees the deadlock, the live memory, the open
   check_past({late.path, {"--symbols", no_symbols.path()}});
   must_succeed(test::kymo({"export", late.path, "-o", late.folder / "copy.kymo"}));
   check_past({late.folder / "copy.kymo"});
+}
+
+TEST_CASE("an ordinary user sees the same, with and without perf events") {
+  for (const Perf perf : {Perf::allow, Perf::refuse}) {
+    OrdinaryUser user(perf);
+    Child program(user.command({user.program("kymo-gaps-subject"), "late"}), {kSmallHistory});
+    program.read_line();
+    check_past({user.record({"--pid", std::to_string(program.pid()), "--duration", "200ms"})});
+  }
+}
+
+TEST_CASE("a child without Kymo is recorded, though it starts after a program with Kymo was joined") {
+  const Folder folder;
+  Child program(gaps_subject("spawning"));
+  program.read_line();
+  must_succeed(run(recorder_of(program, folder / "out")));
+  CHECK(contains(Recording{folder / "out"}.json({"info"}, "/processes"), R"("command":["sleep","1"])"));
 }
 
 TEST_CASE("a snapshot has the same") {

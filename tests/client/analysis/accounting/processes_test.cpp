@@ -158,6 +158,12 @@ TEST_CASE("only paths lose their folders") {
   CHECK(without_folders("I/O read, Matrix::operator/(int)") == "I/O read, Matrix::operator/(int)");
 }
 
+TEST_CASE("a warning loses the capture's host names") {
+  Snapshot snapshot;
+  snapshot.machines.push_back({"db"});
+  CHECK(stripped("db: no db.example, but gdb and /srv/a.so", snapshot) == "host1: no host1.example, but gdb and a.so");
+}
+
 TEST_CASE("--strip removes paths and texts, and keeps the numbers") {
   const Folder folder;
   StreamBuilder program(1);
