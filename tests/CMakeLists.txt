@@ -59,24 +59,12 @@ kymo_test_program(kymo-tests
   client/cli/query_test.cpp client/derive/scheduler_test.cpp client/record/connect_test.cpp
   client/record/ingest_test.cpp client/record/launch_test.cpp client/record/observe/sampling_test.cpp
   client/record/observe/scheduling_test.cpp client/record/survival_test.cpp
-  client/viewer/models/analysis_models_test.cpp client/viewer/models/dialogs_test.cpp
-  client/viewer/models/document_test.cpp client/viewer/models/event_list_test.cpp
-  client/viewer/models/inspector_form_test.cpp client/viewer/models/launch_form_test.cpp
-  client/viewer/models/settings_test.cpp client/viewer/pictures/print_test.cpp client/viewer/pictures/shader_test.cpp
-  client/viewer/timeline/derived_tracks_test.cpp client/viewer/timeline/line_rows_test.cpp
-  client/viewer/timeline/navigation_test.cpp client/viewer/timeline/timeline_test.cpp
-  client/viewer/timeline/tracks_test.cpp client/viewer/window/reports_test.cpp client/viewer/window/desktop_test.cpp
-  client/viewer/window/export_test.cpp client/viewer/window/finding_test.cpp client/viewer/window/layout_test.cpp
-  client/viewer/window/marks_test.cpp client/viewer/window/panels_test.cpp client/viewer/window/system_test.cpp
-  client/viewer/window/window_test.cpp common/codec_test.cpp server/access_test.cpp server/api_test.cpp
+  common/codec_test.cpp server/access_test.cpp server/api_test.cpp
   server/calls_test.cpp server/harmless_test.cpp server/records_test.cpp)
 target_link_libraries(kymo-tests PRIVATE kymo_test_screens)
 foreach(target kymo_test_support kymo_test_main kymo-tests)
   target_compile_options(${target} PRIVATE -O1)
 endforeach()
-
-add_executable(kymo-portal client/viewer/window/portal.cpp)
-target_link_libraries(kymo-portal PRIVATE third_party::gio)
 
 # The programs that the tests record.
 add_executable(kymo-subject server/subject.cpp)
@@ -141,9 +129,8 @@ endforeach()
 set_target_properties(kymo_objects_tsan kymo-subject-tsan kymo-subject-cpp kymo-subject-cpp-disabled
                       kymo-subject-c-disabled kymo-busy kymo-busy-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-kymo_suites(kymo-tests codec file index ingest timeline navigation search analysis settings words kernel
-            api bad_input connect launch queries scheduling sampling calls harmless survival access scale compact
-            pictures window)
+kymo_suites(kymo-tests codec file index ingest search analysis words kernel
+            api bad_input connect launch queries scheduling sampling calls harmless survival access scale compact)
 
 add_subdirectory(adoption)
 add_subdirectory(bench)
@@ -154,6 +141,9 @@ add_subdirectory(server/hazards)
 add_subdirectory(server/preload)
 add_subdirectory(client/analysis/accounting)
 add_subdirectory(client/analysis/identity)
+add_subdirectory(client/viewer/models)
+add_subdirectory(client/viewer/timeline)
+add_subdirectory(client/viewer/window)
 add_subdirectory(fuzz)
 add_subdirectory(client/record/observe)
 add_subdirectory(release)

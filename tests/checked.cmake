@@ -43,7 +43,9 @@ function(kymo_checked_suites target)
 endfunction()
 
 # The suites that use the client's layers in their own process.
-kymo_checked_suites(kymo-tests codec file index ingest timeline navigation search analysis settings words kernel compact)
+kymo_checked_suites(kymo-tests codec file index ingest search analysis words kernel compact)
+kymo_checked_suites(kymo-timeline-tests timeline navigation)
+kymo_checked_suites(kymo-models-tests models settings)
 kymo_checked_suites(kymo-causes-tests causes_cuts causes_limits causes_scopes causes_deriving causes_wake_ups inspectors)
 kymo_checked_suites(kymo-identity-tests function_names comparing)
 kymo_checked_suites(kymo-accounting-tests unknown_time processes accounting_views)

@@ -64,6 +64,7 @@ struct Preferences {
   std::map<std::string, std::string> substitutions;  // for the starts of sources' paths
   std::string editor;                                // a command
 
+  [[nodiscard]] bool is_showing(Tab each) const { return shows_tables && tab == each; }
   void show(Tab wanted) {
     shows_tables = true;
     tab = wanted;

@@ -13,7 +13,7 @@
 using namespace kymo;
 using namespace kymo::test;
 
-TEST_SUITE_BEGIN("analysis");
+TEST_SUITE_BEGIN("models");
 
 namespace {
 

@@ -9,7 +9,7 @@
 using namespace kymo;
 using namespace kymo::test;
 
-TEST_SUITE_BEGIN("search");
+TEST_SUITE_BEGIN("models");
 
 namespace {
 
