@@ -233,7 +233,8 @@ void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part
   const bool may_be_derived = deriver_ != nullptr && known.kind == TrackKind::zones;
   const bool is_derived = may_be_derived && deriver_->wants(block_);
   const std::vector<OpenZone> stack = is_derived && !block_.is_checkpoint() ? known.stack : std::vector<OpenZone>();
-  if (admit_late_names(stream)) part = nullptr;
+  const bool has_copies = known.kind == TrackKind::carrier;  // whose names have been counted in their tasks
+  if (!has_copies && admit_late_names(stream)) part = nullptr;
   const TrackIndexer::Outcome outcome = add_block(track_index, extent, part);
   if (!outcome.used) {
     // Blocks before a track's first checkpoint do not count as lost, unless the stream has lost events, which may have
@@ -253,7 +254,7 @@ void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part
   state.end = std::max(state.end, std::min(block_.header.end, state.origin.window_to));
   if (block_.header.start_depth != 0) state.begin = std::min(state.begin, block_.header.start);
   if (!block_.times.empty()) state.begin = std::min(state.begin, block_.times.front());
-  count(Problem::too_many_names, outcome.lost_names);
+  if (!has_copies) count(Problem::too_many_names, outcome.lost_names);
   const SeriesIndex gaps = outcome.gap_length >= 0 ? series_for(SeriesKind::gaps, stream, track_index) : kNoSeries;
   if (gaps != kNoSeries) series_[gaps].add({outcome.gap_begin, outcome.gap_length, track_index, false, {}});
   read_points(stream, track_index);
@@ -378,7 +379,15 @@ std::shared_ptr<const Snapshot> Indexer::snapshot() {
   snapshot->processes = registry_.processes();
   snapshot->remarks = remarks_;
   snapshot->tracks.reserve(tracks_.size());
-  for (TrackIndexer& thread : tracks_) snapshot->tracks.push_back(thread.view(streams_[thread.state().stream].end));
+  for (TrackIndexer& thread : tracks_) {
+    const Track& track = thread.state();
+    // A thread may get its schedule at any time, and a stored carrier may have none.
+    if (track.kind == TrackKind::carrier && track.subject != kNoTrack) {
+      if (const TrackIndex schedule = track_at(track.subject).schedule; schedule != track.schedule)
+        thread.edit().schedule = schedule;
+    }
+    snapshot->tracks.push_back(thread.view(streams_[track.stream].end));
+  }
   for (SeriesIndexer& series : series_) snapshot->series.push_back(series.view());
   assign_machines(*snapshot);
   snapshot->problems = problems_;

@@ -122,6 +122,12 @@ std::optional<NameId> Dictionary::find_name(std::string_view text) const {
   return found != name_ids_.end() ? std::optional(found->second) : std::nullopt;
 }
 
+LabelId Dictionary::find_label(SiteId id) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = label_ids_.find({id, sites_[id].name, sites_[id].color});
+  return found != label_ids_.end() ? found->second : kNoLabel;
+}
+
 LabelId Dictionary::intern(const Label& label, LabelId if_full) {
   if (const auto found = label_ids_.find(label); found != label_ids_.end()) return found->second;
   if (labels_.size() == StableList<StoredLabel>::kCapacity) return if_full;

@@ -97,6 +97,8 @@ class Dictionary {
   /// The site of the first label with that name, or 0. With `needs_module`, macros' sites are skipped.
   [[nodiscard]] SiteId first_site_of(NameId name, bool needs_module = false) const;
   std::optional<NameId> find_name(std::string_view text) const;
+  /// The label that has the site's own name and colour, or kNoLabel.
+  [[nodiscard]] LabelId find_label(SiteId id) const;
 
   /// None unless the site is named after a function.
   [[nodiscard]] std::optional<FunctionSite> function_of(const Site& site) const;

@@ -170,6 +170,7 @@ struct Series {
 using ProblemCounts = std::array<uint64_t, kProblemKinds>;
 
 struct ProcessLabels;
+struct TaskTracks;
 struct ThreadLives;
 
 struct Snapshot {
@@ -187,8 +188,9 @@ struct Snapshot {
   /// The tracks from this index on are inspectors' results. Their indices change when other tracks are added.
   size_t first_inspector = SIZE_MAX;
   Annotations annotations;  // as the file had them
-  // Read these through process_labels.hpp and thread_lives.hpp.
+  // Read these through process_labels.hpp, task_tracks.hpp and thread_lives.hpp.
   Lazy<ProcessLabels> process_labels;
+  Lazy<TaskTracks> task_tracks;
   Lazy<ThreadLives> thread_lives;
 };
 

@@ -42,8 +42,12 @@ ThreadLives find_lives(const Snapshot& snapshot) {
     return schedule != kNoTrack ? schedule : track_index;
   };
   IndexedVector<TrackIndex, LifeSigns> signs(snapshot.tracks.size());
-  for (const TrackIndex track_index : snapshot.tracks.indices())
-    signs[leader_of(track_index)].add(snapshot, track_index);
+  for (const TrackIndex track_index : snapshot.tracks.indices()) {
+    // A carrier's runs are events of its thread, and so tell nothing new about the thread's life.
+    const Track& track = *snapshot.tracks[track_index];
+    if (track.kind != TrackKind::carrier || track.schedule == kNoTrack)
+      signs[leader_of(track_index)].add(snapshot, track_index);
+  }
   ThreadLives lives;
   lives.by_track.reserve(signs.size());
   for (const TrackIndex track_index : snapshot.tracks.indices()) {

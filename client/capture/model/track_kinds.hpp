@@ -18,7 +18,7 @@ enum class TrackKind : uint8_t {
 
   task,         // one task after another, all of the track's name, each as a zone with the task's own zones in it
   task_states,  // the schedule of its parent, a `task` track
-  carrier,      // the tasks that its subject, a thread, ran
+  carrier,      // the runs of tasks on its subject, a thread, with copies of their zones; it has the thread's schedule
   state,        // the values of a variable or an inspector; a process has one track for each name
   state_value,  // one value of its parent, a `state` track
   spans,        // spans of one name that do not overlap; further tracks of that name have the first as their parent
@@ -74,7 +74,7 @@ inline constexpr TrackTraits kTrackTraits[] = {
      .has_stream_process = true, .is_group = true, .has_overlap_rows = true, .rank = 2, .track_noun = "Task",
      .tag = "tasks"},
     {.kind = TrackKind::task_states, .has_stream_process = true},
-    {.kind = TrackKind::carrier, .has_stream_process = true, .is_member = true},
+    {.kind = TrackKind::carrier, .has_call_stacks = true, .has_stream_process = true, .is_member = true},
     {.kind = TrackKind::state, .has_listed_zones = true, .has_stream_process = true, .has_values = true,
      .is_group = true, .rank = 0, .zone_noun = "state", .track_noun = "Variable", .tag = "state"},
     {.kind = TrackKind::state_value, .has_stream_process = true, .has_values = true, .is_member = true,

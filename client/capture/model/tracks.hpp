@@ -57,6 +57,11 @@ constexpr bool is_blocked(RunState state) {
   return state == RunState::blocked || state == RunState::asleep || state == RunState::waiting;
 }
 
+/// Whether a task in this state is in a queue, and on no thread.
+constexpr bool is_queued(RunState state) {
+  return state == RunState::ready || state == RunState::waiting;
+}
+
 /// The name of the zone under a running state.
 inline std::string name_of_core(uint32_t core) {
   return "[core " + std::to_string(core) + "]";

@@ -37,9 +37,9 @@ std::optional<Tasks::Task> Tasks::create(const Step& step) {
   if (!number && evict(names_[name], step.time))
     number = rows.claim(context_, TrackKind::task, context_.text(name), step.time);
   if (!number) return std::nullopt;
-  Task task{name, site_of(step.symbol), *number, rows[*number]};
-  task.stack.push_back({0, step.label});
-  context_.writer.begin(task.row.track, task.site, step.time);
+  Task task{name, *number, rows[*number]};
+  task.stack.push_back({{make_symbol(EventKind::begin, site_of(step.symbol)), step.label}});
+  context_.writer.begin(task.row.track, site_of(step.symbol), step.time);
   context_.writer.add(task.row.track, make_symbol(EventKind::zone_number), step.time, step.number);
   return task;
 }
@@ -59,6 +59,7 @@ bool Tasks::evict(TaskGroup& group, Nanos time) {
 }
 
 void Tasks::cut_rows(const Task& task, Nanos time) {
+  book_queue_time(task, time);
   for (const uint32_t track : {task.row.track, task.row.states}) context_.writer.cut(track, time);
   names_[task.name].rows.give_back(task.number);
 }
@@ -76,7 +77,7 @@ void Tasks::cut(TrackIndex thread, Nanos time) {
   if (found == carriers_.end() || found->second.task == nullptr) return;
   Carrier& carrier = found->second;
   const Task& task = *std::exchange(carrier.task, nullptr);
-  if (carrier.track != 0) context_.writer.cut(carrier.track, time);
+  carrier.track.cut(context_, time);
   carrier.stand_in ? cut_rows(task, time) : set_aside(*task.order, time);
   carrier.stand_in.reset();
 }
@@ -103,16 +104,26 @@ Tasks::Task* Tasks::add(const Step& step) {
 
 void Tasks::destroy(Task& task, const Step& step) {
   if (task.stack.size() > 1) context_.suspect(Problem::begin_without_end, step);
+  book_queue_time(task, step.time);
   context_.writer.leave(task.row.track, 1, step.time);
   context_.writer.add(task.row.track, task.has_returned ? make_symbol(EventKind::cut) : kEnd, step.time);
   context_.writer.leave(task.row.states, 0, step.time);
   names_[task.name].rows.give_back(task.number);
 }
 
+void Tasks::book_queue_time(const Task& task, Nanos time) {
+  if (task.state_site == 0 || !is_queued(task.state) || time <= task.state_begin) return;
+  context_.writer.add(task.row.track, make_symbol(EventKind::zone_amount, task.state_site), time,
+                      time - task.state_begin);
+}
+
 void Tasks::set_state(Task& task, RunState state, Nanos time) {
   const uint32_t line = state == RunState::running ? stored_reference(task.thread) : 0;
   uint32_t& site = state_sites_[{state, line}];
   if (site == 0) site = context_.writer.add_site({.line = line, .name = name_of_state(state)});
+  book_queue_time(task, time);
+  task.state_site = site;
+  task.state_begin = std::max(task.state_begin, time);
   context_.writer.leave(task.row.states, 0, time);
   context_.writer.begin(task.row.states, site, time);
   if (std::exchange(task.state, state) != RunState::waiting || state != RunState::ready) task.since = time;
@@ -121,7 +132,7 @@ void Tasks::set_state(Task& task, RunState state, Nanos time) {
 void Tasks::leave(Carrier& carrier, Nanos time) {
   Task* task = std::exchange(carrier.task, nullptr);
   if (task == nullptr) return;
-  if (carrier.track != 0) context_.writer.leave(carrier.track, 0, time);
+  carrier.track.end(context_, 0, time);
   if (!carrier.stand_in)
     return set_state(*task, std::exchange(task->is_ready_again, false) ? RunState::ready : RunState::waiting, time);
   task->stack.resize(1);
@@ -132,10 +143,10 @@ void Tasks::leave(Carrier& carrier, Nanos time) {
 void Tasks::enter(Task& task, const Step& step) {
   TrackWriter& writer = context_.writer;
   Carrier& carrier = carriers_[step.thread];
-  if (carrier.track == 0)
-    carrier.track =
-        context_.open({.kind = TrackKind::carrier, .start = step.time, .subject = context_.subject(step.thread)});
-  if (carrier.track != 0) writer.begin(carrier.track, task.site, step.time);
+  carrier.track.enter(context_, step, task.row.track, task.stack[0]);
+  for (size_t depth = 1; depth < task.stack.size(); ++depth) {
+    if (!carrier.track.reopen(context_, depth, task.stack[depth], step.time)) break;
+  }
   carrier.task = &task;
   task.thread = step.thread;
   if (std::optional<CausalLink> link = std::exchange(task.waking, std::nullopt)) {
@@ -222,11 +233,27 @@ void Tasks::forget(TrackIndex thread, Nanos time, bool has_ended) {
   if (found == carriers_.end()) return;
   leave(found->second, time);
   if (!has_ended) return;
-  if (found->second.track != 0) context_.close(found->second.track, time);
+  found->second.track.close(context_, time);
   carriers_.erase(found);
 }
 
-void Tasks::end_zone(Task& task, const Step& step) {
+void Tasks::begin_zone(Carrier& carrier, const Step& step) {
+  Task& task = *carrier.task;
+  if (task.stack.size() == kDeepest) {
+    if (task.skipped_depth++ != 0) return;
+    context_.note_limit("the zone '{}' is nested too deeply in its task", context_.text(context_.name_of(step)));
+    return context_.repair(Problem::too_deep, step);
+  }
+  const Symbol begin = make_symbol(step.kind(), site_of(step.symbol));
+  context_.writer.add(task.row.track, begin, step.time, step.number, step.words());
+  carrier.track.begin(context_, task.stack.size(), begin, step.words(), step.time);
+  const bool is_scope = (step.symbol & kOfScope) != 0;
+  task.stack.push_back(
+      {{begin, step.label}, is_scope ? make_symbol(EventKind::end, site_of(step.symbol)) | kOfScope : kEnd});
+}
+
+void Tasks::end_zone(Carrier& carrier, const Step& step) {
+  Task& task = *carrier.task;
   if (task.skipped_depth != 0) {
     --task.skipped_depth;
     return;
@@ -239,22 +266,21 @@ void Tasks::end_zone(Task& task, const Step& step) {
   if (depth + 1 != task.stack.size()) context_.suspect(Problem::begin_without_end, step);
   task.stack.resize(depth);
   context_.writer.leave(task.row.track, static_cast<uint32_t>(depth), step.time);
+  carrier.track.end(context_, depth, step.time);
 }
 
 void Tasks::take_inside(const Step& step) {
   const EventKind kind = step.kind();
   if (task_on(step.thread) == nullptr && kind != EventKind::end) enter_unknown(step);
-  Task* task = task_on(step.thread);
-  if (task == nullptr) return;
-  if (kind == EventKind::end) return end_zone(*task, step);
-  if (kind == EventKind::begin || kind == EventKind::begin_named) {
-    if (task->stack.size() == kDeepest) {
-      if (task->skipped_depth++ != 0) return;
-      context_.note_limit("the zone '{}' is nested too deeply in its task", context_.text(context_.name_of(step)));
-      return context_.repair(Problem::too_deep, step);
-    }
-    const bool is_scope = (step.symbol & kOfScope) != 0;
-    task->stack.push_back({is_scope ? make_symbol(EventKind::end, site_of(step.symbol)) | kOfScope : kEnd, step.label});
+  const auto found = carriers_.find(step.thread);
+  if (found == carriers_.end() || found->second.task == nullptr) return;
+  Carrier& carrier = found->second;
+  if (kind == EventKind::end) return end_zone(carrier, step);
+  if (kind == EventKind::begin || kind == EventKind::begin_named) return begin_zone(carrier, step);
+  Task* task = carrier.task;
+  if (kind == EventKind::zone_color) {
+    task->stack.back().color = static_cast<uint32_t>(step.number);
+    carrier.track.set_color(context_, task->stack.size() - 1, task->stack.back().color, step.time);
   }
   std::array<uint8_t, 2 * kMaxVarintBytes> sizes{};
   ByteWriter out(sizes);

@@ -5,6 +5,7 @@
 
 #include "client/derive/overlap_rows.hpp"
 #include "client/derive/samples/traces.hpp"
+#include "client/derive/tasks/carrier_track.hpp"
 
 namespace kymo::derive {
 
@@ -12,6 +13,9 @@ namespace kymo::derive {
 ///
 /// The server only flags the zones that a thread records inside a task, with kInTask. They are nested here, because
 /// only the client sees all threads. A task's entries are numbered, so an entry that comes too early can be put off.
+///
+/// When a task stops being ready or waiting, its innermost zone gets the length of that state as an amount, whose site
+/// is the state's. So the index has the time in queues for each call path.
 class Tasks {
  public:
   Tasks(CorrelationContext& context, Traces& traces) : context_(context), traces_(traces) {}
@@ -34,18 +38,18 @@ class Tasks {
   uint32_t path_in(TrackIndex thread);
 
  private:
-  struct OpenZone {
-    Symbol end = 0;  // the symbol that ends this zone
-    LabelId label = kNoLabel;
+  struct OpenZone : CopiedZone {
+    Symbol end = 0;     // the symbol that ends this zone
     uint32_t path = 0;  // 0 until it is needed
   };
   struct Task {
     NameId name = 0;
-    uint32_t site = 0;
     uint32_t number = 0;  // the number of its row in OverlapRows
     OverlapRows::OverlapRow row;
     RunState state = RunState::waiting;
-    Nanos since = 0;
+    uint32_t state_site = 0;  // 0 before its first state
+    Nanos state_begin = kStartOfTime;
+    Nanos since = 0;  // when it last began or stopped running
     uint32_t entries = 0;
     TrackIndex thread{0};              // valid while the task runs
     bool is_ready_again = false;       // the task was made ready while it ran
@@ -64,7 +68,7 @@ class Tasks {
     Nanos time = 0;
   };
   struct Carrier {
-    uint32_t track = 0;
+    CarrierTrack track;
     Task* task = nullptr;
     std::optional<Task> stand_in;  // a stand-in for a task that also runs elsewhere, or for an unknown task
   };
@@ -79,13 +83,16 @@ class Tasks {
   /// Adds a task that is not in `tasks_`. Returns null if the task can get no row.
   Task* add(const Step& step);
   void destroy(Task& task, const Step& step);
+  /// Gives the innermost zone the time that the task has been ready or waiting, since that state ends at `time`.
+  void book_queue_time(const Task& task, Nanos time);
   void set_state(Task& task, RunState state, Nanos time);
   void enter(Task& task, const Step& step);
   /// Enters a stand-in task, for the zones of a task that was entered before the history or in a gap.
   void enter_unknown(const Step& step);
   void leave(Carrier& carrier, Nanos time);
   void make_ready(Task& task, const Step& step);
-  void end_zone(Task& task, const Step& step);
+  void begin_zone(Carrier& carrier, const Step& step);
+  void end_zone(Carrier& carrier, const Step& step);
   [[nodiscard]] Task* task_on(TrackIndex thread) const;
 
   CorrelationContext& context_;
