@@ -53,7 +53,8 @@ vec4 paint(uvec2 texel, float height) {
   if ((is_border || (has(texel, ENDS) && !has(texel, BEGINS) && has(next, BEGINS))) && !is_lone_match) alpha *= 0.3;
   if (is_corner) alpha *= 0.4;
   if (has(texel, ALERT) && is_on_stripe()) alpha *= 0.4;
-  if ((highlight >= 0 || shows_matches) && !has(texel, MATCH) && int(texel.y & NAME_BITS) != highlight) {rgb = mix(rgb, neutral, 0.7);
+  if ((highlight >= 0 || shows_matches) && !has(texel, MATCH) && int(texel.y & NAME_BITS) != highlight) {
+    rgb = mix(rgb, neutral, 0.7);
     alpha *= 0.55;
   }
   return vec4(rgb, has(texel, FILLED) ? alpha : 0.0);
@@ -68,7 +69,9 @@ vec4 paint(uvec2 texel, float height) {
   float rise = height - place.y;
   float cover = rise > line.x && rise < line.y ? 1.0 : 0.0;
   float fill = rise < line.y ? mix(0.08, 0.26, rise / height) : 0.0;
-  return vec4(mix(unpack(uint(strip.w)), neutral, 0.1), shares.y >= 0.0 ? max(cover, fill) : 0.0);
+  float opacity = float(uint(strip.w) >> 24) / 255.0;
+  float alpha = opacity > 0.0 ? cover * opacity : max(cover, fill);
+  return vec4(mix(unpack(uint(strip.w)), neutral, 0.1), shares.y >= 0.0 ? alpha : 0.0);
 }
 
 #elif KIND == BARS

@@ -104,18 +104,22 @@ void measure_idling(const std::string& path, Results& results) {
 
 }  // namespace
 
+void play_script(Picture& picture, Capture& capture, const std::string& name, bool shows_threads, Results& results) {
+  Loader loader([] {});
+  Timeline timeline(capture, &loader, false);
+  timeline.edit_tracks().shows_code = shows_threads;
+  picture.prepare(timeline);
+  settle([&] { return picture.draw(timeline), timeline.is_settled(); });
+  play(name, results, [&](int number) {
+    follow_script(timeline, number);
+    picture.draw(timeline);
+  });
+}
+
 void measure_interaction(const Captures& captures, Results& results) {
   {
     Picture picture;
-    const std::shared_ptr<Capture> capture = must_open(captures.many);
-    Loader loader([] {});
-    Timeline timeline(*capture, &loader, false);
-    picture.prepare(timeline);
-    settle([&] { return picture.draw(timeline), timeline.is_settled(); });
-    play("The timeline, panned and zoomed", results, [&](int number) {
-      follow_script(timeline, number);
-      picture.draw(timeline);
-    });
+    play_script(picture, *must_open(captures.many), "The timeline, panned and zoomed", true, results);
     measure_window(picture, captures.many, results);
   }
   measure_idling(captures.many, results);

@@ -61,7 +61,7 @@ int main(int count, char** arguments) try {
     measure_workers(captures.many);
   }
   if (is_wanted("threads")) {
-    Results::section("100 M zones in 1,000 threads: drawing while the caret moves");
+    Results::section("100 M zones in 5,000 threads, with 10,000 counters: drawing while the caret moves");
     measure_threads(captures.many, results);
   }
   if (is_wanted("recursion")) {

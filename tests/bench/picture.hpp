@@ -6,6 +6,7 @@
 
 #include "client/viewer/paint/timeline_painter.hpp"
 #include "client/viewer/widgets/canvas.hpp"
+#include "tests/bench/results.hpp"
 #include "tests/support/child.hpp"
 #include "tests/support/namespaces.hpp"
 #include "tests/support/offscreen.hpp"
@@ -58,5 +59,8 @@ class Picture {
   std::unique_ptr<Canvas> canvas_;
   TimelineAreas areas_{{}, kAll, {}, true};
 };
+
+/// Zooms from the whole capture to 100 ns and back while it pans, and reports what the frames cost.
+void play_script(Picture& picture, Capture& capture, const std::string& name, bool shows_threads, Results& results);
 
 }  // namespace kymo::bench

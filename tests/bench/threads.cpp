@@ -1,4 +1,4 @@
-// Benchmarks whether threads that are out of view add to a frame's cost.
+// Benchmarks whether threads and counters that are out of view add to a frame's cost.
 #include <fmt/core.h>
 
 #include "client/analysis/scope.hpp"
@@ -34,7 +34,8 @@ std::shared_ptr<Capture> visible_part(const std::string& path, const DisplayList
   }
   IndexedVector<SeriesIndex, std::shared_ptr<const Series>> all;
   for (const auto& series : snapshot->series) {
-    if (belongs_to_thread(series->kind) && !new_indices[series->track]) continue;
+    if (series->kind == SeriesKind::counter || (belongs_to_thread(series->kind) && !new_indices[series->track]))
+      continue;
     auto copy = std::make_shared<Series>(*series);
     if (belongs_to_thread(series->kind)) copy->track = *new_indices[series->track];
     all.push_back(copy);
@@ -48,8 +49,8 @@ std::shared_ptr<Capture> visible_part(const std::string& path, const DisplayList
 }  // namespace
 
 void measure_threads(const std::string& path, Results& results) {
-  constexpr int kThreads = 1000;
-  const Outcome outcome = test::kymo({"record", "-o", path, "--", built("kymo-subject"), "threads",
+  constexpr int kThreads = 5000;
+  const Outcome outcome = test::kymo({"record", "-o", path, "--", built("kymo-subject"), "crowd",
                                       std::to_string(kThreads), std::to_string(kManyZones / kThreads / 2)});
   if (outcome.status != 0 || info(path).zones < kManyZones)
     throw std::runtime_error("the threads were not recorded: " + outcome.errors);
@@ -84,6 +85,8 @@ void measure_threads(const std::string& path, Results& results) {
                     fmt::format("{:6.2f} {:6.2f}", costs[0].median() / kMillisecond, costs[1].median() / kMillisecond));
   }
   results.goal("All over the visible ones, at the worst zoom", worst, 1.1, "times");
+  play_script(picture, *capture, "Its threads, panned and zoomed", true, results);
+  play_script(picture, *capture, "Its counters, panned and zoomed", false, results);
 }
 
 }  // namespace kymo::bench

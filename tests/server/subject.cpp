@@ -71,6 +71,21 @@ void threads() {
   }
 }
 
+/// Like `threads`, but each has two counters of its own, in folders of 100.
+void crowd() {
+  std::vector<std::jthread> all;
+  for (int64_t number = 0; number < first; ++number) {
+    all.emplace_back([number] {
+      kymo_thread_name(("worker " + std::to_string(number)).c_str());
+      for (const char* moment : {"/before ", "/after "}) {
+        const std::string name = "system " + std::to_string(number / 50) + moment + std::to_string(number);
+        kymo_counter_real(kymo_named_site(name.c_str(), ""), static_cast<double>(number));
+        pairs(second / 2);
+      }
+    });
+  }
+}
+
 void nap() {
   const int64_t before = now();
   int64_t inside = 0;
@@ -228,6 +243,7 @@ int main(int count, char** arguments) {
   second = count > 3 ? std::strtol(arguments[3], nullptr, 10) : 0;
   const std::map<std::string, void (*)()> scenarios{
       {"threads", threads},
+      {"crowd", crowd},
       {"connected-threads", [] { wait_for_connections(1), threads(); }},
       {"nameless", [] { pairs(1), std::thread(pairs, 2).join(), std::thread([] { KYMO_END(); }).join(); }},
       {"connected-nap", [] { wait_for_connections(1), nap(); }},

@@ -25,7 +25,7 @@ struct TimelineFixture {
   int y_of(const std::string& title, int depth = 0) {
     const Metrics metrics;
     for (const TrackHeader& header : timeline.scene().list.headers) {
-      if (header.title == title) return header.top + metrics.padding + depth * metrics.row + metrics.row / 2;
+      if (header.title == title) return header.top + header.padding + depth * metrics.row + metrics.row / 2;
     }
     throw std::runtime_error("no track is named " + title);
   }

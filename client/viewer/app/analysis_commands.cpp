@@ -141,6 +141,7 @@ void choose_shown_threads(Workspace& workspace) {
   std::set<TrackIndex>& chosen = models(workspace).choice.tracks.emplace();
   for (const PlacedTrack& placed : workspace.document()->timeline().track_area().layout().tracks) {
     if (placed.id.kind == DisplayKind::zones) chosen.insert(placed.id.track_index());
+    if (placed.id.kind != DisplayKind::lock_waits) chosen.insert(placed.sources.begin(), placed.sources.end());
   }
 }
 

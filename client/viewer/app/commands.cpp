@@ -57,10 +57,26 @@ bool is_chosen(const Workspace& workspace) {
   return workspace.document() != nullptr && timeline(workspace).tracks().*Choice;
 }
 
-void collapse_threads(Workspace& workspace, bool collapses) {
+enum class ThreadSize { automatic, collapsed, expanded };
+
+void size_threads(Workspace& workspace, ThreadSize size) {
   TrackChoices& tracks = timeline(workspace).edit_tracks();
-  tracks.collapses_threads = collapses;
-  std::erase_if(tracks.toggled, [](const TrackKey& key) { return key.kind == DisplayKind::zones; });
+  tracks.collapses_threads = size == ThreadSize::collapsed;
+  tracks.expands_threads = size == ThreadSize::expanded;
+  for (std::set<TrackKey>* keys : {&tracks.toggled, &tracks.opened})
+    std::erase_if(*keys, [](const TrackKey& key) { return key.kind == DisplayKind::zones; });
+}
+
+template <TrackOrder Order>
+Action track_order(const char* title) {
+  return {"Tracks",
+          title,
+          nullptr,
+          "",
+          {},
+          Action::Needs::data,
+          [](Workspace& it) { timeline(it).edit_tracks().order = Order; },
+          [](const Workspace& it) { return it.document() != nullptr && timeline(it).tracks().order == Order; }};
 }
 
 void show_all_tracks(Workspace& workspace) {
@@ -294,7 +310,7 @@ std::vector<Action> make_actions() {
        [](const Workspace& it) { return it.document() != nullptr && it.document()->models.shows_hud; }}),
       {"Tracks", "Lines for switches and interrupts", nullptr, "J", {{'J'}}, data,
        flip_choice<&TrackChoices::shows_switches>, is_chosen<&TrackChoices::shows_switches>},
-      {"Tracks", "Arrows for flows and wake-ups", nullptr, "Shift+J", {{'J', kShift}}, data,
+      {"Tracks", "All arrows for flows and wake-ups", nullptr, "Shift+J", {{'J', kShift}}, data,
        flip_choice<&TrackChoices::shows_arrows>, is_chosen<&TrackChoices::shows_arrows>},
       group(in(view_bar, {"Tracks", "Show threads", icon::kCode, "", {}, data,
        flip_choice<&TrackChoices::shows_code>, is_chosen<&TrackChoices::shows_code>})),
@@ -306,11 +322,18 @@ std::vector<Action> make_actions() {
        flip_choice<&TrackChoices::hides_idle>, is_chosen<&TrackChoices::hides_idle>}),
       {"Tracks", "Show all", nullptr, "Shift+H", {{'H', kShift}}, data, show_all_tracks},
       group({"Tracks", "Collapse every thread", nullptr, "E", {{'E'}}, data,
-       [](Workspace& it) { collapse_threads(it, true); }}),
+       [](Workspace& it) { size_threads(it, ThreadSize::collapsed); }}),
       {"Tracks", "Expand every thread", nullptr, "Shift+E", {{'E', kShift}}, data,
-       [](Workspace& it) { collapse_threads(it, false); }},
-      in(ruler, {"Tracks", "Taller rows", icon::kTaller, "Ctrl+↑", {{GLFW_KEY_UP, kControl}}, data,
-       [](Workspace& it) { change_rows(it, 2); }}),
+       [](Workspace& it) { size_threads(it, ThreadSize::expanded); }},
+      {"Tracks", "Size threads automatically", nullptr, "Alt+E", {{'E', kAlt}}, data,
+       [](Workspace& it) { size_threads(it, ThreadSize::automatic); }},
+      {"Tracks", "Keep the frames on top", nullptr, "", {}, frames,
+       flip_choice<&TrackChoices::keeps_frames_on_top>, is_chosen<&TrackChoices::keeps_frames_on_top>},
+      group(track_order<TrackOrder::automatic>("Sort automatically")),
+      track_order<TrackOrder::activity>("Sort by activity"), track_order<TrackOrder::name>("Sort by name"),
+      track_order<TrackOrder::start>("Sort by start"),
+      group(in(ruler, {"Tracks", "Taller rows", icon::kTaller, "Ctrl+↑", {{GLFW_KEY_UP, kControl}}, data,
+       [](Workspace& it) { change_rows(it, 2); }})),
       in(ruler, {"Tracks", "Shorter rows", icon::kExpanded, "Ctrl+↓", {{GLFW_KEY_DOWN, kControl}}, data,
        [](Workspace& it) { change_rows(it, -2); }}),
       group(in_context_menu({"Tracks", "Row for this function", nullptr, "R", {{'R'}}, function, flip_function})),

@@ -70,12 +70,21 @@ void CommandWidgets::track_items(const WindowStyle& style, const TrackHeader& tr
     if (item("Remove this row"))
       timeline.edit_tracks().functions.erase(workspace_.document()->capture->dictionary.text(track.id.function_name()));
   } else if (item("Hide this track")) {
-    timeline.edit_tracks().hidden.insert(key);
+    timeline.track_area().hide(track.id);
   }
-  if (!key.traits().is_header && item("Keep on top", timeline.tracks().kept.contains(key)))
+  if (TrackChoices::can_keep(key) && item("Keep on top", timeline.tracks().kept.contains(key)))
     flip(timeline.edit_tracks().kept, key);
-  if (track.can_collapse && item("Collapse this track", track.collapsed)) flip(timeline.edit_tracks().toggled, key);
-  if ((key.traits().is_chart || key.kind == DisplayKind::frames) &&
+  if (track.can_collapse && item("Collapse this track", track.collapsed)) timeline.track_area().toggle(track.id);
+  if (const std::optional<TrackId> above = timeline.track_area().chart_above(track.id);
+      above && item("Share the chart above"))
+    timeline.track_area().share_chart(track.id, *above);
+  const bool is_shared_chart = key.kind == DisplayKind::counter_group && track.collapsed;
+  if (is_shared_chart && item("Stack its counters", timeline.tracks().stacked.contains(key)))
+    flip(timeline.edit_tracks().stacked, key);
+  if (timeline.track_area().can_split_chart(key) &&
+      item(key.kind == DisplayKind::counter ? "Take out of its chart" : "Split this chart"))
+    timeline.track_area().split_chart(key);
+  if ((key.traits().is_chart || is_shared_chart || key.kind == DisplayKind::frames) &&
       item("Enlarge this chart", timeline.tracks().enlarged.contains(key)))
     flip(timeline.edit_tracks().enlarged, key);
 

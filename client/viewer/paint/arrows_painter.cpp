@@ -4,7 +4,7 @@ namespace kymo::viewer {
 namespace {
 
 /// Paints one arrow. An outline in the background colour separates it from the zones under it.
-void paint_arrow(Surface& out, const Arrow& arrow, const Area& plot) {
+void paint_arrow(Surface& out, const Arrow& arrow, const Area& plot, const LabelAreas& labels) {
   const Style& style = out.style();
   const Theme& theme = style.theme;
   const uint32_t color = arrow.kind == CausalLink::Kind::flow   ? theme.text
@@ -21,7 +21,8 @@ void paint_arrow(Surface& out, const Arrow& arrow, const Area& plot) {
     const PixelPoint tip{to.x + step.x * rim, to.y + step.y * rim};
     const PixelPoint base{tip.x - step.x * size, tip.y - step.y * size};
     const PixelPoint side{-step.y * size * 0.42F, step.x * size * 0.42F};
-    out.line(from, base, paint_color, style.scale * (arrow.is_strong ? 2 : 1) + rim);
+    for (const auto& [start, end] : labels.clear_parts(from, base))
+      out.line(start, end, paint_color, style.scale * (arrow.is_strong ? 2 : 1) + rim);
     out.triangle({tip, {base.x + side.x, base.y + side.y}, {base.x - side.x, base.y - side.y}}, paint_color);
     const float dot = style(2) + rim / 2;
     out.fill({from.x - dot, from.y - dot, from.x + dot, from.y + dot}, paint_color, dot);
@@ -33,7 +34,27 @@ void paint_arrow(Surface& out, const Arrow& arrow, const Area& plot) {
 
 }  // namespace
 
-void paint_arrows(Surface& out, const Arrows& arrows, const Area& plot) {
+void reserve_arrow_ends(const Style& style, const Arrows& arrows, const Area& plot, LabelAreas& labels) {
+  for (const Arrow& arrow : arrows.all) {
+    for (const auto& [point, size] :
+         {std::pair{PixelPoint{arrow.from_x, arrow.from_y}, style(4)}, {{arrow.to_x, arrow.to_y}, style(8)}}) {
+      const PixelPoint middle{plot.left + point.x, plot.top + point.y};
+      labels.add_obstacle({middle.x - size, middle.y - size, middle.x + size, middle.y + size});
+    }
+  }
+}
+
+void paint_switches(Surface& out, std::span<const SwitchLine> lines, const Area& plot, const LabelAreas& labels) {
+  const Surface::Clip clip(out, plot);
+  for (const SwitchLine& line : lines) {
+    const float x = at(plot.left, line.x);
+    for (const auto& [start, end] : labels.clear_parts({x, at(plot.top, line.top)}, {x, at(plot.top, line.bottom)}))
+      out.fill({x, std::round(start.y), x + 1, std::round(end.y)}, ink(line.color));
+  }
+}
+
+void paint_arrows(Surface& out, const Arrows& arrows, const Area& plot, const LabelAreas& labels) {
+  paint_switches(out, arrows.switches, plot, labels);
   const Style& style = out.style();
   const Surface::Clip clip(out, plot);
   for (const Box& box : arrows.path) {
@@ -47,7 +68,7 @@ void paint_arrows(Surface& out, const Arrows& arrows, const Area& plot) {
                              Area{area.right - side, area.top, area.right, area.bottom}})
       out.fill(edge, ink(style.theme.warning));
   }
-  for (const Arrow& arrow : arrows.all) paint_arrow(out, arrow, plot);
+  for (const Arrow& arrow : arrows.all) paint_arrow(out, arrow, plot, labels);
 }
 
 }  // namespace kymo::viewer

@@ -74,6 +74,29 @@ void paint_distance(Surface& out, const Overlay& overlay, const TimelineAreas& a
   out.text(area, overlay.distance, style.theme.text, Font::small, Side::middle);
 }
 
+/// The further values of a pin on a shared chart, in lines from `first`, its first value's tag, as far as there is
+/// room.
+void paint_more_values(Surface& out, const Flag& flag, const Area& first, const Area& plot) {
+  const Style& style = out.style();
+  const float x = at(plot.left, flag.x);
+  const float width = std::min(style(480), static_cast<float>(flag.room - 1));
+  const bool goes_left = x + width > plot.right && flag.room == INT32_MAX;
+  Area tag = first;
+  float taken = goes_left ? x - first.left : first.right - x;
+  for (const auto& [color, text] : flag.more) {
+    const float size = out.width_of(text, Font::small) + style(12);
+    if (taken + size > width) {
+      tag = {0, tag.bottom + 1, 0, tag.bottom + 1 + tag.height()};
+      taken = 0;
+    }
+    if (size > width || tag.bottom > at(plot.top, flag.top + flag.height) + style(6)) return;
+    tag.left = goes_left ? x - taken - size : x + taken + 1;
+    tag.right = tag.left + size - 1;
+    taken += size;
+    paint_tag(out, tag, text, color);
+  }
+}
+
 }  // namespace
 
 /// The two markers' tags point away from each other, so both show however close they are. A tag that would cover a
@@ -126,7 +149,9 @@ void paint_marks(Surface& out, const Scene& scene, const TimelineAreas& areas) {
     out.fill({at(plot.left, flag.x), at(plot.top, flag.top + 3), at(plot.left, flag.x + 1),
               at(plot.top, flag.top + flag.height)},
              ink(flag.color));
-    paint_tag(out, pin_area(out, flag, areas), flag.text, flag.color);
+    const Area first = pin_area(out, flag, areas);
+    paint_tag(out, first, flag.text, flag.color);
+    paint_more_values(out, flag, first, plot);
   }
 }
 

@@ -15,6 +15,16 @@ std::string_view name_for(Surface& out, const Area& area, std::string_view name,
              : name;
 }
 
+/// The titles of processes tend to start alike, so one that does not fit loses its first words.
+std::string last_words_of(Surface& out, const Area& area, std::string_view title, Font font) {
+  std::string words(title);
+  for (size_t space = 0; out.width_of(words, font) > area.width() && (space = title.find(' ')) < title.size() / 2;) {
+    title.remove_prefix(space + 1);
+    words = "…" + std::string(title);
+  }
+  return words;
+}
+
 uint32_t color_of(TextColor text_ink, const Theme& theme) {
   switch (text_ink) {
     case TextColor::on_light: return kDarkTheme.background;
@@ -25,11 +35,18 @@ uint32_t color_of(TextColor text_ink, const Theme& theme) {
 }
 
 void label(Surface& out, const Text& text, const Area& plot, int line, bool shows_matches,
-           std::optional<NameId> highlight) {
+           std::optional<NameId> highlight, LabelAreas* labels) {
   const Style& style = out.style();
   const Theme& theme = style.theme;
-  const Area area{at(plot.left, text.left), at(plot.top, text.top), at(plot.left, text.right),
-                  at(plot.top, text.top + line - 1)};
+  Area area{at(plot.left, text.left), at(plot.top, text.top), at(plot.left, text.right),
+            at(plot.top, text.top + line - 1)};
+  const std::string_view words = text.name ? name_for(out, area, text.text, Font::small) : std::string_view(text.text);
+  if (labels != nullptr) {
+    const Area letters{area.left, area.top + style(3), area.left + out.width_of(words, Font::small),
+                       area.bottom - style(3)};
+    area.left = labels->place(letters, area.right).left;
+    if (area.width() < style(8)) return;
+  }
   if (text.ink == TextColor::scale) {
     out.fill(
         {area.left - style(3), area.top + style(2),
@@ -37,7 +54,7 @@ void label(Surface& out, const Text& text, const Area& plot, int line, bool show
         ink(theme.background, 0.92F), style(3));
   }
   const bool is_faded = text.name && (shows_matches || highlight) && text.name != highlight;
-  out.text(area, text.name ? name_for(out, area, text.text, Font::small) : std::string_view(text.text),
+  out.text(area, words,
            text.is_match ? color_of(TextColor::on_light, theme)
            : is_faded    ? theme.text
                          : color_of(text.ink, theme),
@@ -69,20 +86,23 @@ class Painter {
     }
   }
 
-  void tracks(const DisplayList& list) const {
+  void tracks(const DisplayList& list, LabelAreas* labels) const {
     if (list.headers.empty()) return;
     const Area& all = areas_.all;
     const Area& plot = areas_.plot;
     const Surface::Clip clip(out_, {all.left, at(plot.top, list.top), all.right, at(plot.top, list.bottom)});
     for (const TrackHeader& header : list.headers) {
       const float bottom = at(plot.top, header.top + header.height);
-      if (header.id.traits().is_header)
-        out_.fill({all.left, at(plot.top, header.top), all.right, bottom}, ink(theme_.raised));
-      out_.fill({all.left, bottom - 1, all.right, bottom}, ink(theme_.line));
+      if (header.is_heading)
+        out_.fill({all.left, at(plot.top, header.top), all.right, bottom},
+                  ink(theme_.raised, header.id.traits().is_header ? 1 : 0.55F));
+      if (!header.is_continued) out_.fill({all.left, bottom - 1, all.right, bottom}, ink(theme_.line));
       name(header, list.top);
     }
     values(&list == &scene_.kept);
-    paint_strips(out_, list, plot, scene_.metrics, scene_.highlight);
+    paint_strips(out_, list, plot, scene_.metrics, scene_.highlight, labels);
+    if (!list.lines.empty()) paint_switches(out_, list.lines, plot, *labels);
+    for (const ChartLegend& each : list.chart_legends) chart_legend(each);
     for (const int top : list.legends) legend(at(plot.top, top));
   }
 
@@ -137,13 +157,16 @@ class Painter {
  private:
   void name(const TrackHeader& header, int first_row) const {
     // A tall track's name stays in view.
-    const int padding = scene_.metrics.padding;
+    const int padding = std::min(header.padding, (header.height - scene_.metrics.line) / 2);
+    const float left = areas_.names.left + style_(10) * static_cast<float>(header.indent);
     const float bottom = at(areas_.plot.top, header.top + header.height - padding);
     const float top = std::min(at(areas_.plot.top, std::max(header.top, first_row) + padding), bottom - row_);
     const DisplayKind kind = header.id.kind;
-    Area line{areas_.names.left + style_(header.is_member ? 36 : 26), top,
-              (header.id.traits().is_header ? areas_.plot.left : areas_.names.right) - style_(4), top + row_};
-    const PixelPoint middle{areas_.names.left + style_(15), top + row_ / 2};
+    Area line{
+        left + style_(26), top,
+        (header.is_heading || kind == DisplayKind::counter_group ? areas_.plot.left : areas_.names.right) - style_(4),
+        top + row_};
+    const PixelPoint middle{left + style_(15), top + row_ / 2};
     const float side = style_(4);
     const float tip = style_(2);
     if (header.collapsed && header.can_collapse) {
@@ -158,7 +181,10 @@ class Painter {
       out_.text({middle.x - 2 * side, top, middle.x + 2 * side, line.bottom}, header.tag.empty() ? "f" : "#",
                 theme_.muted, Font::code, Side::middle);
     }
-    const Font font = header.id.traits().has_strong_title && !header.is_member ? Font::strong : Font::regular;
+    const bool is_thin = header.height < scene_.metrics.line + scene_.metrics.padding / 3;
+    const bool is_strong =
+        header.id.traits().has_strong_title && !header.is_member && (header.indent == 0 || header.is_heading);
+    const Font font = is_thin ? Font::small : is_strong ? Font::strong : Font::regular;
     const bool has_subtitle = top + 2 * row_ <= bottom;
     if (!has_subtitle && !header.migrations.empty())
       line.right -= out_.text(line, header.migrations, kMigrationColor, Font::small, Side::right) + style_(4);
@@ -172,6 +198,8 @@ class Painter {
       line.right = areas_.plot.left - style_(4);
     std::string_view title =
         header.is_member || out_.width_of(header.title, font) > line.width() ? header.short_title : header.title;
+    const std::string of_process = header.names_process ? last_words_of(out_, line, title, font) : "";
+    if (header.names_process) title = of_process;
     if (kind == DisplayKind::function) title = name_for(out_, line, title, font);
     // For a FILE:LINE row, shorten the file's name and keep the line number.
     if (const size_t colon = title.rfind(':');
@@ -180,7 +208,8 @@ class Painter {
       line.left += out_.text(file, title.substr(0, colon), theme_.text, font);
       title.remove_prefix(colon);
     }
-    out_.text(line, title, theme_.text, font);
+    out_.text(line, title,
+              header.is_member && header.id.kind != DisplayKind::counter && is_thin ? theme_.muted : theme_.text, font);
     if (has_subtitle)
       out_.text({line.left, line.bottom, line.right, line.bottom + row_}, header.subtitle, theme_.muted, Font::small);
   }
@@ -189,21 +218,43 @@ class Painter {
     const Area& values = areas_.values;
     if (values.width() == 0) return;
     for (const TrackReadout& readout : scene_.readouts) {
-      if (readout.is_kept != are_kept) continue;
-      float top = at(values.top, readout.top + scene_.metrics.padding - (are_kept ? 0 : scene_.scroll));
+      if (readout.is_kept != are_kept || readout.rows == 0) continue;
+      float top = at(values.top, readout.top - (are_kept ? 0 : scene_.scroll));
       if (top > values.bottom) break;
       const Font font = readout.track.kind == DisplayKind::zones ? Font::small : Font::regular;
       // A stack lines up with its rows; a collapsed or squeezed one shows its innermost zone.
       const auto step = static_cast<float>(scene_.metrics.row);
       const bool has_room = 4 * step >= 3 * row_ && readout.rows > 1;
-      const size_t shown = std::min<size_t>(has_room ? readout.rows : 1, readout.readings.size());
-      const std::span<const ReadoutRow> all = readout.readings;
+      const auto all = std::span(readout.readings).subspan(std::min<size_t>(readout.root, readout.readings.size() - 1));
+      const size_t shown = std::min<size_t>(has_room ? readout.rows : 1, all.size());
       for (const ReadoutRow& reading : has_room&& readout.hidden_depth == 0 ? all.first(shown) : all.last(shown)) {
         const Area line{values.left, top, values.right - style_(10), top + (has_room ? step : row_)};
         top = line.bottom;
         if (top >= values.top)
           out_.text(line, name_for(out_, line, reading.text, font), theme_.text, font, Side::right);
       }
+    }
+  }
+
+  void chart_legend(const ChartLegend& legend) const {
+    const float top = at(areas_.plot.top, legend.top);
+    Area line{areas_.plot.left + style_(6), top, areas_.plot.right, top + row_};
+    for (const ChartLegend::Item& item : legend.items) {
+      if (line.width() < style_(40)) return;
+      if (item.color != 0) {
+        out_.fill({line.left, top + style_(6), line.left + style_(9), line.bottom - style_(5)}, ink(item.color),
+                  style_(2));
+        line.left += style_(13);
+      }
+      const Area room{line.left, top, std::min(line.left + style_(160), line.right), line.bottom};
+      line.left += out_.text(room, item.text, theme_.muted, Font::small) + style_(6);
+      const auto readout =
+          std::ranges::find_if(scene_.readouts, [&](const TrackReadout& each) { return each.track == item.counter; });
+      // Values get room in steps, so that the names stand still while the caret moves.
+      const float step = style_(48);
+      if (readout != scene_.readouts.end())
+        line.left += step * std::ceil(out_.text(line, readout->readings[0].text, theme_.text, Font::small) / step);
+      line.left += style_(8);
     }
   }
 
@@ -298,20 +349,24 @@ Area scroll_handle(const Scene& scene, const TimelineAreas& areas) {
 }
 
 void paint_strips(Surface& surface, const DisplayList& list, const Area& plot, const Metrics& metrics,
-                  std::optional<NameId> highlight) {
+                  std::optional<NameId> highlight, LabelAreas* labels) {
   surface.strips(list, plot, highlight);
   const Surface::Clip clip(surface, plot);
   paint_budget_lines(surface, list, plot);
-  for (const Text& text : list.texts) label(surface, text, plot, metrics.line, list.shows_matches, highlight);
+  for (const Text& text : list.texts) label(surface, text, plot, metrics.line, list.shows_matches, highlight, labels);
 }
 
 void paint_timeline(Surface& surface, const Scene& scene, const TimelineAreas& areas) {
   const Painter painter(surface, scene, areas);
   painter.backdrop();
-  painter.tracks(scene.kept);
-  painter.tracks(scene.list);
+  // Measuring the labels costs time, so it is done only when something could cross them.
+  LabelAreas labels;
+  const bool has_lines = !scene.arrows.all.empty() || !scene.arrows.switches.empty() || !scene.kept.lines.empty() ||
+                         !scene.list.lines.empty();
+  reserve_arrow_ends(surface.style(), scene.arrows, areas.plot, labels);
+  for (const DisplayList* list : {&scene.kept, &scene.list}) painter.tracks(*list, has_lines ? &labels : nullptr);
   painter.foreground();
-  paint_arrows(surface, scene.arrows, areas.plot);
+  paint_arrows(surface, scene.arrows, areas.plot, labels);
   painter.ruler();
   paint_marks(surface, scene, areas);
   painter.caret();

@@ -1,6 +1,7 @@
 // Paints a timeline's scene on any Surface, and divides the timeline's area into its parts.
 #pragma once
 
+#include "client/viewer/paint/label_areas.hpp"
 #include "client/viewer/paint/surface.hpp"
 #include "client/viewer/timeline/timeline.hpp"
 
@@ -38,7 +39,7 @@ Area time_handle(const Scene& scene, const TimelineAreas& areas);
 void paint_budget_lines(Surface& surface, const DisplayList& list, const Area& plot);
 /// Paints a display list's strips, budget lines and labels.
 void paint_strips(Surface& surface, const DisplayList& list, const Area& plot, const Metrics& metrics,
-                  std::optional<NameId> highlight);
+                  std::optional<NameId> highlight, LabelAreas* labels = nullptr);
 void paint_timeline(Surface& surface, const Scene& scene, const TimelineAreas& areas);
 
 }  // namespace kymo::viewer

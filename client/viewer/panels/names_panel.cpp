@@ -9,8 +9,8 @@ namespace {
 bool use_enlarge_button(const WindowStyle& style, const TimelineAreas& areas, const TrackHeader& header, bool released,
                         TimelinePanel& panel, TrackArea& track_area) {
   const DisplayKind kind = header.id.kind;
-  if ((!header.id.traits().is_chart && kind != DisplayKind::frames) ||
-      (header.collapsed && kind != DisplayKind::chart_family))
+  const bool is_single = (header.id.traits().is_chart || kind == DisplayKind::frames) && !header.collapsed;
+  if (!is_single && kind != DisplayKind::chart_family && (kind != DisplayKind::counter_group || !header.collapsed))
     return false;
   const float bottom = std::min(at(areas.plot.top, header.top + header.height), areas.plot.bottom) - style(4);
   panel.enlarge_button = {areas.names.right - style(26), bottom - style(20), areas.names.right - style(6), bottom};
@@ -19,6 +19,31 @@ bool use_enlarge_button(const WindowStyle& style, const TimelineAreas& areas, co
   tooltip(style, panel.is_enlarged ? "Back to its usual height" : "Enlarge this chart");
   if (released && ImGui::IsMouseReleased(ImGuiMouseButton_Left)) flip(track_area.edit_choices().enlarged, header.key);
   return true;
+}
+
+/// Handles a drag of a track's name over `target`. On the middle of a chart, a counter joins that chart.
+void drag_name(const TrackHeader& target, int y, TimelinePanel& panel, TrackArea& track_area) {
+  const TrackHeader& dragged = *panel.dragged_track;
+  const int inside = y - target.top;
+  if (4 * inside > target.height && 4 * inside < 3 * target.height &&
+      track_area.can_share_chart(dragged.id, target.id)) {
+    panel.drop_line = target.top;
+    panel.drop_height = target.height;
+    if (ImGui::IsItemDeactivated()) track_area.share_chart(dragged.id, target.id);
+  } else if (track_area.can_move(dragged.id, target.id)) {
+    const bool goes_after = 2 * inside >= target.height;
+    panel.drop_line = target.top + (goes_after ? target.height : 0);
+    if (ImGui::IsItemDeactivated()) track_area.edit_choices().moves.push_back({dragged.key, target.key, goes_after});
+  }
+}
+
+const char* name_hint(const TrackHeader& header) {
+  if (header.id.kind == DisplayKind::chart_family) return "click for each core's, drag to move, right-click for more";
+  if (header.id.kind == DisplayKind::counter)
+    return "click to fold, drag onto a chart to share it, right-click for more";
+  if (!header.can_collapse) return "right-click for more";
+  return header.collapsed ? "click to unfold, drag to move, right-click for more"
+                          : "click to fold, drag to move, right-click for more";
 }
 
 }  // namespace
@@ -35,24 +60,18 @@ void names_panel(const WindowStyle& style, const TimelineAreas& areas, TimelineP
   const bool is_dragging = was_dragged(ImGuiMouseButton_Left) &&
                            (ImGui::IsMouseDown(ImGuiMouseButton_Left) || ImGui::IsMouseReleased(ImGuiMouseButton_Left));
   panel.drop_line.reset();
+  panel.drop_height = 0;
   panel.enlarge_button.reset();
   if (panel.dragged_track && is_dragging && (ImGui::IsItemActive() || ImGui::IsItemDeactivated())) {
-    if (is_on_track && timeline.track_area().can_move(panel.dragged_track->id, header->id)) {
-      const bool goes_after = y >= header->top + header->height / 2;
-      panel.drop_line = header->top + (goes_after ? header->height : 0);
-      if (ImGui::IsItemDeactivated())
-        timeline.edit_tracks().moves.push_back({panel.dragged_track->key, header->key, goes_after});
-    }
+    if (is_on_track) drag_name(*header, y, panel, timeline.track_area());
   } else if (ImGui::IsItemHovered()) {
     handle_wheel(timeline, 0, false);
     if (is_on_track && !use_enlarge_button(style, areas, *header, released, panel, timeline.track_area())) {
       tooltip(style, header->subtitle.empty() ? header->title : header->title + ", " + header->subtitle,
-              header->id.kind == DisplayKind::chart_family ? "click for each core's, drag to move, right-click for more"
-              : header->can_collapse                       ? "click to fold, drag to move, right-click for more"
-                                                           : "drag to move, right-click for more");
+              name_hint(*header));
       if (released && ImGui::IsMouseReleased(ImGuiMouseButton_Right)) ImGui::OpenPopup("track");
       if (released && ImGui::IsMouseReleased(ImGuiMouseButton_Left) && header->can_collapse)
-        flip(timeline.edit_tracks().toggled, header->key);
+        timeline.track_area().toggle(header->id);
     }
   }
   commands.popup_menu(style, "track", [&] {

@@ -66,6 +66,7 @@ struct TimelinePanel {
 
   std::optional<TrackHeader> dragged_track;  // by a drag, or for a menu
   std::optional<int> drop_line;              // where the dragged track would go
+  int drop_height = 0;                       // of the chart that it would join
   std::optional<Area> enlarge_button;        // the enlarge button of the hovered chart
   bool is_enlarged = false;
 

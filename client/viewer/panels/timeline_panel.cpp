@@ -134,6 +134,7 @@ void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
   Timeline& timeline = document.timeline();
   const Scene& scene = timeline.scene();
   fit(timeline, areas, style);
+  timeline.track_area().hold_heights(ImGui::IsAnyMouseDown());
   // Keys may have changed the marks since the last frame, and flags refer to marks by index.
   timeline.update();
   fill({areas.all.left, areas.all.top, areas.all.right, areas.plot.top}, ink(style.theme.panel));
@@ -149,7 +150,8 @@ void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
   paint_timeline(canvas, scene, areas);
   if (panel.drop_line) {
     const float y = at(areas.plot.top, *panel.drop_line);
-    fill({areas.all.left, y - style(1), areas.plot.right, y + style(1)}, ink(style.theme.accent));
+    fill({areas.all.left, y - style(1), areas.plot.right, at(y + style(1), panel.drop_height)},
+         ink(style.theme.accent, panel.drop_height != 0 ? 0.25F : 1));
   }
   if (panel.enlarge_button) {
     fill(*panel.enlarge_button, ink(style.theme.hover), style(4));

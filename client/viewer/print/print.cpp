@@ -28,7 +28,7 @@ std::optional<int> next_scroll(const Scene& scene) {
   if (scene.scroll + list.bottom >= scene.content_height || list.headers.empty()) return std::nullopt;
   const TrackHeader& last = list.headers.back();
   int top = last.top + last.height <= list.bottom ? list.bottom : last.top;
-  if (top <= list.top) top = list.bottom - (list.bottom - last.top - scene.metrics.padding) % scene.metrics.row;
+  if (top <= list.top) top = list.bottom - (list.bottom - last.top - last.padding) % scene.metrics.row;
   return scene.scroll + (top > list.top ? top : list.bottom) - list.top;
 }
 
@@ -43,6 +43,7 @@ class Printer {
     ViewState view = subject.view;
     if (print_options.has_all_tracks) view.scroll = 0;
     if (print_options.has_all_tracks) timeline_.track_area().allow_blank_end();
+    if (print_options.has_all_tracks) timeline_.track_area().fit_all_tracks();
     timeline_.restore(view);
     timeline_.set_budget(subject.budget);
     fit(timeline_, areas_, style_);

@@ -98,6 +98,8 @@ class ColumnPainter {
     const float high = std::round(std::bit_cast<float>(texel.second) * (height_ - thickness)) + thickness;
     if (std::bit_cast<float>(texel.second) < 0) return {};
     const uint32_t color = mix(strip_.color, theme_.muted, 0.1F);
+    if (const uint32_t opacity = strip_.color >> 24U; opacity != 0)
+      return {rising(low, high, ink(color, static_cast<float>(opacity) / 255))};
     return {rising(low, high, ink(color)), rising(0, low, ink(color, 0.15F))};
   }
 

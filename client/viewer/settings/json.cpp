@@ -14,6 +14,7 @@ constexpr auto kKindNames = [] {
   for (const DisplayTraits& row : kDisplayTraits) names[static_cast<size_t>(row.kind)] = row.stored_name;
   return names;
 }();
+constexpr std::array kOrderNames{"automatic", "activity", "name", "start"};
 constexpr std::array kContextNames{"all", "task", "core", "unknown"};
 constexpr std::array kTabNames{"statistics", "tree",   "callers", "flame",  "source",    "frames",  "compare",  "locks",
                                "memory",     "states", "path",    "events", "bookmarks", "capture", "processes"};
@@ -52,7 +53,13 @@ void fields(auto& visit, TrackChoices& tracks) {
   visit.number("row_height", tracks.row_height, TrackChoices::kLeastRow, TrackChoices::kGreatestRow);
   visit.number("bin_ns", tracks.bin, Nanos{0}, TrackChoices::kGreatestBin);
   visit("collapse_threads", tracks.collapses_threads);
+  visit("expand_threads", tracks.expands_threads);
+  visit("frames_on_top", tracks.keeps_frames_on_top);
+  visit.word("order", tracks.order, kOrderNames);
   visit("toggled", tracks.toggled);
+  visit("opened", tracks.opened);
+  visit("stacked", tracks.stacked);
+  visit("shared_charts", tracks.charts);
   visit("hidden", tracks.hidden);
   visit("enlarged", tracks.enlarged);
   visit("on_top", tracks.kept);

@@ -21,8 +21,11 @@ enum class DisplayKind : uint8_t {
   chart,         // one of the system's counters
   chart_family,  // a chart that expands into one chart for each core
   core,
-  cpu_share,  // [idle] and [kernel]
-  group,      // only in a TrackKey, in place of `zones`: the head or a member of a group that can be folded
+  cpu_share,      // [idle] and [kernel]
+  pool,           // the heading of threads or processes of one name, or of all tasks
+  counter_group,  // the heading of several counters, which is their shared chart while it is folded
+  lock_waits,     // one thread's waits and holds, of all locks
+  group,          // only in a TrackKey, in place of `zones`: the head or a member of a group that can be folded
 };
 
 struct DisplayTraits {
@@ -33,6 +36,7 @@ struct DisplayTraits {
   bool has_process = false;       // its TrackId has the index of a process
   bool has_track = false;         // its TrackId has the index of one of the capture's tracks
   bool is_chart = false;          // it plots a series' values, which can be pinned
+  bool is_in_place = false;       // it means nothing apart from its neighbours, so it cannot be kept on top
   bool is_auxiliary = false;      // TrackChoices::shows_auxiliary switches it off
   bool is_always_active = false;  // TrackChoices::hides_idle never hides it
   bool can_collapse = false;
@@ -60,6 +64,11 @@ inline constexpr DisplayTraits kDisplayTraits[] = {
      .starts_collapsed = true},
     {.kind = DisplayKind::core, .stored_name = "core", .rank = 10, .has_track = true},
     {.kind = DisplayKind::cpu_share, .stored_name = "share", .rank = 11, .is_always_active = true},
+    {.kind = DisplayKind::pool, .stored_name = "pool", .rank = 7, .is_in_place = true, .can_collapse = true,
+     .has_strong_title = true},
+    {.kind = DisplayKind::counter_group, .stored_name = "counters", .rank = 8, .can_collapse = true,
+     .has_strong_title = true},
+    {.kind = DisplayKind::lock_waits, .stored_name = "locks", .rank = 7, .is_in_place = true},
     {.kind = DisplayKind::group, .stored_name = "group"},
 };
 // clang-format on

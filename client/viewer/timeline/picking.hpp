@@ -1,7 +1,7 @@
 // Hit testing: finds the item at a point of the plot, and the box that an item covers.
 #pragma once
 
-#include "client/analysis/zones/zone_lookup.hpp"
+#include "client/analysis/calls/function_details.hpp"
 #include "client/viewer/timeline/display/display_list.hpp"
 
 namespace kymo::viewer {
@@ -19,8 +19,9 @@ struct TimelineItem {
   /// Or else, an interval of a schedule or a core, on the track `stretch_track`.
   std::optional<FoundZone> stretch;
   TrackIndex stretch_track = kNoTrack;
-  uint32_t core = 0;           // or else, a core's number in the legend
-  bool is_unobserved = false;  // `bin` is an interval in which the thread's state is unknown
+  uint32_t core = 0;                 // or else, a core's number in the legend
+  bool is_unobserved = false;        // `bin` is an interval in which the thread's state is unknown
+  std::optional<TrackId> picked_in;  // the worker's row or the row of lock waits that showed `zone`
 };
 
 /// The item at that point of the plot, or very near it.
@@ -28,6 +29,12 @@ std::optional<TimelineItem> pick(const ViewContext& view_context, double x, int 
 
 /// The time at that point, or that of the nearest edge of a zone or frame there, if one is within a few pixels.
 Nanos snapped_time(const ViewContext& view_context, double x, int y);
+
+/// The zone that is drawn for an item that has one. For a task's zone, that is its copy on the worker that ran it,
+/// unless the task's own row shows and the item was not picked on the worker.
+Call drawn_call_of(const ViewContext& view_context, const TimelineItem& item);
+/// The track in which the item is drawn, or null.
+const PlacedTrack* track_drawing(const ViewContext& view_context, const TimelineItem& item);
 
 struct Box {
   int left = 0;

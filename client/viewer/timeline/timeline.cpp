@@ -1,6 +1,7 @@
 #include "client/viewer/timeline/timeline.hpp"
 
 #include "client/capture/model/process_labels.hpp"
+#include "client/viewer/timeline/display/shared_chart.hpp"
 
 namespace kymo::viewer {
 
@@ -12,7 +13,7 @@ Timeline::Timeline(Capture& capture, Loader* loader, bool live, std::shared_ptr<
       contexts_{capture, loader, scene_, viewport_, track_area_, matches_, budget_},
       cursor_(scene_, stale_, viewport_, contexts_),
       selector_(scene_, stale_, cursor_, matches_, contexts_),
-      picture_(scene_, stale_, viewport_, track_area_, contexts_),
+      picture_(scene_, stale_, viewport_, track_area_, cursor_, contexts_),
       overview_(scene_, stale_, viewport_, contexts_),
       foreground_(scene_, stale_, *marks_, cursor_, selector_, contexts_) {}
 
@@ -85,8 +86,12 @@ void Timeline::rebuild_picture() {
 }
 
 void Timeline::reveal_selection() {
-  if (const std::optional<TimelineItem>& item = selection(); item && track_area_.unfold(*item)) rebuild_picture();
-  selector_.reveal(viewport_, track_area_);
+  constexpr int kDeepestFold = 6;
+  for (int fold = 0; fold < kDeepestFold && selector_.unfold(track_area_); ++fold) rebuild_picture();
+  if (!selector_.reveal(viewport_, track_area_)) return;
+  // The tracks' heights follow the new view, which may move the selection.
+  rebuild_picture();
+  selector_.scroll_into_view(track_area_);
 }
 
 void Timeline::follow() {
@@ -108,8 +113,11 @@ void Timeline::set_budget(Nanos budget) {
 
 void Timeline::add_pin(Pointer pointer) {
   const TrackHeader* header = scene_.header_at(pointer.y);
-  if (header == nullptr || !header->id.traits().is_chart) return;
-  const Series& series = *scene_.snapshot->series[header->id.series_index()];
+  const PlacedTrack* placed = header != nullptr ? track_area_.layout().find(header->id) : nullptr;
+  if (placed == nullptr || (!placed->id.traits().is_chart && !is_shared_chart(*placed))) return;
+  // A pin on any counter of a shared chart reads them all.
+  const Series& series =
+      *scene_.snapshot->series[is_shared_chart(*placed) ? placed->counters[0] : placed->id.series_index()];
   marks().add_pin({cursor_.snap(pointer), series.stream, contexts_.capture.dictionary.text(series.name)});
 }
 

@@ -1,6 +1,7 @@
 // How the timeline identifies its tracks, and the user's choices of which tracks to show and how.
 #pragma once
 
+#include <map>
 #include <set>
 #include <tuple>
 #include <vector>
@@ -57,6 +58,10 @@ struct Context {
 /// The context's title, safe to print.
 std::string context_title(const Context& context);
 
+/// The order of processes, and of the threads in each. `automatic` has the busiest processes first, and in each the
+/// main thread, the pools, and then the other threads by name, with the idle ones last.
+enum class TrackOrder : uint8_t { automatic, activity, name, start };
+
 /// How the user wants the tracks. This is what a template holds.
 struct TrackChoices {
   // The default, least and greatest height of a row of zones, before the monitor's scale.
@@ -71,14 +76,21 @@ struct TrackChoices {
   bool shows_auxiliary = true;  // frames, messages and signals
   bool hides_idle = false;      // tracks with nothing in view
   bool xray = false;
-  bool shows_switches = true;  // context switches and interrupts
-  bool shows_arrows = true;    // the selection has its own in any case
+  // The selection has its own in any case, and the band above a thread always has its switches and interrupts.
+  bool shows_switches = false;  // as lines through the zones
+  bool shows_arrows = false;
   Context context;
   int row_height = kRow;
   Nanos bin = 0;  // 0 is automatic
 
   bool collapses_threads = false;
-  std::set<TrackKey> toggled;  // collapsed, or expanded if they start collapsed
+  bool expands_threads = false;  // no thread or process is folded or compact merely because of what it holds
+  bool keeps_frames_on_top = true;
+  TrackOrder order = TrackOrder::automatic;
+  std::set<TrackKey> toggled;                 // collapsed, or expanded if their kind starts collapsed
+  std::set<TrackKey> opened;                  // shown in full, though they are idle or too many
+  std::set<TrackKey> stacked;                 // shared charts
+  std::map<std::string, std::string> charts;  // by a counter's title, that of the shared chart which the user put it in
   std::set<TrackKey> hidden;
   std::set<TrackKey> enlarged;
   std::set<TrackKey> kept;          // on top, whatever is scrolled or filtered
@@ -99,8 +111,9 @@ struct TrackChoices {
            (key.kind == DisplayKind::zones ? collapses_threads : key.traits().starts_collapsed);
   }
 
+  static bool can_keep(const TrackKey& key) { return !key.traits().is_header && !key.traits().is_in_place; }
   [[nodiscard]] bool is_kept(const TrackKey& key) const {
-    return key.kind == DisplayKind::legend || (!key.traits().is_header && kept.contains(key));
+    return key.kind == DisplayKind::legend || (can_keep(key) && kept.contains(key));
   }
   bool operator==(const TrackChoices&) const = default;
 };

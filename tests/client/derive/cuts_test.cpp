@@ -5,7 +5,7 @@
 
 #include "client/analysis/zones/zone_lookup.hpp"
 #include "client/derive/track_writer.hpp"
-#include "client/viewer/timeline/track_list.hpp"
+#include "client/viewer/timeline/listing/track_list.hpp"
 #include "tests/client/derive/derived.hpp"
 #include "tests/client/derive/random_program.hpp"
 #include "tests/support/observation_builder.hpp"
@@ -338,7 +338,7 @@ TEST_CASE("merged captures keep their processes and cores apart, though the pids
     CHECK(Json::parse(Recording{path}.json({"info"}, "/threads")).size() == 4);
     const std::shared_ptr<Capture> capture = must_open(path);
     std::set<std::string> cores;
-    for (const ListedTrack& track : list_tracks(*capture->snapshot(), capture->dictionary, {}, {}).tracks) {
+    for (const ListedTrack& track : list_tracks({*capture->snapshot(), capture->dictionary, {}, {}}).tracks) {
       if (track.id.kind == DisplayKind::core) cores.insert(track.key.name);
     }
     CHECK(cores.size() == 8);

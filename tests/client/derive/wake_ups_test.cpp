@@ -149,7 +149,9 @@ void check_slow_request(const Recording& recording) {
 
 /// A timeline of the program's own stream, to which a test adds observations.
 struct WakeUpView {
-  explicit WakeUpView(uint32_t threads) : fixture(false, threads, &deriver) {}
+  explicit WakeUpView(uint32_t threads) : fixture(false, threads, &deriver) {
+    fixture.timeline.edit_tracks().shows_arrows = true;
+  }
 
   void finish(KernelScript script, Nanos end) {
     fixture.builder.finish(end * kMillisecond);

@@ -7,6 +7,8 @@
 #include "client/viewer/timeline/describe/packet_text.hpp"
 #include "client/viewer/timeline/describe/schedule_description.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
+#include "client/viewer/timeline/display/shared_chart.hpp"
+#include "client/viewer/timeline/display/strips.hpp"
 
 namespace kymo::viewer {
 namespace {
@@ -67,6 +69,41 @@ void read_series(Reader& reader, const Series& series, Nanos time, TrackReadout&
   }
 }
 
+/// A compact thread is read in the first of its tracks that has a zone then.
+void read_compact(const ViewContext& view_context, const PlacedTrack& placed, Nanos time, TrackReadout& readout) {
+  for (const TrackIndex source : placed.sources) {
+    readout.track = {DisplayKind::zones, source};
+    read_thread(view_context.reader, *view_context.snapshot.tracks[source], time, readout);
+    if (!readout.readings.empty()) return;
+  }
+}
+
+void read_lock_waits(const ViewContext& view_context, const PlacedTrack& placed, Nanos time, TrackReadout& readout) {
+  const Dictionary& dictionary = view_context.reader.dictionary();
+  int most_urgent = -1;
+  for (const TrackIndex source : placed.sources) {
+    const std::optional<FoundZone> zone =
+        zone_near(view_context.reader, *view_context.snapshot.tracks[source], 0, time, 0);
+    if (!zone || urgency_of_lock_zone(dictionary, zone->label) <= most_urgent) continue;
+    most_urgent = urgency_of_lock_zone(dictionary, zone->label);
+    readout.track = {DisplayKind::zones, source};
+    readout.readings = {{{.track = readout.track, .zone = zone, .picked_in = placed.id},
+                         one_line(dictionary.text(dictionary.label(zone->label).name)),
+                         format_time(zone->end - zone->begin),
+                         color_of(dictionary, zone->label)}};
+  }
+}
+
+void read_shared_chart(const ViewContext& view_context, const PlacedTrack& placed, Nanos time,
+                       std::vector<TrackReadout>& readouts) {
+  for (const ChartedCounter& counter : charted_counters(view_context, placed)) {
+    TrackReadout readout{{DisplayKind::counter, counter.series}, placed.top, 0, placed.is_kept};
+    read_series(view_context.reader, *view_context.snapshot.series[counter.series], time, readout);
+    readout.title = one_line(track_title(view_context.snapshot, view_context.reader.dictionary(), readout.track));
+    if (!readout.readings.empty()) readouts.push_back(std::move(readout));
+  }
+}
+
 }  // namespace
 
 std::vector<TrackReadout> read_tracks(const ViewContext& view_context, Nanos time, bool counters_only,
@@ -84,14 +121,22 @@ std::vector<TrackReadout> read_tracks(const ViewContext& view_context, Nanos tim
   is_partial = first > kept || end < all.size();
   for (size_t index = kept != 0 ? 0 : first; index < end; index = index + 1 == kept ? first : index + 1) {
     const PlacedTrack& placed = all[index];
+    if (is_shared_chart(placed)) read_shared_chart(view_context, placed, time, readouts);
     const bool has_values = placed.id.traits().is_chart || placed.id.kind == DisplayKind::cpu_share ||
                             (placed.id.kind == DisplayKind::messages &&
                              snapshot.series[placed.id.series_index()]->signal == Signal::packets);
     const TrackTraits& traits = track_traits(snapshot, placed.id);
     // A state is read once, in its group's head, and not again in the row of each value.
     if ((counters_only && !has_values && !traits.has_values) || (traits.has_values && traits.is_member)) continue;
-    TrackReadout readout{placed.id, placed.top, placed.rows, placed.is_kept};
-    if (placed.id.traits().has_track) {
+    const int line = view_context.layout.metrics.line;
+    TrackReadout readout{placed.id, placed.top + std::min(placed.padding, (placed.height - line) / 2), placed.rows,
+                         placed.is_kept};
+    readout.root = placed.levels.root;
+    if (placed.form == Form::compact) {
+      read_compact(view_context, placed, time, readout);
+    } else if (placed.id.kind == DisplayKind::lock_waits) {
+      read_lock_waits(view_context, placed, time, readout);
+    } else if (placed.id.traits().has_track) {
       const Track& track = *snapshot.tracks[placed.id.track_index()];
       // A state's last value holds until the end, where its zone stops.
       const Nanos last = traits.has_values && !track.roots.empty() ? track.roots.back().end - 1 : kEndOfTime;
@@ -104,7 +149,7 @@ std::vector<TrackReadout> read_tracks(const ViewContext& view_context, Nanos tim
       read_series(reader, *snapshot.series[placed.id.series_index()], time, readout);
     }
     if (readout.readings.empty()) continue;
-    readout.title = one_line(track_title(snapshot, reader.dictionary(), placed.id));
+    readout.title = one_line(placed.title.empty() ? placed.key.name : placed.title);
     readouts.push_back(std::move(readout));
   }
   return readouts;

@@ -15,12 +15,13 @@ struct ReadoutRow {
 
 struct TrackReadout {
   TrackId track;
-  int top = 0;  // as in the layout
-  uint32_t rows = 0;
+  int top = 0;        // of its first line in the column of values, as in the layout
+  uint32_t rows = 0;  // 0 for a counter of a shared chart, whose value is in the legend
   bool is_kept = false;
   std::string title;
   uint32_t hidden_depth = 0;  // outer zones that a very deep stack leaves out
   std::vector<ReadoutRow> readings;
+  uint32_t root = 0;  // as in Levels
 };
 
 /// How many tracks above and below the view are read too. Each thread costs a leaf whenever the caret moves.

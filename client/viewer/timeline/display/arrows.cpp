@@ -3,8 +3,10 @@
 #include <cmath>
 
 #include "client/analysis/units.hpp"
+#include "client/analysis/waits/carried_zones.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
+#include "client/viewer/timeline/display/strips.hpp"
 
 namespace kymo::viewer {
 namespace {
@@ -19,9 +21,13 @@ auto identity_of(const CausalLink& link) {
 /// view. None if there are far too many.
 std::vector<CausalLink> links_in_view(const ViewContext& view_context, bool of_kernel) {
   constexpr uint64_t kMostRead = 1500;
+  const Snapshot& snapshot = view_context.snapshot;
   std::set<SeriesIndex> series_indices;
+  bool has_workers = false;
   for (const std::span<const PlacedTrack> tracks : {view_context.kept_tracks(), view_context.scrolled_tracks()}) {
     for (const PlacedTrack& placed : tracks) {
+      has_workers |= track_traits(snapshot, placed.id).kind == TrackKind::carrier ||
+                     (placed.form == Form::compact && placed.sources.size() > 1);
       for (const SeriesIndex series_index : placed.notes) {
         const Series& series = *view_context.snapshot.series[series_index];
         if (is_link(series.kind) &&
@@ -29,6 +35,10 @@ std::vector<CausalLink> links_in_view(const ViewContext& view_context, bool of_k
           series_indices.insert(series_index);
       }
     }
+  }
+  for (SeriesIndex index{0}; has_workers && !of_kernel && index < snapshot.series.size(); ++index) {
+    const Series& series = *snapshot.series[index];
+    if (is_link(series.kind) && snapshot.tracks[series.track]->kind == TrackKind::task) series_indices.insert(index);
   }
   uint64_t count = 0;
   for (const SeriesIndex series_index : series_indices)
@@ -65,10 +75,12 @@ class ArrowBuilder {
     for (const PlacedTrack& placed : view_context.layout.tracks) {
       if (placed.id.kind != DisplayKind::zones) continue;
       tracks_[placed.id.track_index()] = &placed;
+      for (const TrackIndex source : placed.sources) tracks_[source] = &placed;
       if (view_context.snapshot.tracks[placed.id.track_index()]->kind == TrackKind::lock_user) continue;
-      if (const TrackIndex schedule = view_context.snapshot.tracks[placed.id.track_index()]->schedule;
-          schedule != kNoTrack)
-        tracks_.try_emplace(schedule, &placed);
+      const Track& track = *view_context.snapshot.tracks[placed.id.track_index()];
+      for (const TrackIndex other : {schedule_of(view_context.snapshot, track), track.subject}) {
+        if (other != kNoTrack) tracks_.try_emplace(other, &placed);
+      }
       for (const SeriesIndex series_index : placed.notes) {
         const Series& series = *view_context.snapshot.series[series_index];
         if (is_link(series.kind)) tracks_.try_emplace(series.track, &placed);
@@ -82,8 +94,8 @@ class ArrowBuilder {
     const PlacedTrack* from = track_of(link.from_row);
     const PlacedTrack* to = track_of(link.to_row);
     if (!prefers_rows || from == nullptr || to == nullptr || (!is_in_view(*from) && !is_in_view(*to))) {
-      from = track_of(link.from);
-      to = track_of(link.to);
+      from = track_at(link.from, link.from_time);
+      to = track_at(link.to, link.to_time);
     }
     if (from == nullptr || to == nullptr) return;
     const double left = view_context_.view.x_of(link.from_time);
@@ -102,7 +114,7 @@ class ArrowBuilder {
 
   void add(const PathStep& step) {
     if (step.next) add(*step.next, true, false);
-    const PlacedTrack* placed = track_of(step.track);
+    const PlacedTrack* placed = track_at(step.track, step.range.from + (step.range.to - step.range.from) / 2);
     if (placed == nullptr) return;
     if (const std::optional<Box> box = box_of(view_context_, {placed->id}, step.range)) arrows.path.push_back(*box);
   }
@@ -115,6 +127,13 @@ class ArrowBuilder {
     return found != tracks_.end() ? found->second : nullptr;
   }
 
+  /// A task's arrows go to the worker that ran it, unless the task's own row is listed.
+  [[nodiscard]] const PlacedTrack* track_at(TrackIndex track_index, Nanos time) const {
+    const PlacedTrack* own = track_of(track_index);
+    if (own != nullptr || view_context_.snapshot.tracks[track_index]->kind != TrackKind::task) return own;
+    return track_of(carrier_at(view_context_.reader, view_context_.snapshot, track_index, time));
+  }
+
   [[nodiscard]] bool is_in_view(const PlacedTrack& placed) const {
     return placed.is_kept || (placed.top + placed.height > view_context_.scroll + view_context_.layout.kept_height &&
                               placed.top < view_context_.scroll + view_context_.height);
@@ -123,7 +142,8 @@ class ArrowBuilder {
   /// The y of the middle of the track's innermost zone at `time`.
   [[nodiscard]] double y_of(const PlacedTrack& placed, Nanos time) const {
     const Track& track = *view_context_.snapshot.tracks[placed.id.track_index()];
-    const bool has_rows = placed.rows > 1 && track.traits().has_own_zones && is_in_view(placed);
+    const bool has_rows =
+        placed.rows > 1 && (track.traits().has_own_zones || track.kind == TrackKind::carrier) && is_in_view(placed);
     const uint32_t depth = has_rows ? stack_at(view_context_.reader, track, time, 0).depth : 0;
     return view_context_.layout.row_top(placed, std::clamp(depth, 1U, placed.rows) - 1) -
            view_context_.scroll_of(placed) + view_context_.layout.metrics.row / 2.0;
@@ -151,12 +171,18 @@ Arrows make_arrows(const ViewContext& view_context, const std::optional<Timeline
       links.push_back(std::move(link));
   }
   if (links.empty() && path.empty()) return {};
-  ArrowBuilder fletcher(view_context);
+  ArrowBuilder builder(view_context);
   const bool is_on_row = call && view_context.snapshot.tracks[call->track]->kind == TrackKind::lock_user;
   for (size_t index = 0; index < links.size(); ++index)
-    fletcher.add(links[index], index >= faint, index < faint || is_on_row);
-  for (const PathStep& step : path) fletcher.add(step);
-  return std::move(fletcher.arrows);
+    builder.add(links[index], index >= faint, index < faint || is_on_row);
+  for (const PathStep& step : path) builder.add(step);
+  return std::move(builder.arrows);
+}
+
+std::vector<SwitchLine> switches_in(const ViewContext& view_context, const TimelineItem& item, const Box& box) {
+  const PlacedTrack* placed = item.zone && !view_context.shows_switches ? track_drawing(view_context, item) : nullptr;
+  if (placed == nullptr || placed->id.kind != DisplayKind::zones || placed->role == ThreadRole::none) return {};
+  return switch_lines(ScheduleColumns(view_context, *placed), box.left + 1, box.right - 1, box.top, box.bottom);
 }
 
 std::optional<Call> call_of(const Snapshot& snapshot, const Dictionary& dictionary,

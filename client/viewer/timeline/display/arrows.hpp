@@ -22,10 +22,14 @@ struct Arrows {
 
   std::vector<Arrow> all;
   std::vector<Box> path;
+  std::vector<SwitchLine> switches;  // within the selection
 };
 
 Arrows make_arrows(const ViewContext& view_context, const std::optional<TimelineItem>& selection,
                    std::span<const PathStep> path);
+
+/// The context switches within a selected zone, which is drawn in `box`.
+std::vector<SwitchLine> switches_in(const ViewContext& view_context, const TimelineItem& item, const Box& box);
 
 /// The zone, sampled function or state of a schedule that the item is, if any. An interval of a core stands for the
 /// running state of its thread.

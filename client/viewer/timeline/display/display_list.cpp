@@ -8,13 +8,14 @@
 #include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/viewer/timeline/display/ruler.hpp"
+#include "client/viewer/timeline/display/shared_chart.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
 
 namespace kymo::viewer {
 namespace {
 
 std::string tag_of(const Snapshot& snapshot, const Dictionary& dictionary, const PlacedTrack& placed) {
-  if (placed.id.kind != DisplayKind::zones || placed.is_member) return {};
+  if (placed.id.kind != DisplayKind::zones || placed.is_member || placed.role == ThreadRole::part) return placed.tag;
   const Track& track = *snapshot.tracks[placed.id.track_index()];
   switch (track.kind) {
     case TrackKind::zones: return track.parent != kNoTrack ? "overlaps" : "";
@@ -30,19 +31,21 @@ std::string subtitle_of(const Snapshot& snapshot, const PlacedTrack& placed, uin
   if (placed.id.kind == DisplayKind::frames) {
     return count_of(snapshot.series[placed.id.series_index()]->frames, "frame");
   }
-  if (placed.id.kind != DisplayKind::zones) return {};
+  if (placed.id.kind != DisplayKind::zones) return tag;
   const Track& track = *snapshot.tracks[placed.id.track_index()];
   if (migrations != 0) return count_of(migrations, "migration");
   if (placed.members != 0 && placed.is_folded && (track.traits().has_overlap_rows))
     return fmt::format("{} of {} rows", kFoldedRows, format_count(placed.members + 1));
   if (is_in_group(snapshot, placed.id) || !tag.empty()) return tag;
-  if (track.depth > placed.rows && !placed.collapsed)
-    return fmt::format("{} of {} levels", placed.rows, format_count(track.depth));
+  if (const uint32_t levels = placed.levels.depth == kMaxDrawnDepth ? track.depth : placed.levels.depth;
+      placed.form == Form::rows && levels > placed.levels.root + placed.rows)
+    return fmt::format("{} of {} levels", placed.rows, format_count(levels - placed.levels.root));
   if (track.kind == TrackKind::samples) return count_of(track.samples, "sample");
   return track.system_id < kFirstMadeUpId ? fmt::format("tid {}", track.system_id) : "";
 }
 
 std::string short_title_of(const Snapshot& snapshot, const PlacedTrack& placed) {
+  if (!placed.label.empty()) return placed.label;
   if (placed.id.kind == DisplayKind::chart && snapshot.series[placed.id.series_index()]->core != kNoCore)
     return fmt::format("core {}", snapshot.series[placed.id.series_index()]->core);
   if (placed.id.kind == DisplayKind::zones && snapshot.tracks[placed.id.track_index()]->kind == TrackKind::samples &&
@@ -71,33 +74,40 @@ TrackHeader header_of(const ViewContext& view_context, const PlacedTrack& placed
   const bool is_line =
       placed.id.kind == DisplayKind::function && view_context.functions->at(placed.id.function_name())->is_of_line();
   const std::string tag = is_line ? "line" : tag_of(snapshot, view_context.reader.dictionary(), placed);
+  const bool is_last = &placed == &view_context.layout.tracks.back();
   return {placed.id,
           placed.top - view_context.scroll,
           placed.height,
-          one_line(track_title(snapshot, view_context.reader.dictionary(), placed.id)),
+          one_line(placed.title.empty() ? placed.key.name : placed.title),
           subtitle_of(snapshot, placed, migrations, tag),
           placed.can_collapse,
-          placed.members != 0 ? placed.is_folded : placed.collapsed,
+          placed.is_folded || placed.form == Form::heat,
           placed.key,
           one_line(is_line ? placed.key.name.substr(placed.key.name.rfind('/') + 1) : short_title_of(snapshot, placed)),
-          migrations != 0 ? format_count(migrations) : "",
+          migrations != 0 && placed.role != ThreadRole::part ? format_count(migrations) : "",
           tag,
-          placed.is_member};
+          placed.is_member || (!placed.label.empty() && placed.role != ThreadRole::thread),
+          placed.indent,
+          placed.padding,
+          placed.id.traits().is_header || placed.id.kind == DisplayKind::pool ||
+              (placed.id.kind == DisplayKind::counter_group && !placed.is_folded),
+          !is_last && std::next(&placed)->role == ThreadRole::part,
+          !placed.title.empty()};
 }
 
-void add_thread(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
+void add_thread(const ViewContext& view_context, const PlacedTrack& placed, TaskMatches& task_matches,
+                DisplayList& list) {
   const ScheduleColumns columns(view_context, placed);
+  const bool has_schedule = placed.role != ThreadRole::part;
   add_unknown_time(view_context, placed, columns, list);
-  if (!placed.collapsed) {
-    add_states(view_context, placed, columns, list);
-    add_zones(view_context, placed, columns, list);
-  } else if (view_context.xray && columns.schedule != nullptr) {
-    add_thread_cores(view_context, placed, columns, list);
+  if (placed.form == Form::heat) {
+    view_context.xray&& columns.schedule != nullptr ? add_thread_cores(view_context, placed, columns, list)
+                                                    : add_heat(view_context, placed, list);
   } else {
-    add_heat(view_context, placed, list);
+    if (has_schedule) add_states(view_context, placed, columns, list);
+    (placed.form == Form::compact ? add_compact_zones : add_zones)(view_context, placed, columns, task_matches, list);
   }
-  if (!view_context.snapshot.tracks[placed.id.track_index()]->is_of_handlers &&
-      !is_in_group(view_context.snapshot, placed.id))
+  if (!view_context.snapshot.tracks[placed.id.track_index()]->is_of_handlers && placed.role != ThreadRole::none)
     add_switches(view_context, placed, columns, list);
   add_notes(view_context, placed, list);
 }
@@ -107,6 +117,7 @@ DisplayList list_of(const ViewContext& view_context, std::span<const PlacedTrack
                    .bottom = view_context.height,
                    .shows_matches = view_context.search != nullptr,
                    .shows_cores = view_context.xray};
+  TaskMatches task_matches(view_context);
   for (const PlacedTrack& placed : tracks) {
     list.headers.push_back(header_of(view_context, placed));
     switch (placed.id.kind) {
@@ -122,8 +133,11 @@ DisplayList list_of(const ViewContext& view_context, std::span<const PlacedTrack
       case DisplayKind::chart_family:
       case DisplayKind::counter: add_counter(view_context, placed, list); break;
       case DisplayKind::function: add_function(view_context, placed, list); break;
+      case DisplayKind::pool: add_pool(view_context, placed, list); break;
+      case DisplayKind::counter_group: add_shared_chart(view_context, placed, list); break;
+      case DisplayKind::lock_waits: add_lock_waits(view_context, placed, list); break;
       case DisplayKind::group:
-      case DisplayKind::zones: add_thread(view_context, placed, list); break;
+      case DisplayKind::zones: add_thread(view_context, placed, task_matches, list); break;
     }
   }
   return list;

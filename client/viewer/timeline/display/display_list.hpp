@@ -49,7 +49,9 @@ struct Strip {
   int32_t top = 0;
   int32_t height = 0;
   StripKind kind = StripKind::zones;
-  uint32_t color = 0;  // of a chart or bars; of heat or notes, 0 for their usual ones
+  /// Of a chart or bars; of heat or notes, 0 for their usual ones. A chart whose colour has an opacity in its top byte
+  /// is not filled below its line.
+  uint32_t color = 0;
 };
 
 enum class TextColor : uint8_t { on_light, on_dark, normal, muted, scale };
@@ -63,6 +65,26 @@ struct Text {
   std::string text;
   std::optional<NameId> name;  // of the zone that it labels
   bool is_match = false;
+};
+
+/// A vertical line through zones. The painter leaves gaps in it for labels.
+struct SwitchLine {
+  int x = 0;
+  int top = 0;
+  int bottom = 0;
+  uint32_t color = 0;
+};
+
+/// The names of a shared chart's lines.
+struct ChartLegend {
+  struct Item {
+    uint32_t color = 0;
+    std::string text;
+    std::optional<TrackId> counter;  // whose value at the caret goes beside the text
+  };
+
+  int top = 0;
+  std::vector<Item> items;
 };
 
 struct Tick {
@@ -82,7 +104,12 @@ struct TrackHeader {
   std::string short_title;  // for where the whole one does not fit
   std::string migrations;   // the count in X-Ray, shown if the subtitle does not fit
   std::string tag;          // the kind of group, shown if the subtitle does not fit
-  bool is_member = false;
+  bool is_member = false;   // its short title says all that its group does not
+  uint32_t indent = 0;
+  int padding = 0;
+  bool is_heading = false;    // it only heads other tracks
+  bool is_continued = false;  // the next track is of the same thread
+  bool names_process = false;
 };
 
 struct DisplayList {
@@ -97,6 +124,8 @@ struct DisplayList {
   std::vector<Text> texts;
   std::vector<Tick> ticks;
   std::vector<TrackHeader> headers;
+  std::vector<SwitchLine> lines;
+  std::vector<ChartLegend> chart_legends;
   std::vector<int> budget_lines;
   std::vector<int> legends;  // the tops of the lines that explain function rows
 

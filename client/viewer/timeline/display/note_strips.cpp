@@ -49,13 +49,14 @@ std::vector<bool> note_columns(const ViewContext& view_context, const PlacedTrac
 }
 
 void add_notes(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
-  const int padding = view_context.layout.metrics.padding;
+  // A compact thread's flags stay above its labels.
+  const int padding = view_context.layout.metrics.padding / (placed.form == Form::compact ? 2 : 1);
   for (const auto& [kind, flag] : {std::pair{SeriesKind::gaps, Texel::kGap},
                                    {SeriesKind::overhead, Texel::kOverhead},
                                    {SeriesKind::migrations, Texel::kAlert},
                                    {SeriesKind::problems, Texel::kAlert}}) {
     const bool is_migration = kind == SeriesKind::migrations;
-    if (is_migration && !view_context.xray) continue;
+    if (is_migration && (!view_context.xray || placed.role == ThreadRole::part)) continue;
     const std::vector<bool> covered = note_columns(view_context, placed, kind);
     // Drawing a strip costs its area, so blank strips are left out, and overhead and migrations get only a thin band.
     if (covered.empty()) continue;

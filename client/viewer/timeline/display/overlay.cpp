@@ -3,9 +3,10 @@
 #include <cmath>
 
 #include "client/analysis/reports/summary.hpp"
+#include "client/analysis/scope.hpp"
 #include "client/analysis/units.hpp"
-#include "client/analysis/zones/point_lookup.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
+#include "client/viewer/timeline/display/shared_chart.hpp"
 
 namespace kymo::viewer {
 namespace {
@@ -19,6 +20,26 @@ void share_room(std::vector<Flag>& flags) {
   }
 }
 
+/// A pin on any counter of a shared chart reads them all.
+void add_shared_pins(const ViewContext& view_context, const PlacedTrack& placed, const std::vector<Pin>& pins, int top,
+                     int bottom, Overlay& overlay) {
+  for (size_t index = 0; index < pins.size(); ++index) {
+    const Pin& pin = pins[index];
+    const std::optional<int> x = view_context.view.column_of(pin.time);
+    if (!x || std::ranges::none_of(placed.counters, [&](SeriesIndex each) {
+          const Series& series = *view_context.snapshot.series[each];
+          return pin.process == series.stream && pin.counter == view_context.reader.dictionary().text(series.name);
+        }))
+      continue;
+    Flag flag{index, *x, top, bottom - top};
+    for (const ChartedCounter& counter : charted_counters(view_context, placed))
+      flag.more.emplace_back(counter.color, value_text(view_context, counter.series, pin.time));
+    std::tie(flag.color, flag.text) = flag.more[0];
+    flag.more.erase(flag.more.begin());
+    overlay.pins.push_back(std::move(flag));
+  }
+}
+
 void add_pins(const ViewContext& view_context, std::span<const PlacedTrack> tracks, const std::vector<Pin>& pins,
               Overlay& overlay) {
   const Dictionary& dictionary = view_context.reader.dictionary();
@@ -27,6 +48,9 @@ void add_pins(const ViewContext& view_context, std::span<const PlacedTrack> trac
     const int bottom = placed.top + placed.height - padding - view_context.scroll_of(placed);
     const int top =
         std::max(bottom - placed.height + 2 * padding, placed.is_kept ? 0 : view_context.layout.kept_height);
+    if (const int chart_top = std::max(top, bottom - placed.height + 2 * padding + view_context.layout.metrics.line);
+        is_shared_chart(placed) && chart_top < bottom)
+      add_shared_pins(view_context, placed, pins, chart_top, bottom, overlay);
     if (!placed.id.traits().is_chart || top >= bottom) continue;
     const Series& series = *view_context.snapshot.series[placed.id.series_index()];
     for (size_t index = 0; index < pins.size(); ++index) {
@@ -36,9 +60,8 @@ void add_pins(const ViewContext& view_context, std::span<const PlacedTrack> trac
       const bool is_here = pin.counter == dictionary.text(series.name) ||
                            (series.family != 0 && pin.counter == dictionary.text(series.family));
       if (!x || pin.process != series.stream || !is_here) continue;
-      const std::optional<Point> point = point_at(view_context.reader, series, pin.time);
       overlay.pins.push_back({index, *x, top, bottom - top, color_of(dictionary, series),
-                              point ? format_value(*point, dictionary.text(series.unit)) : "no value"});
+                              value_text(view_context, placed.id.series_index(), pin.time)});
     }
   }
 }
@@ -48,7 +71,8 @@ void add_endings(const ViewContext& view_context, std::span<const PlacedTrack> t
   constexpr uint32_t kOtherColor = 0x8b949e;
   for (const PlacedTrack& placed : tracks) {
     if (placed.id.kind != DisplayKind::zones) continue;
-    const Track& track = *view_context.snapshot.tracks[placed.id.track_index()];
+    const Track& own = *view_context.snapshot.tracks[placed.id.track_index()];
+    const Track& track = own.kind == TrackKind::carrier ? subject_of(view_context.snapshot, own) : own;
     if (!track.traits().is_thread || !track.traits().has_call_stacks) continue;
     // A process that has only samples has its death in a last stream of its own.
     const std::vector<Stream>& streams = view_context.snapshot.streams;

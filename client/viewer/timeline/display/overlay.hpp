@@ -13,7 +13,8 @@ struct Flag {
   int height = 0;
   uint32_t color = 0;
   std::string text;
-  int room = INT32_MAX;  // up to the next flag on its line
+  int room = INT32_MAX;                                // up to the next flag on its line
+  std::vector<std::pair<uint32_t, std::string>> more;  // of a pin on a shared chart: the other colours and values
 };
 
 struct Overlay {

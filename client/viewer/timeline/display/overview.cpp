@@ -2,7 +2,9 @@
 
 #include <bit>
 
+#include "client/analysis/reports/summary.hpp"
 #include "client/analysis/scope.hpp"
+#include "client/analysis/zones/frame_report.hpp"
 #include "client/viewer/timeline/display/columns.hpp"
 #include "client/viewer/timeline/display/ruler.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
@@ -13,18 +15,14 @@ namespace {
 constexpr uint32_t kDepthColor = 0x8a94a6;
 
 /// The tracks whose stack depth is drawn, with the most zones first.
-std::vector<const PlacedTrack*> thread_tracks(const ViewContext& view_context) {
-  std::vector<const PlacedTrack*> tracks;
-  const NameId event = usual_event(view_context.snapshot);
-  for (const PlacedTrack& placed : view_context.layout.tracks) {
-    const Track* track =
-        placed.id.kind == DisplayKind::zones ? view_context.snapshot.tracks[placed.id.track_index()].get() : nullptr;
-    if (track != nullptr && (track->traits().has_call_stacks) && track->event == event) tracks.push_back(&placed);
+std::vector<TrackIndex> thread_tracks(const Snapshot& snapshot) {
+  std::vector<TrackIndex> tracks;
+  const NameId event = usual_event(snapshot);
+  for (const TrackIndex index : snapshot.tracks.indices()) {
+    const Track& track = *snapshot.tracks[index];
+    if (track.traits().has_call_stacks && track.event == event && !is_foreign(snapshot, track)) tracks.push_back(index);
   }
-  std::stable_sort(tracks.begin(), tracks.end(), [&](const PlacedTrack* left, const PlacedTrack* right) {
-    return view_context.snapshot.tracks[left->id.track_index()]->zones >
-           view_context.snapshot.tracks[right->id.track_index()]->zones;
-  });
+  std::ranges::stable_sort(tracks, std::greater(), [&](TrackIndex index) { return snapshot.tracks[index]->zones; });
   return tracks;
 }
 
@@ -43,13 +41,13 @@ void add_thread(const ViewContext& view_context, const Track& track, int left, s
 }
 
 /// In each column, the mean depth of the thread that was deepest.
-void add_depth(const ViewContext& view_context, const std::vector<const PlacedTrack*>& tracks, const Strip& strip,
+void add_depth(const ViewContext& view_context, const std::vector<TrackIndex>& tracks, const Strip& strip,
                DisplayList& list) {
   const auto width = static_cast<size_t>(list.width);
   std::vector<float> depths(width);
   size_t columns_left = Overview::kMostThreads * width;
-  for (const PlacedTrack* placed : tracks) {
-    const Track& track = *view_context.snapshot.tracks[placed->id.track_index()];
+  for (const TrackIndex index : tracks) {
+    const Track& track = *view_context.snapshot.tracks[index];
     if (track.roots.empty()) continue;
     const int left = view_context.view.column_of(track.roots.front().begin).value_or(0);
     const int right = view_context.view.column_of(track.roots.back().end).value_or(list.width - 1) + 1;
@@ -78,19 +76,27 @@ Overview make_overview(const ViewContext& view_context) {
       view_context.view, {.width = view_context.view.width(), .bottom = height}, std::nullopt, height, height};
   if (height != view_context.height)
     overview.ticks = make_ticks(view_context.view, view_context.snapshot.begin, 5 * line);
-  if (const PlacedTrack* placed = view_context.layout.first_of(DisplayKind::frames)) {
-    overview.frames = placed->id.series_index();
+  const Snapshot& snapshot = view_context.snapshot;
+  if (const std::vector<SeriesIndex> all_frames = frame_series(snapshot); !all_frames.empty()) {
+    overview.frames = all_frames[0];
     overview.frames_top = height / 2;
-    add_frames(view_context, {placed->id, overview.frames_top - padding / 2, height - overview.frames_top + padding},
+    add_frames(view_context,
+               {{{DisplayKind::frames, all_frames[0]}},
+                overview.frames_top - padding / 2,
+                height - overview.frames_top + padding,
+                padding},
                overview.list);
     overview.list.texts.clear();
   }
-  const std::vector<const PlacedTrack*> tracks = thread_tracks(view_context);
+  const std::vector<TrackIndex> tracks = thread_tracks(snapshot);
   add_depth(view_context, tracks, {padding, overview.frames_top - padding * 3 / 2, StripKind::bars, kDepthColor},
             overview.list);
-  PlacedTrack notes{.height = overview.frames_top};
-  for (const PlacedTrack* placed : std::span(tracks).first(std::min(tracks.size(), Overview::kMostThreads)))
-    notes.notes.insert(notes.notes.end(), placed->notes.begin(), placed->notes.end());
+  PlacedTrack notes{{}, 0, overview.frames_top};
+  const std::span<const TrackIndex> busiest = std::span(tracks).first(std::min(tracks.size(), Overview::kMostThreads));
+  for (const SeriesIndex index : snapshot.series.indices()) {
+    const Series& series = *snapshot.series[index];
+    if (belongs_to_thread(series.kind) && std::ranges::count(busiest, series.track) != 0) notes.notes.push_back(index);
+  }
   add_notes(view_context, notes, overview.list);
   return overview;
 }

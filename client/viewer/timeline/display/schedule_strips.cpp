@@ -35,21 +35,17 @@ void name_runs(const ViewContext& view_context, std::span<const ZoneColumn> cell
   }
 }
 
-/// Adds a vertical line at each marked column. Where many lines would hide the zones, they are only short ticks.
-void add_lines(const ViewContext& view_context, const PlacedTrack& placed, const std::vector<bool>& has_line,
-               uint32_t color, DisplayList& list) {
-  constexpr int kLeastSpacing = 14;
-  const auto count = static_cast<int>(std::count(has_line.begin(), has_line.end(), true));
-  if (count == 0) return;
-  const int padding = view_context.layout.metrics.padding;
-  // Most of a track of samples is empty, since it is as deep as its deepest stack.
-  const bool is_sampled = view_context.snapshot.tracks[placed.id.track_index()]->kind == TrackKind::samples;
-  const int height = count * kLeastSpacing > list.width ? padding / 2
-                     : is_sampled                       ? view_context.layout.metrics.row
-                                                        : placed.height - 2 * padding;
-  const std::span<Texel> texels =
-      list.add_strip({placed.top + padding - view_context.scroll, height, StripKind::notes, color});
-  for (size_t column = 0; column < texels.size(); ++column) texels[column].first = has_line[column] ? height : 0;
+/// Closer lines would hide the zones.
+constexpr int kLeastLineSpacing = 14;
+
+std::vector<SwitchLine> lines_at(const std::function<bool(int)>& has_line, int left, int right, int top, int bottom,
+                                 uint32_t color) {
+  std::vector<SwitchLine> lines;
+  for (int column = left; column < right; ++column) {
+    if (has_line(column)) lines.push_back({column, top, bottom, color});
+  }
+  if (static_cast<int>(lines.size()) * kLeastLineSpacing > right - left) lines.clear();
+  return lines;
 }
 
 std::string legend_remark(const Snapshot& snapshot) {
@@ -71,8 +67,13 @@ std::string legend_remark(const Snapshot& snapshot) {
 
 }  // namespace
 
+TrackIndex schedule_of(const Snapshot& snapshot, const Track& track) {
+  return (track.kind == TrackKind::carrier ? subject_of(snapshot, track) : track).schedule;
+}
+
 ScheduleColumns::ScheduleColumns(const ViewContext& view_context, const PlacedTrack& placed) {
-  const TrackIndex track_index = view_context.snapshot.tracks[placed.id.track_index()]->schedule;
+  const TrackIndex track_index =
+      schedule_of(view_context.snapshot, *view_context.snapshot.tracks[placed.id.track_index()]);
   if (track_index == kNoTrack) return;
   schedule = view_context.snapshot.tracks[track_index].get();
   const uint64_t misses = view_context.reader.misses();
@@ -100,18 +101,25 @@ void add_states(const ViewContext& view_context, const PlacedTrack& placed, cons
                 DisplayList& list) {
   if (columns.schedule == nullptr || (columns.schedule->precision != Precision::exact && !list.shows_cores)) return;
   const Dictionary& dictionary = view_context.reader.dictionary();
-  const int padding = view_context.layout.metrics.padding;
-  const std::span<Texel> texels =
-      list.add_strip({placed.top + 1 - view_context.scroll, padding - 2, StripKind::zones, 0});
+  const bool is_thin = placed.padding < view_context.layout.metrics.padding;
+  const std::vector<ZoneColumn> locks =
+      placed.locks.empty() || list.shows_cores ? std::vector<ZoneColumn>() : lock_columns(view_context, placed.locks);
+  const auto waits_for_lock = [&](size_t column) {
+    return !locks.empty() && locks[column].busy >= 0.5F && urgency_of_lock_zone(dictionary, locks[column].label) == 2;
+  };
+  const std::span<Texel> texels = list.add_strip(
+      {placed.top + (is_thin ? 0 : 1) - view_context.scroll, placed.padding - (is_thin ? 0 : 2), StripKind::zones, 0});
   for (size_t column = 0; column < texels.size(); ++column) {
     const ZoneColumn& core = columns.cores[column];
-    if (const RunState state = dictionary.state_of(columns.states[column].label);
-        is_runnable(state) && !list.shows_cores) {
+    if (waits_for_lock(column)) {
+      texels[column] = {with_busy(kActiveColor, 1), kPlain};
+    } else if (const RunState state = dictionary.state_of(columns.states[column].label);
+               is_runnable(state) && !list.shows_cores) {
       texels[column] = {with_busy(state == RunState::woken ? kWokenColor : kPreemptedColor, 1), kPlain};
     } else if (core.label != kNoLabel) {
       texels[column] = {
           with_busy(list.shows_cores ? color_of_core(core_of(dictionary, core.label)) : kRunningColor, core.busy),
-          kPlain};
+          kPlain | edges_of(core)};
     }
   }
 }
@@ -119,7 +127,9 @@ void add_states(const ViewContext& view_context, const PlacedTrack& placed, cons
 void add_unknown_time(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
                       DisplayList& list) {
   constexpr float kLeastUnknownShare = 0.25F;  // of a column
-  const TrackIndex track_index = placed.id.track_index();
+  const Track& track = *view_context.snapshot.tracks[placed.id.track_index()];
+  const bool has_subject = track.kind == TrackKind::carrier && track.subject != kNoTrack;
+  const TrackIndex track_index = has_subject ? track.subject : placed.id.track_index();
   if (!columns.is_loaded || !expects_states(view_context.snapshot, *view_context.snapshot.tracks[track_index])) return;
   const ThreadLife& life = life_of(view_context.snapshot, track_index);
   const double begin = view_context.view.x_of(life.begin);
@@ -151,16 +161,32 @@ void add_thread_cores(const ViewContext& view_context, const PlacedTrack& placed
             [&](LabelId label) { return fmt::format("core {}", core_of(dictionary, label)); });
 }
 
+std::vector<SwitchLine> switch_lines(const ScheduleColumns& columns, int left, int right, int top, int bottom) {
+  if (!columns.has_states()) return {};
+  return lines_at([&](int column) { return edges_of(columns.cores[column]) != 0; }, std::max(left, 0),
+                  std::min(right, static_cast<int>(columns.cores.size())), top, bottom, kSwitchColor);
+}
+
 void add_switches(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
                   DisplayList& list) {
-  if (columns.schedule != nullptr && columns.schedule->precision == Precision::exact && view_context.shows_switches &&
-      !placed.collapsed) {
-    std::vector<bool> has_line(columns.cores.size());
-    for (size_t column = 0; column < has_line.size(); ++column) has_line[column] = edges_of(columns.cores[column]) != 0;
-    add_lines(view_context, placed, has_line, kSwitchColor, list);
+  const int band_top = placed.top - view_context.scroll;
+  const int top = band_top + placed.padding;
+  const int bottom = band_top + placed.height - placed.padding;
+  if (view_context.shows_switches && placed.form != Form::heat)
+    std::ranges::move(switch_lines(columns, 0, list.width, top, bottom), std::back_inserter(list.lines));
+
+  const std::vector<bool> interrupts = note_columns(view_context, placed, SeriesKind::interrupts);
+  if (interrupts.empty()) return;
+  if (view_context.shows_switches) {
+    std::ranges::move(
+        lines_at([&](int column) { return interrupts[column]; }, 0, list.width, top, bottom, kInterruptColor),
+        std::back_inserter(list.lines));
   }
-  if (view_context.shows_switches)
-    add_lines(view_context, placed, note_columns(view_context, placed, SeriesKind::interrupts), kInterruptColor, list);
+  if (placed.role == ThreadRole::part) return;
+  // The ticks leave the lower half of the band to the thread's state.
+  const int height = std::max(placed.padding / 2, 1);
+  const std::span<Texel> texels = list.add_strip({band_top, height, StripKind::notes, kInterruptColor});
+  for (size_t column = 0; column < texels.size(); ++column) texels[column].first = interrupts[column] ? height : 0;
 }
 
 void add_core(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {

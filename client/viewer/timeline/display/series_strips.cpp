@@ -20,7 +20,7 @@ uint32_t bits_of(double share) {
 }
 
 Strip strip_of(const ViewContext& view_context, const PlacedTrack& placed, StripKind kind, uint32_t color = 0) {
-  const int padding = view_context.layout.metrics.padding;
+  const int padding = std::max(placed.padding, view_context.layout.metrics.thin_strip);
   return {placed.top + padding - view_context.scroll, placed.height - 2 * padding, kind, color};
 }
 
@@ -39,30 +39,6 @@ void hold_values(std::vector<PointBucket>& cells, double value, int end) {
     }
     if (cell.count != 0) value = cell.last;
   }
-}
-
-/// The counter as it was set, or as if it were set to each bin's mean at the bin's start.
-std::vector<PointBucket> counter_columns(const ViewContext& view_context, const Series& series) {
-  const TimeView& view = view_context.view;
-  const Nanos end = view_context.snapshot.streams[series.stream].end;
-  std::vector<PointBucket> cells(static_cast<size_t>(view.width()));
-  double before = NAN;
-  if (view_context.bin == 0) {
-    cells = point_columns(view_context.reader, series, view);
-    if (const std::optional<Point> point = point_at(view_context.reader, series, view.time_before()))
-      before = point->value();
-  } else {
-    const Bins bins(view, view_context.snapshot.begin, view_context.bin);
-    const std::vector<double> means = bins.means(view_context.reader, series, end);
-    for (size_t index = 0; index < means.size(); ++index) {
-      const Nanos start = std::max(bins.start_of(index), series.total.first_time);
-      const int column = column_of(view, start);
-      if (column < 0) before = means[index];
-      if (column >= 0 && column < view.width()) cells[column].add(start, means[index]);
-    }
-  }
-  hold_values(cells, before, column_of(view, end) + 1);
-  return cells;
 }
 
 void label_frames(const ViewContext& view_context, const Series& series, const std::vector<PointBucket>& cells,
@@ -87,6 +63,29 @@ void label_frames(const ViewContext& view_context, const Series& series, const s
 }
 
 }  // namespace
+
+std::vector<PointBucket> counter_columns(const ViewContext& view_context, const Series& series) {
+  const TimeView& view = view_context.view;
+  const Nanos end = view_context.snapshot.streams[series.stream].end;
+  std::vector<PointBucket> cells(static_cast<size_t>(view.width()));
+  double before = NAN;
+  if (view_context.bin == 0) {
+    cells = point_columns(view_context.reader, series, view);
+    if (const std::optional<Point> point = point_at(view_context.reader, series, view.time_before()))
+      before = point->value();
+  } else {
+    const Bins bins(view, view_context.snapshot.begin, view_context.bin);
+    const std::vector<double> means = bins.means(view_context.reader, series, end);
+    for (size_t index = 0; index < means.size(); ++index) {
+      const Nanos start = std::max(bins.start_of(index), series.total.first_time);
+      const int column = column_of(view, start);
+      if (column < 0) before = means[index];
+      if (column >= 0 && column < view.width()) cells[column].add(start, means[index]);
+    }
+  }
+  hold_values(cells, before, column_of(view, end) + 1);
+  return cells;
+}
 
 void add_counter(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
   const Series& series = *view_context.snapshot.series[placed.id.series_index()];
@@ -114,7 +113,7 @@ void add_counter(const ViewContext& view_context, const PlacedTrack& placed, Dis
     const bool has_value = cell.min <= cell.max;
     texels[column] = {bits_of(has_value ? share(cell.min) : -1), bits_of(has_value ? share(cell.max) : -1)};
   }
-  if (is_digital || (placed.collapsed && placed.id.kind != DisplayKind::chart_family)) return;
+  if (is_digital || (placed.is_folded && placed.id.kind != DisplayKind::chart_family)) return;
   const Metrics& metrics = view_context.layout.metrics;
   const std::string& unit = dictionary.text(series.unit);
   if (high > low)

@@ -1,7 +1,8 @@
-// The strips that are made from zones: a track's rows, the heat strip of a collapsed track, and a function's row.
+// The strips that are made from zones: a track's rows, a compact thread, and a thread's waits for locks.
 #include <bit>
 
-#include "client/viewer/timeline/display/bins.hpp"
+#include "client/analysis/scope.hpp"
+#include "client/viewer/timeline/display/level_cells.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
 #include "client/viewer/timeline/display/scan_columns.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
@@ -35,41 +36,58 @@ void color_by_core(const Dictionary& dictionary, const ScheduleColumns& columns,
   }
 }
 
-/// A task's zones are lighter where it was suspended, and those outside the context are grey.
-void fade(const ViewContext& view_context, const ScheduleColumns& columns, bool is_task, std::span<Texel> texels) {
-  constexpr uint32_t kSuspendedBusy = 150;
+/// A zone is dimmed where its thread or task was off the core, and grey outside the context.
+void fade(const ViewContext& view_context, const ScheduleColumns& columns, std::span<const ZoneColumn> cells, bool dims,
+          std::span<Texel> texels) {
+  constexpr uint32_t kDimmedBusy = 150;
   const std::optional<uint32_t> wanted = view_context.layout.core;
   const double end = view_context.view.x_of(view_context.layout.context_end);
+  Texel plain;
+  Texel dimmed;
   for (size_t column = 0; column < texels.size(); ++column) {
     Texel& texel = texels[column];
     if ((texel.second & Texel::kFilled) == 0) continue;
-    const std::optional<uint32_t> core = columns.core_at(view_context.reader.dictionary(), column);
-    if (wanted && (core != wanted || static_cast<double>(column) >= end)) {
+    if (wanted &&
+        (columns.core_at(view_context.reader.dictionary(), column) != wanted || static_cast<double>(column) >= end)) {
       texel = {kDormantColor, texel.second | Texel::kOwnColor};
-    } else if (is_task && !core) {
-      const uint32_t own = texel.first & 0xffffffU;
-      const uint32_t color = (texel.second & Texel::kOwnColor) != 0 ? own : palette()[own];
-      texel = {mix(color, 0xffffff, 0.62F) | std::min(texel.first >> 24U, kSuspendedBusy) << 24U,
-               texel.second | Texel::kOwnColor};
+    } else if (dims && columns.is_off_core(column, cells[column].busy)) {
+      const Texel own{texel.first & 0xffffffU, texel.second & (Texel::kOwnColor | Texel::kFilled)};
+      if (own.first != plain.first || own.second != plain.second) {
+        plain = own;
+        dimmed.first =
+            mix((own.second & Texel::kOwnColor) != 0 ? own.first : palette()[own.first], kNoCoreColor, 0.62F);
+      }
+      texel = {dimmed.first | std::min(texel.first >> 24U, kDimmedBusy) << 24U, texel.second | Texel::kOwnColor};
     }
   }
 }
 
-/// Flags the columns that match. In a search by name alone, a column's main zone is flagged at once, before the scan
-/// reaches it.
-void flag_matches(const ZoneSearch& search, const Track& track, std::span<const uint8_t> matches,
-                  std::span<Texel> texels) {
-  const bool goes_by_name = search.query().goes_by_name() && search.wants_track(track);
-  for (size_t column = 0; column < texels.size(); ++column) {
-    uint32_t& flags = texels[column].second;
-    if ((flags & Texel::kFilled) == 0) continue;
-    if (matches[column] != 0 || (goes_by_name && search.wants_name(flags & Texel::kNameBits))) flags |= Texel::kMatch;
+/// The cells of a track's levels from `first_depth` up to `end_depth`. In a search by name alone, a column's main zone
+/// matches at once, before the scan reaches it.
+LevelCells level_cells(const ViewContext& view_context, TrackIndex track_index, uint32_t first_depth,
+                       uint32_t end_depth, TaskMatches& task_matches) {
+  const NodeScan::TrackPointer& track = view_context.snapshot.tracks[track_index];
+  LevelCells result{static_cast<size_t>(view_context.view.width()),
+                    zone_columns(view_context.reader, *track, view_context.view, first_depth, end_depth)};
+  const ZoneSearch* search = view_context.search;
+  if (search == nullptr) return result;
+  const bool has_copies = track->kind == TrackKind::carrier;
+  const bool goes_by_name = search->query().goes_by_name() && search->wants_track(*track);
+  result.matches =
+      has_copies ? task_matches.between(first_depth, end_depth)
+                 : match_columns(view_context.reader, *search, track, view_context.view, first_depth, end_depth, false);
+  for (size_t at = 0; (has_copies || goes_by_name) && at < result.cells.size(); ++at) {
+    const LabelId label = result.cells[at].label;
+    const bool has_name = label != kNoLabel && search->wants_name(view_context.reader.dictionary().label(label).name);
+    const bool matches = result.matches[at] != 0;
+    result.matches[at] = (has_copies ? matches && has_name : matches || has_name) ? 1 : 0;
   }
+  return result;
 }
 
 /// Finds the runs of columns that are all one zone: it names the wide ones, and marks those that stop without an end.
 void read_runs(const ViewContext& view_context, std::span<const ZoneColumn> cells, std::span<Texel> texels, int top,
-               std::vector<Text>& texts) {
+               int height, std::vector<Text>& texts) {
   const Metrics& metrics = view_context.layout.metrics;
   const Dictionary& dictionary = view_context.reader.dictionary();
   const auto width = static_cast<int>(cells.size());
@@ -84,20 +102,65 @@ void read_runs(const ViewContext& view_context, std::span<const ZoneColumn> cell
       for (int column = std::max(left, right - metrics.line); column < right; ++column)
         texels[column].second |= Texel::kAlert;
     }
-    if (right - left < metrics.least_label || 4 * metrics.row < 3 * metrics.line) continue;
+    if (right - left < metrics.least_label || height < metrics.thin_row) continue;
     const LabelId label = cells[(left + right) / 2].label;
     const NameId name = dictionary.label(label).name;
     texts.push_back(
-        {left + metrics.padding * 2 / 3, right - metrics.padding / 2, top + (metrics.row - metrics.line) / 2,
+        {left + metrics.padding * 2 / 3, right - metrics.padding / 2, top - (metrics.line - height) / 2,
          !view_context.xray && is_dark(color_of(dictionary, label)) ? TextColor::on_dark : TextColor::on_light,
          one_line(dictionary.text(name)), name, (texels[(left + right) / 2].second & Texel::kMatch) != 0});
   }
 }
 
+/// Adds one level of `source` as a strip. `track` is what the cells are of.
+void add_zone_strip(const ViewContext& view_context, const Track& track, const ScheduleColumns& columns,
+                    const LevelCells& source, size_t level, int top, int height, DisplayList& list) {
+  const Dictionary& dictionary = view_context.reader.dictionary();
+  const size_t start = level * source.width;
+  const auto cells = std::span(source.cells).subspan(start, source.width);
+  if (std::ranges::all_of(cells, [](const ZoneColumn& cell) { return cell.label == kNoLabel; })) return;
+  const std::span<Texel> texels = list.add_strip({top, height, StripKind::zones, 0});
+  fill_texels(dictionary, cells, texels);
+  if (track.traits().has_call_stacks || track.kind == TrackKind::carrier) {
+    // Sampled stacks say themselves where they wait.
+    const bool dims = !view_context.xray && track.kind != TrackKind::samples && columns.has_states();
+    if (view_context.xray) color_by_core(dictionary, columns, texels);
+    if (dims || view_context.layout.core) fade(view_context, columns, cells, dims, texels);
+  }
+  for (size_t column = 0; !source.matches.empty() && column < texels.size(); ++column) {
+    if (source.matches[start + column] != 0 && cells[column].label != kNoLabel) texels[column].second |= Texel::kMatch;
+  }
+  read_runs(view_context, cells, texels, top, height, list.texts);
+  // A variable's last value has no end, but is not marked as unfinished.
+  if (track.traits().has_values) {
+    for (Texel& texel : texels) texel.second &= ~Texel::kAlert;
+  }
+}
+
 }  // namespace
 
+std::vector<uint8_t> TaskMatches::between(uint32_t first_depth, uint32_t end_depth) {
+  constexpr size_t kMostTracks = 500;
+  const auto width = static_cast<size_t>(view_context_.view.width());
+  if (!rows_) {
+    rows_.emplace();
+    size_t count = 0;
+    for (const auto& track : view_context_.snapshot.tracks) {
+      if (track->kind != TrackKind::task || ++count > kMostTracks) continue;
+      const std::vector<uint8_t> own =
+          match_columns(view_context_.reader, *view_context_.search, track, view_context_.view, 0,
+                        std::min(track->depth, kMaxDrawnDepth), false);
+      rows_->resize(std::max(rows_->size(), own.size()));
+      std::ranges::transform(own, *rows_, rows_->begin(), std::bit_or());
+    }
+  }
+  rows_->resize(std::max(rows_->size(), end_depth * width));
+  const auto part = std::span(*rows_).subspan(first_depth * width, (end_depth - first_depth) * width);
+  return {part.begin(), part.end()};
+}
+
 void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
-               DisplayList& list) {
+               TaskMatches& task_matches, DisplayList& list) {
   const int row = view_context.layout.metrics.row;
   const int top = view_context.layout.row_top(placed, 0) - view_context.scroll;
   const auto rows = static_cast<int>(placed.rows);
@@ -105,98 +168,94 @@ void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const
   const int end = std::clamp((view_context.height - top + row - 1) / row, first, rows);
   if (first == end) return;
 
-  const NodeScan::TrackPointer& thread = view_context.snapshot.tracks[placed.id.track_index()];
-  const auto first_depth = static_cast<uint32_t>(first);
-  const auto end_depth = static_cast<uint32_t>(end);
-  const std::vector<ZoneColumn> cells =
-      zone_columns(view_context.reader, *thread, view_context.view, first_depth, end_depth);
-  std::vector<uint8_t> matches;
-  if (view_context.search != nullptr)
-    matches = match_columns(view_context.reader, *view_context.search, thread, view_context.view, first_depth,
-                            end_depth, false);
-  const auto width = static_cast<size_t>(list.width);
-  for (int depth = first; depth < end; ++depth) {
-    const size_t start = static_cast<size_t>(depth - first) * width;
-    const auto row_cells = std::span(cells).subspan(start, width);
-    if (std::all_of(row_cells.begin(), row_cells.end(), [](const ZoneColumn& cell) { return cell.label == kNoLabel; }))
-      continue;
-    const std::span<Texel> texels = list.add_strip({top + depth * row, row - 1, StripKind::zones, 0});
-    fill_texels(view_context.reader.dictionary(), row_cells, texels);
-    const bool runs = thread->traits().has_call_stacks;
-    if (view_context.xray && runs) color_by_core(view_context.reader.dictionary(), columns, texels);
-    if (runs && (view_context.layout.core || thread->kind == TrackKind::task))
-      fade(view_context, columns, thread->kind == TrackKind::task && !view_context.xray, texels);
-    if (view_context.search != nullptr)
-      flag_matches(*view_context.search, *thread, std::span(matches).subspan(start), texels);
-    read_runs(view_context, row_cells, texels, top + depth * row, list.texts);
-    // A variable's last value has no end, but is not marked as unfinished.
-    if (thread->traits().has_values) {
-      for (Texel& texel : texels) texel.second &= ~Texel::kAlert;
+  const Track& track = *view_context.snapshot.tracks[placed.id.track_index()];
+  const uint32_t root = placed.levels.root;
+  const uint32_t first_depth = first == 0 ? 0 : root + static_cast<uint32_t>(first);
+  const LevelCells cells =
+      level_cells(view_context, placed.id.track_index(), first_depth, root + static_cast<uint32_t>(end), task_matches);
+  for (int each = first; each < end; ++each) {
+    if (each == 0 && root != 0) {
+      add_zone_strip(view_context, track, columns, cells.row_at(cells.innermost(root + 1)), 0, top, row - 1, list);
+    } else {
+      add_zone_strip(view_context, track, columns, cells, root + static_cast<uint32_t>(each) - first_depth,
+                     top + each * row, row - 1, list);
     }
   }
 }
 
-void add_heat(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
-  const NodeScan::TrackPointer& thread = view_context.snapshot.tracks[placed.id.track_index()];
-  const TimeView& view = view_context.view;
-  const Track& measured = measure_of(view_context.snapshot, *thread);
-  const uint32_t depth = measured.kind == TrackKind::schedule ? 1 : 0;
-  if (measured.roots.empty()) return;
+void add_compact_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
+                       TaskMatches& task_matches, DisplayList& list) {
+  const Snapshot& snapshot = view_context.snapshot;
+  const auto cells_of = [&](TrackIndex source) {
+    return level_cells(view_context, source, 0, std::max(placed.compact_depth(*snapshot.tracks[source]), 1U),
+                       task_matches);
+  };
+  LevelCells cells = cells_of(placed.sources.back());
+  for (const TrackIndex source : std::span(placed.sources).first(placed.sources.size() - 1))
+    cells.overlay(cells_of(source));
 
-  std::vector<float> shares;
-  if (view_context.bin != 0) {
-    const Bins bins(view, view_context.snapshot.begin, view_context.bin);
-    const std::vector<float> by_bin = bins.busy_shares(view_context.reader, measured, depth);
-    for (int column = 0; column < list.width; ++column)
-      shares.push_back(by_bin[bins.index_of(view.time_at(column + 0.5))]);
-  } else {
-    for (const ZoneColumn& cell : zone_columns(view_context.reader, measured, view, depth, depth + 1))
-      shares.push_back(cell.label != kNoLabel ? cell.busy : -1);
-  }
-  std::vector<uint8_t> matches(shares.size());
-  if (view_context.search != nullptr)
-    matches = match_columns(view_context.reader, *view_context.search, thread, view, 0, kMaxDrawnDepth, true);
-
-  const double first = view.x_of(measured.roots.front().begin) - 1;
-  const double last = view.x_of(measured.roots.back().end);
-  const std::span<Texel> texels = list.add_strip({view_context.layout.row_top(placed, 0) - view_context.scroll,
-                                                  view_context.layout.metrics.line, StripKind::heat, 0});
-  for (int column = 0; column < list.width; ++column) {
-    texels[column] = {
-        std::bit_cast<uint32_t>(std::min(shares[column], 1.0F)),
-        (column > first && column <= last ? Texel::kFilled : 0) | (matches[column] != 0 ? Texel::kMatch : 0)};
-  }
+  const std::vector<uint32_t> innermost = cells.innermost(cells.levels());
+  std::vector<uint32_t> outermost = innermost;
+  std::vector<uint32_t> parents = innermost;
+  for (uint32_t& level : outermost) level = std::min(level, placed.levels.root);
+  for (uint32_t& level : parents) level = std::max(level, 1U) - 1;
+  const Metrics& metrics = view_context.layout.metrics;
+  const Track& track = *snapshot.tracks[placed.id.track_index()];
+  const int top = view_context.layout.row_top(placed, 0) - view_context.scroll;
+  const int thin = metrics.thin_strip;
+  add_zone_strip(view_context, track, columns, cells.row_at(outermost), 0, top, thin, list);
+  add_zone_strip(view_context, track, columns, cells.row_at(parents), 0, top + thin, thin, list);
+  add_zone_strip(view_context, track, columns, cells.row_at(innermost), 0, top + 2 * thin, metrics.thin_row, list);
 }
 
-void add_function(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
-  const FunctionScan& scan = *view_context.functions->at(placed.id.function_name());
-  constexpr size_t kMostThreads = 20'000;
-  constexpr size_t kMostLeaves = 200;
-  const uint64_t misses = view_context.reader.misses();
-  const std::vector<TrackIndex> threads =
-      scan.threads_in(view_context.reader, view_context.snapshot, view_context.view.range(), kMostThreads);
-  std::vector<uint8_t> columns(static_cast<size_t>(list.width));
-  size_t leaves_left = kMostLeaves;
-  for (const TrackIndex track_index : threads)
-    add_function_columns(view_context.reader, scan, view_context.snapshot.tracks[track_index], view_context.view,
-                         columns, leaves_left);
+int urgency_of_lock_zone(const Dictionary& dictionary, LabelId label) {
+  const std::string& name = dictionary.text(dictionary.label(label).name);
+  return name.starts_with(kWaitingFor) ? 2 : name.starts_with(kHolding) ? 1 : 0;
+}
 
-  const Metrics& metrics = view_context.layout.metrics;
-  const int top = view_context.layout.row_top(placed, 0) - view_context.scroll;
-  const char* remark = view_context.reader.misses() != misses || misses >= NodeScan::kMostMisses ? "still reading…"
-                       : threads.size() == kMostThreads ? "only the first 20,000 threads"
-                       : leaves_left == 0               ? "coarse: very many threads"
-                                                        : nullptr;
-  if (remark != nullptr) list.texts.push_back({metrics.padding, list.width, top, TextColor::scale, remark});
-  const std::span<Texel> texels = list.add_strip({top, metrics.line, StripKind::states, 0});
-  for (size_t column = 0; column < columns.size(); ++column) {
-    const uint8_t flags = columns[column];
-    const FunctionState state = (flags & NodeMap::kManyStarts) != 0     ? FunctionState::several
-                                : (flags & FunctionScan::kRunning) != 0 ? FunctionState::running
-                                                                        : FunctionState::suspended;
-    if (flags != 0) texels[column] = {static_cast<uint32_t>(state), Texel::kFilled};
+std::vector<ZoneColumn> lock_columns(const ViewContext& view_context, std::span<const TrackIndex> locks) {
+  const Dictionary& dictionary = view_context.reader.dictionary();
+  std::vector<ZoneColumn> merged(static_cast<size_t>(view_context.view.width()));
+  std::vector<int> urgencies(merged.size(), -1);
+  for (const TrackIndex lock : locks) {
+    const std::vector<ZoneColumn> cells =
+        zone_columns(view_context.reader, *view_context.snapshot.tracks[lock], view_context.view, 0, 1);
+    LabelId known = kNoLabel;
+    int urgency = 0;
+    for (size_t column = 0; column < cells.size(); ++column) {
+      const ZoneColumn& cell = cells[column];
+      if (cell.label == kNoLabel) continue;
+      if (std::exchange(known, cell.label) != cell.label) urgency = urgency_of_lock_zone(dictionary, known);
+      // A blink of a wait must not hide what fills the column.
+      constexpr float kLeastPart = 0.2F;
+      const bool wins = urgency > urgencies[column] ? cell.busy >= kLeastPart * merged[column].busy
+                                                    : kLeastPart * cell.busy > merged[column].busy;
+      if (!wins) continue;
+      merged[column] = cell;
+      urgencies[column] = urgency;
+    }
   }
-  if (placed.has_legend) list.legends.push_back(top + metrics.line + metrics.padding / 2);
+  for (size_t column = 1; column < merged.size(); ++column) {
+    if (merged[column].label == merged[column - 1].label || merged[column].label == kNoLabel ||
+        merged[column - 1].label == kNoLabel)
+      continue;
+    ++merged[column].begins;
+    ++merged[column - 1].ends;
+  }
+  return merged;
+}
+
+void add_lock_waits(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
+  LevelCells cells{static_cast<size_t>(list.width), lock_columns(view_context, placed.sources)};
+  // Idling is faint, like a zone off the core.
+  constexpr float kIdleBusy = 0.45F;
+  for (ZoneColumn& cell : cells.cells) {
+    if (cell.busy > kIdleBusy && urgency_of_lock_zone(view_context.reader.dictionary(), cell.label) == 0)
+      cell.busy = kIdleBusy;
+  }
+  add_zone_strip(view_context, *view_context.snapshot.tracks[placed.sources[0]], {}, cells, 0,
+                 view_context.layout.row_top(placed, 0) - view_context.scroll, view_context.layout.metrics.thin_row,
+                 list);
 }
 
 }  // namespace kymo::viewer

@@ -31,6 +31,8 @@ void ForegroundBuilder::rebuild_overlays() {
   shown_marks_ = marks_.now();
   scene_.overlay = make_overlay(view_context, shown_marks_);
   scene_.arrows = make_arrows(view_context, selector_.selection(), path_);
+  if (selector_.selection() && scene_.selected && scene_.selected->box)
+    scene_.arrows.switches = switches_in(view_context, *selector_.selection(), *scene_.selected->box);
   stale_.foreground = selecting.misses() + pointing.misses() + marking.misses() != 0;
 
   const TimeView& view = view_context.view;

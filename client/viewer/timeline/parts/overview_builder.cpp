@@ -20,7 +20,8 @@ void OverviewBuilder::update() {
   }
   if (loading_ == nullptr) loading_ = scene_.snapshot;
   const Snapshot& snapshot = *loading_;
-  const Layout layout(snapshot, contexts_.capture.dictionary, scene_.metrics, {}, 0);
+  Layout layout;
+  layout.metrics = scene_.metrics;
   TimeView view = viewport_.view();
   view.show(viewport_.bounds(snapshot), kViewMargin);
   Reader reader = contexts_.make_reader();

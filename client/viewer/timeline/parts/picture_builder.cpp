@@ -20,7 +20,9 @@ std::shared_ptr<const Snapshot> PictureBuilder::adopt_snapshot() {
   if (candidate_ == nullptr) return nullptr;
 
   Reader reader = contexts_.make_reader();
+  Reader measuring = contexts_.make_reader();
   const TimeView view = viewport_.view_for(*candidate_);
+  stale_.layout |= track_area_.measure(measuring, *candidate_);
   Layout layout = track_area_.layout_for(reader, *candidate_, view);
   DisplayList kept = make_kept_list(contexts_.make(reader, *candidate_, layout, view));
   DisplayList list = make_display_list(contexts_.make(reader, *candidate_, layout, view));
@@ -32,8 +34,9 @@ std::shared_ptr<const Snapshot> PictureBuilder::adopt_snapshot() {
   scene_.list = std::move(list);
   scene_.kept = std::move(kept);
   viewport_.adopt(view);
-  stale_.picture = reader.misses() != 0;
+  stale_.picture = false;
   track_area_.adopt(std::move(layout));
+  stale_.picture |= fit_tracks(measuring) || reader.misses() + measuring.misses() != 0;
   stale_.foreground = stale_.readout = stale_.overview = true;
   return previous;
 }
@@ -41,12 +44,19 @@ std::shared_ptr<const Snapshot> PictureBuilder::adopt_snapshot() {
 void PictureBuilder::rebuild() {
   Reader reader = contexts_.make_reader();
   viewport_.adopt(viewport_.view_for(*scene_.snapshot));
-  if (stale_.layout || track_area_.choices().hides_idle)
+  Reader measuring = contexts_.make_reader();
+  if (track_area_.measure(measuring, *scene_.snapshot) || stale_.layout || track_area_.choices().hides_idle)
     track_area_.adopt(track_area_.layout_for(reader, *scene_.snapshot, viewport_.view()));
+  fit_tracks(measuring);
   scene_.kept = make_kept_list(contexts_.make(reader));
   scene_.list = make_display_list(contexts_.make(reader));
-  stale_.picture = reader.misses() != 0;
+  stale_.picture = reader.misses() + measuring.misses() != 0;
   stale_.foreground = true;
+}
+
+bool PictureBuilder::fit_tracks(Reader& reader) {
+  const std::optional<Cursor::Pointer> pointer = cursor_.pointer();
+  return track_area_.fit(reader, viewport_.view(), viewport_.is_following(), pointer ? pointer->y : 0);
 }
 
 }  // namespace kymo::viewer

@@ -36,8 +36,12 @@ class Selector {
   /// Keeps the selection on its track, whose index may differ in the scene's new snapshot.
   void follow_snapshot(const Snapshot& previous);
   [[nodiscard]] bool wants_reveal() const { return reveal_ != Reveal::none; }
-  /// Brings the selection into view. After a cache miss it does nothing, and `wants_reveal` stays true.
-  void reveal(Viewport& viewport, TrackArea& track_area);
+  /// Unfolds one of the groups that hide the selection. Returns false if none does.
+  bool unfold(TrackArea& track_area) const;
+  /// Brings the selection into view. After a cache miss it does nothing and returns false, and `wants_reveal` stays
+  /// true.
+  bool reveal(Viewport& viewport, TrackArea& track_area);
+  void scroll_into_view(TrackArea& track_area) const;
 
  private:
   Scene& scene_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/viewer/timeline/parts/function_rows.hpp"
+#include "client/viewer/timeline/parts/level_fitter.hpp"
 #include "client/viewer/timeline/parts/stale_parts.hpp"
 #include "client/viewer/timeline/scene.hpp"
 
@@ -18,6 +19,18 @@ class TrackArea {
   TrackChoices& edit_choices();
   /// Gives the zones of that name, or a FILE:LINE, a row of their own, where it can be seen.
   void show_function(NameId function);
+  /// Folds or unfolds a track that is listed.
+  void toggle(TrackId track);
+  /// Hides a track that is listed. A thread's other tracks go with its first.
+  void hide(TrackId track);
+  /// Whether `counter` can be put into the chart of `other`, which is a counter or a group of them.
+  [[nodiscard]] bool can_share_chart(TrackId counter, TrackId other) const;
+  void share_chart(TrackId counter, TrackId other);
+  /// The nearest track above `counter` that it can share a chart with.
+  [[nodiscard]] std::optional<TrackId> chart_above(TrackId counter) const;
+  /// Takes a counter out of the chart that the user put it in, or dissolves such a chart.
+  void split_chart(const TrackKey& key);
+  [[nodiscard]] bool can_split_chart(const TrackKey& key) const;
   /// Whether `track` may be moved next to `beside`. Tracks stay within their process.
   [[nodiscard]] bool can_move(TrackId track, TrackId beside) const;
 
@@ -28,6 +41,10 @@ class TrackArea {
   void scroll_by(int pixels) { scroll_to(scene_.scroll + pixels); }
   /// Lets the last tracks scroll up to the top, as on the last page of a print.
   void allow_blank_end() { allows_blank_end_ = true; }
+  /// Fits all tracks to each view, and not only those that show, so that the pages of a print agree.
+  void fit_all_tracks() { fits_all_ = true; }
+  /// While this is set, as during a drag, no track changes its height.
+  void hold_heights(bool holds) { stale_.picture |= std::exchange(holds_heights_, holds) && !holds; }
 
   // For the timeline's other parts.
 
@@ -40,20 +57,31 @@ class TrackArea {
   /// What the layout would be with `snapshot` and `view`. `adopt` makes that the present layout.
   Layout layout_for(Reader& reader, const Snapshot& snapshot, const TimeView& view);
   void adopt(Layout layout);
-  /// Unfolds the group that hides a zone's track. Returns false if no folded group hides `item`.
-  bool unfold(const TimelineItem& item);
-  void scroll_into_view(const TimelineItem& item);
+  /// Goes on measuring how busy the threads are. Returns true when the layout should be made again.
+  bool measure(Reader& reader, const Snapshot& snapshot) { return activity_.update(reader, snapshot); }
+  /// Makes the tracks in view as tall as what they show. The track at `anchor_y` of the plot stays in its place.
+  /// Returns true if the layout has changed.
+  bool fit(Reader& reader, const TimeView& view, bool is_following, int anchor_y);
+  /// Unfolds what hides a zone at that depth of `track`. Returns false if nothing does.
+  bool unfold(TrackIndex track, uint32_t depth);
+  void scroll_into_view(const PlacedTrack& placed, uint32_t depth);
 
  private:
+  void publish_layout();
+
   Dictionary& dictionary_;
   Scene& scene_;
   StaleParts& stale_;
   TrackChoices choices_;
   Layout layout_;
   FunctionRows function_rows_;
+  Activity activity_;
+  LevelFitter fitter_;
   int height_ = 0;
   float scale_ = 1;
   bool allows_blank_end_ = false;
+  bool fits_all_ = false;
+  bool holds_heights_ = false;
 };
 
 }  // namespace kymo::viewer

@@ -1,5 +1,6 @@
 #include "client/viewer/timeline/parts/viewport.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "client/analysis/zones/busy_range.hpp"
@@ -10,6 +11,26 @@ namespace {
 constexpr Nanos kFirstLiveSpan = 2 * kSecond;
 constexpr double kSelectionMargin = 0.15;
 constexpr double kFitMargin = 0.45;
+
+/// The first view of a live program with frames: a few recent ones, which stand still for long enough to be read.
+/// None if frames are slow or have stopped coming. `shown` is the range in view now.
+std::optional<Range> recent_frames(const Snapshot& snapshot, Range shown) {
+  constexpr Nanos kShownFrames = 4;
+  constexpr Nanos kStillTime = 500 * kMillisecond;
+  constexpr Nanos kLag = 100 * kMillisecond;  // until tasks, locks and schedules have caught up
+  const auto frames = std::ranges::find_if(snapshot.series, [](const auto& each) {
+    return each->kind == SeriesKind::frames && each->frames > kShownFrames;
+  });
+  if (frames == snapshot.series.end()) return std::nullopt;
+  const Nanos length = std::max<Nanos>((*frames)->frames_time / static_cast<Nanos>((*frames)->frames), 1);
+  const Nanos last = (*frames)->total.last_time;
+  if (length > kFirstLiveSpan / (2 * kShownFrames) || newest_of_programs(snapshot) - last > kStillTime + length)
+    return std::nullopt;
+  const Nanos end = std::max(last - kLag / length * length, (*frames)->total.first_time + kShownFrames * length);
+  const bool stays =
+      shown.to - shown.from < kFirstLiveSpan * 3 / 4 && shown.from > snapshot.begin && end - shown.to < kStillTime;
+  return stays ? shown : Range{end - kShownFrames * length, end};
+}
 
 }  // namespace
 
@@ -109,6 +130,11 @@ Range Viewport::bounds(const Snapshot& snapshot) const {
 TimeView Viewport::view_for(const Snapshot& snapshot) const {
   TimeView view = view_;
   const Range all = bounds(snapshot);
+  if (const std::optional<Range> frames =
+          is_initial_ && is_live_ ? recent_frames(snapshot, view.range()) : std::nullopt) {
+    if (*frames != view.range()) view.show(*frames, kViewMargin);
+    return view;
+  }
   if (is_initial_)
     view.show(is_live_ ? Range{all.from, all.from + kFirstLiveSpan} : busy_range(snapshot).value_or(all), kViewMargin);
   // Moving by whole pixels keeps each column's contents, so the picture does not shimmer.

@@ -103,7 +103,7 @@ TEST_CASE_FIXTURE(PrintFixture, "pages divide the time, and take the tracks that
     return must_succeed(run({"pdftotext", "-f", number, "-l", number, folder / "all.pdf", "-"}));
   };
   CHECK(contains(page("2"), "thread 3"));
-  CHECK_FALSE(contains(page("3"), "thread 5"));
+  CHECK_FALSE(contains(page("3"), "thread 4"));
   CHECK(contains(page("6"), "thread 6"));
   CHECK(contains(page("6"), "page 6 of 6"));
 }

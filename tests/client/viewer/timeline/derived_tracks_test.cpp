@@ -24,6 +24,7 @@ struct DeriverHolder {
 struct DerivedTracks : DeriverHolder, TimelineFixture {
   DerivedTracks() : TimelineFixture(false, 3, &deriver) {
     live.catch_up(mixed_example().bytes());
+    timeline.resize(kWidth, 1000, 1);
     settle();
   }
 
@@ -45,7 +46,7 @@ struct DerivedTracks : DeriverHolder, TimelineFixture {
   }
   void toggle(const std::string& title) {
     for (const TrackHeader& header : timeline.scene().list.headers) {
-      if (header.title == title) flip(timeline.edit_tracks().toggled, header.key);
+      if (header.title == title) timeline.track_area().toggle(header.id);
     }
   }
   Texel texel_at(const std::string& track, double seconds, int depth = 0) {
@@ -81,6 +82,7 @@ TEST_CASE("a lock has a row for each thread, and an arrow from the release to th
   CHECK(fixture.select("cache · thread 1", 3) == "holding cache");
   CHECK(fixture.select("cache · thread 0", 3) == "waiting for cache");
   fixture.timeline.selector().select(std::nullopt);
+  fixture.timeline.edit_tracks().shows_arrows = true;
   const std::vector<Arrow>& arrows = fixture.settle().arrows.all;
   const auto arrow =
       std::find_if(arrows.begin(), arrows.end(), [](const Arrow& each) { return each.kind == CausalLink::Kind::lock; });
@@ -112,8 +114,9 @@ TEST_CASE("the keys follow arrows both ways") {
   CHECK(fixture.selected() == "save");
 }
 
-TEST_CASE("a task's zone is lighter while it is suspended, and grey outside the context") {
+TEST_CASE("a task's zone is dimmed while it is suspended, and grey outside the context") {
   DerivedTracks fixture;
+  fixture.toggle("Tasks by name");
   const Texel running = fixture.texel_at("fiber", 4.6, 1);
   CHECK(fixture.texel_at("fiber", 8.4, 1).first == running.first);
   CHECK(fixture.texel_at("fiber", 6, 1).first != running.first);

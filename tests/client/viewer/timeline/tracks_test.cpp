@@ -71,7 +71,7 @@ TEST_CASE_FIXTURE(TracksFixture, "tracks are moved, hidden, switched off, enlarg
   timeline.edit_tracks().collapses_threads = true;
   timeline.edit_tracks().toggled = {{DisplayKind::zones, "thread 2"}};
   CHECK(header(0).height > 2 * chart);
-  CHECK(header(2).height == thread - Metrics().row);
+  CHECK(header(2).height == Metrics().line + 2 * Metrics().thin_strip);
   CHECK(header(3).height == thread);
 
   timeline.edit_tracks().hidden = {{DisplayKind::zones, "thread 1"}};
