@@ -1,6 +1,7 @@
 // A Scope selects the part of a capture that a query looks at: a range of time, some tracks, and conditions on them.
 #pragma once
 
+#include "client/analysis/calls/reshaping.hpp"
 #include "client/analysis/zones/zone_lookup.hpp"
 
 namespace kymo::analysis {
@@ -38,6 +39,8 @@ struct Scope {
   std::optional<std::vector<ProcessIndex>> processes;
   /// Unless it is kNoLabel, the samples of idle threads count as one frame with this label. See idle_threads.hpp.
   LabelId idle_label = kNoLabel;
+  /// Only the queries that read `visit_reshaped_paths` follow it: flat tables, call trees, callers and stack exports.
+  Reshaping reshaping;
 
   [[nodiscard]] bool has_process(ProcessIndex process) const {
     return !processes || std::ranges::binary_search(*processes, process);

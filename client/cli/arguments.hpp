@@ -3,6 +3,7 @@
 
 #include <variant>
 
+#include "client/analysis/calls/reshaping.hpp"
 #include "client/analysis/reports/print_options.hpp"
 #include "client/record/target.hpp"
 #include "common/base/time.hpp"
@@ -30,6 +31,12 @@ struct ListOptions {
   bool json = false;
 };
 
+/// A ReshapeStep whose name has not been looked up yet.
+struct ReshapeOption {
+  ReshapeStep::Kind kind = ReshapeStep::Kind::merge;
+  std::optional<std::string> name;
+};
+
 /// Times count from the capture's start.
 struct QueryOptions {
   std::string file;
@@ -52,6 +59,7 @@ struct QueryOptions {
   bool wants_states = false;            // run the capture's saved inspectors too
   bool json = false;
   bool csv = false;
+  std::vector<ReshapeOption> reshaping;
 };
 
 struct InfoOptions : QueryOptions {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "client/analysis/calls/flat_table.hpp"
+#include "client/analysis/calls/group_titles.hpp"
 #include "client/analysis/cut_window.hpp"
 #include "client/analysis/inspectors/inspection.hpp"
 #include "client/analysis/reports/processes.hpp"
@@ -69,6 +70,27 @@ Status narrow_to_context(const QueryOptions& options, Query& query) {
   return {};
 }
 
+/// Each step's name is looked up among the names that the steps before it leave.
+Status add_reshape_steps(const QueryOptions& options, Query& query) {
+  Dictionary& dictionary = query.capture->dictionary;
+  query.scope.reshaping.dictionary = &dictionary;
+  for (const ReshapeOption& option : options.reshaping) {
+    ReshapeStep step{option.kind};
+    if (option.kind == ReshapeStep::Kind::fold_library) {
+      if (!has_library(dictionary, *option.name))
+        return Error{"no module, source folder or file is named '" + *option.name +
+                     "'; `kymo stats` with --by module or --by file lists them"};
+      step.name = dictionary.add_name(*option.name);
+    } else if (option.name) {
+      Result<NameId> function = query.find_function(*option.name);
+      if (!function.ok()) return function.error();
+      step.name = *function;
+    }
+    query.scope.reshaping.steps.push_back(step);
+  }
+  return {};
+}
+
 /// Sets `query.scope` from the options. Returns 0, or a failure's exit status, or kRetryAfterRebuild.
 int choose_scope(const QueryOptions& options, const Pattern& pattern, ScopeTracks subject, Query& query) {
   const Snapshot& snapshot = *query.snapshot;
@@ -95,10 +117,13 @@ int choose_scope(const QueryOptions& options, const Pattern& pattern, ScopeTrack
     if (!processes.ok()) return query.fail(processes.error());
     narrow_to_processes(snapshot, std::move(*processes), query.scope);
   }
-  if (!options.under) return 0;
-  Result<NameId> function = query.find_function(*options.under);
-  if (function.ok()) query.scope.function = *function;
-  return function.ok() ? 0 : query.fail(function.error());
+  if (options.under) {
+    Result<NameId> function = query.find_function(*options.under);
+    if (!function.ok()) return query.fail(function.error());
+    query.scope.function = *function;
+  }
+  const Status status = add_reshape_steps(options, query);
+  return status.ok() ? 0 : query.fail(status.error());
 }
 
 }  // namespace
@@ -154,7 +179,7 @@ int Query::fail(const Error& error) const {
 
 Result<NameId> Query::find_function(const std::string& name) const {
   Reader reader(*capture);
-  return analysis::find_function(reader, *snapshot, name, scope.event);
+  return analysis::find_function(reader, *snapshot, name, scope.event, scope.reshaping);
 }
 
 std::vector<std::string> Query::warn(const std::vector<std::string>& more) const {
@@ -175,8 +200,8 @@ void explain_idle_row() {
 }
 
 std::string Query::nothing_in(const QueryOptions& options) const {
-  const bool is_part =
-      options.from || options.to || options.thread || options.process || options.under || scope.has_gates();
+  const bool is_part = options.from || options.to || options.thread || options.process || options.under ||
+                       scope.has_gates() || scope.reshaping.drops_stacks();
   if (scope.event != 0 && !is_part) return "the capture has no samples; record with --sample HZ";
   return std::string(is_part ? "that part of the capture" : "the capture") + " has no " +
          (scope.event != 0 ? "samples" : "zones");

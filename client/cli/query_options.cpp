@@ -2,6 +2,7 @@
 
 #include "client/analysis/units.hpp"
 #include "client/cli/file_options.hpp"
+#include "client/cli/reshape_options.hpp"
 
 namespace kymo::cli {
 namespace {
@@ -45,8 +46,11 @@ void check_stats(const StatsOptions& options) {
   if (options.frames && (options.function || options.under || options.task))
     throw CLI::ValidationError("--frames does not go with --function, --under or --task");
   if (options.frames && options.samples) throw CLI::ValidationError("--frames is of zones, not of samples");
-  if (options.function && (options.samples || options.core || options.cpu_time))
-    throw CLI::ValidationError("--function is of zones' whole lengths, without samples, --core or --cpu-time");
+  if (options.function && (options.core || options.cpu_time))
+    throw CLI::ValidationError("--function is of whole lengths, without --core or --cpu-time");
+  if (!options.reshaping.empty() && (options.frames || options.function || options.data != StatsData::zones))
+    throw CLI::ValidationError(
+        "--merge, --by and the other reshaping options are only for the table of zones or samples");
   if (options.per_thread && (options.frames || options.function))
     throw CLI::ValidationError("--per-thread does not go with --frames or --function");
   if (options.data == StatsData::zones) return;
@@ -121,6 +125,7 @@ void QueryCommands::add_queries() {
   CLI::App& callers = add_analysis("callers", "Print who calls a function, and whom it calls", callers_);
   callers.footer("Examples:\n  kymo callers run.kymo update\n  kymo callers run.kymo malloc --samples");
   callers.add_option("NAME", callers_.name, "A zone's name")->required()->type_name("");
+  add_reshaping(callers, callers_.reshaping);
   add_path();
   add_compare();
 }
@@ -149,6 +154,7 @@ void QueryCommands::add_stats() {
   add_count(
       command, "--frame", [this](size_t number) { stats_.frame = number; }, "Explain this frame, and not the slowest");
   add_data(command);
+  add_reshaping(command, stats_.reshaping);
 }
 
 void QueryCommands::choose_data(StatsData data) {
@@ -217,8 +223,10 @@ void QueryCommands::add_tree() {
       "Leave out what has a smaller share of the total");
   add_texts(command, "--path", tree_.path, "NAME", "Only what is under this node; repeat it for each level");
   command.add_option("--metric", tree_.metric, "Add up this in place of time")->type_name("NAME");
+  add_reshaping(command, tree_.reshaping);
   command.footer(
-      "Examples:\n  kymo tree run.kymo --while level=loading\n  kymo tree run.kymo --metric 'wait time' --bottom-up");
+      "Examples:\n  kymo tree run.kymo --while level=loading\n  kymo tree run.kymo --metric 'wait time' --bottom-up\n"
+      "  kymo tree run.kymo --samples --focus main --fold-library libc");
 }
 
 void QueryCommands::add_compare() {
@@ -245,9 +253,15 @@ void QueryCommands::add_compare() {
 }
 
 void QueryCommands::add_export() {
-  add_output(add_analysis("export", "Write a report, a smaller capture, or a file for another tool", export_,
-                          [this] { check_output(export_); }),
-             export_);
+  CLI::App& command =
+      add_analysis("export", "Write a report, a smaller capture, or a file for another tool", export_, [this] {
+        check_output(export_);
+        if (!export_.reshaping.empty() && export_.format != "folded" && export_.format != "pprof")
+          throw CLI::ValidationError(
+              "--merge, --by and the other reshaping options are only for folded and pprof files");
+      });
+  add_output(command, export_);
+  add_reshaping(command, export_.reshaping);
 }
 
 }  // namespace kymo::cli

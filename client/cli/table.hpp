@@ -11,10 +11,10 @@ namespace kymo::cli {
 
 using TextRow = std::vector<std::string>;
 
-/// Prints aligned columns. `sides` has a '<' or a '>' for each. Cells must be safe to print.
+/// Prints aligned columns. `sides` has a '<' or a '>' for each. Cells must be safe to print. Nothing is left out; a
+/// last cell that is too long for the terminal goes on below itself.
 void print_table(std::string_view sides, const std::vector<TextRow>& rows);
-/// Prints the table with the rows' titles last, under `heading`. A metric's name goes on a line above the headings. If
-/// metrics make the table too wide for the terminal, its less important columns are left out.
+/// Prints the table with the rows' titles first, under `heading`, and fits it to the terminal as table_text.hpp says.
 void print_table(Table table, const std::string& heading = "name");
 
 /// Returns 0, the exit status.

@@ -8,7 +8,8 @@ add_subdirectory(render)
 kymo_layer(ui
   SOURCES
     app/analysis_commands.cpp app/command_use.cpp app/commands.cpp app/dialog_layout.cpp app/menus.cpp
-    app/render_command.cpp app/report.cpp app/screen.cpp app/source_commands.cpp app/window.cpp app/workspace.cpp
+    app/render_command.cpp app/report.cpp app/reshape_commands.cpp app/screen.cpp app/source_commands.cpp
+    app/window.cpp app/workspace.cpp
     dialogs/export_dialog.cpp dialogs/file_dialog.cpp dialogs/inspector_dialog.cpp dialogs/launch_dialog.cpp
     dialogs/print_dialog.cpp dialogs/text_dialogs.cpp
     panels/bookmarks_panel.cpp panels/bottom_panel.cpp panels/callers_panel.cpp panels/capture_panel.cpp
@@ -21,6 +22,7 @@ kymo_layer(ui
     platform/input.cpp
     widgets/analysis_widgets.cpp widgets/canvas.cpp widgets/columns_menu.cpp widgets/fonts.cpp
     widgets/shaped_text.cpp widgets/table_widget.cpp widgets/widgets.cpp widgets/window_style.cpp
+    widgets/breadcrumbs.cpp widgets/table_columns.cpp
   USES kymo_render kymo_print kymo_models kymo_arguments third_party::imgui third_party::glfw
   PRIVATE third_party::fontconfig ${CMAKE_DL_LIBS})
 target_compile_definitions(kymo_ui PUBLIC GLFW_INCLUDE_NONE)

@@ -101,6 +101,8 @@ Result<CodeListing> list_code(Modules& modules, const Dictionary& dictionary, co
   Result<Disassembly> code = disassemble(module, path_of_module(text), address);
   if (!code.ok()) return code.error();
   CodeListing listing{code->function, std::string(name_of_module(text))};
+  listing.module_id = name;
+  listing.arrows = jump_arrows(code->instructions);
   for (Instruction& instruction : code->instructions) {
     CodeListing::Row row;
     for (const CodeFrame& frame : module.frames_at(instruction.address)) {
@@ -115,7 +117,28 @@ Result<CodeListing> list_code(Modules& modules, const Dictionary& dictionary, co
     row.instruction = std::move(instruction);
     listing.rows.push_back(std::move(row));
   }
+  for (size_t index = 0; index < listing.arrows.size(); ++index) {
+    const JumpArrow& arrow = listing.arrows[index];
+    for (const size_t source : arrow.sources) listing.rows[source].arrow = index;
+    listing.lanes = std::max(listing.lanes, arrow.lane.value_or(0) + 1);
+  }
   return listing;
+}
+
+std::optional<int64_t> weight_of_code(Reader& reader, const Snapshot& snapshot, const Scope& scope,
+                                      const CodeListing& listing, const OnProgress& on_progress) {
+  int64_t total = 0;
+  if (listing.rows.empty()) return total;
+  const Instruction& last = listing.rows.back().instruction;
+  const auto is_listed = [&](SiteId position) {
+    const Site& site = reader.dictionary().site(position);
+    return site.module == listing.module_id && site.address >= listing.rows[0].instruction.address &&
+           site.address < last.address + last.size;
+  };
+  const auto take = [&](std::span<const SiteId> positions, int64_t weight) {
+    if (std::ranges::any_of(positions, is_listed)) add_to(total, weight);
+  };
+  return visit_samples(reader, snapshot, scope, on_progress, take) ? std::optional(total) : std::nullopt;
 }
 
 }  // namespace kymo::analysis

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "client/analysis/calls/flat_table.hpp"
-#include "client/symbols/native/disassembly.hpp"
+#include "client/analysis/calls/jump_arrows.hpp"
 
 namespace kymo::analysis {
 
@@ -28,12 +28,16 @@ struct CodeListing {
     Instruction instruction;
     uint32_t line = 0;  // in the function's file; 0 for none
     MetricValues values;
+    std::optional<size_t> arrow;  // of the instruction's jump, as an index into `arrows`
   };
 
   std::string function;  // the function that contains the code
   std::string module;
   std::vector<Row> rows;
   size_t hottest = 0;
+  NameId module_id = 0;
+  std::vector<JumpArrow> arrows;
+  uint32_t lanes = 0;  // that the arrows take
 };
 
 /// Why a frame that is not the program's own code has neither source nor instructions. Null for the program's code.
@@ -42,5 +46,10 @@ const char* reason_for_no_code(const Dictionary& dictionary, const Site& functio
 /// Disassembles the function at the annotation's hottest address, from the module's file on this machine.
 Result<CodeListing> list_code(Modules& modules, const Dictionary& dictionary, const Site& function,
                               const Annotation& annotation);
+
+/// The weight of the scope's samples that are in or under the listed instructions. A sample counts once, even under
+/// recursion. Returns nullopt if cancelled.
+std::optional<int64_t> weight_of_code(Reader& reader, const Snapshot& snapshot, const Scope& scope,
+                                      const CodeListing& listing, const OnProgress& on_progress = {});
 
 }  // namespace kymo::analysis

@@ -1,5 +1,6 @@
 #include "client/analysis/calls/call_tree.hpp"
 
+#include "client/analysis/calls/reshaper.hpp"
 #include "client/analysis/thread_title.hpp"
 #include "client/analysis/waits/idle_threads.hpp"
 
@@ -21,15 +22,15 @@ class TreeBuilder {
     if (request.is_bottom_up && request.most_depth == UINT32_MAX) depth_ = kDeepestBottomUp;
   }
 
-  void add(TrackIndex track_index, const PathTable& table) {
+  void add(TrackIndex track_index, const PathTable& table, const std::vector<NameId>& names) {
     note_metrics(dictionary_, table, tree_.metrics);
     const std::vector<int64_t> self = self_values(dictionary_, table, request_.metric);
     if (request_.is_bottom_up) {
       const std::vector<int64_t> unknown = self_unknown_times(table);
       for (uint32_t row = 1; row < table.rows.size(); ++row)
-        add_bottom_up(track_index, table, row, self[row], unknown[row]);
+        add_bottom_up(track_index, table, names, row, self[row], unknown[row]);
     } else {
-      add_top_down(track_index, table, self);
+      add_top_down(track_index, table, names, self);
     }
   }
 
@@ -87,7 +88,8 @@ class TreeBuilder {
     return {from.matched, child};
   }
 
-  void add_top_down(TrackIndex track_index, const PathTable& table, const std::vector<int64_t>& self) {
+  void add_top_down(TrackIndex track_index, const PathTable& table, const std::vector<NameId>& names,
+                    const std::vector<int64_t>& self) {
     const std::vector<int64_t> total = with_callees(table, self);
     std::vector<int64_t> counts;
     counts.reserve(table.rows.size());
@@ -101,8 +103,8 @@ class TreeBuilder {
     }
     for (size_t index = 1; index < table.rows.size(); ++index) {
       const PathRow& row = table.rows[index];
-      cursors[index] = step(cursors[row.parent], dictionary_.label(row.label).name, row.label,
-                            static_cast<uint64_t>(counts[index]), total[index], row.unknown);
+      cursors[index] = step(cursors[row.parent], names[index], row.label, static_cast<uint64_t>(counts[index]),
+                            total[index], row.unknown);
       if (cursors[index].node == 0) continue;
       add_to(tree_.nodes[cursors[index].node].self, self[index]);
       tree_.nodes[cursors[index].node].own_count += row.count();
@@ -110,13 +112,13 @@ class TreeBuilder {
     bound();
   }
 
-  void add_bottom_up(TrackIndex track_index, const PathTable& table, uint32_t row, int64_t value, Nanos unknown) {
+  void add_bottom_up(TrackIndex track_index, const PathTable& table, const std::vector<NameId>& names, uint32_t row,
+                     int64_t value, Nanos unknown) {
     const uint64_t count = table.rows[row].count();
     if (count == 0 && value == 0) return;
     Cursor cursor = request_.has_threads ? step({}, kThreadKey | track_index, kNoLabel, 0, value, unknown) : Cursor();
     for (; row != 0 && cursor.matched != Cursor::kOffPath; row = table.rows[row].parent)
-      cursor =
-          step(cursor, dictionary_.label(table.rows[row].label).name, table.rows[row].label, count, value, unknown);
+      cursor = step(cursor, names[row], table.rows[row].label, count, value, unknown);
     if (cursor.node != 0) add_to(tree_.nodes[cursor.node].self, value);
     if (cursor.node != 0) tree_.nodes[cursor.node].own_count += count;
     bound();
@@ -206,10 +208,11 @@ std::optional<CallTree> call_tree(Reader& reader, const Snapshot& snapshot, cons
                                   const TreeRequest& request, const OnProgress& on_progress) {
   TreeBuilder builder(reader.dictionary(), request, scope, first_metric(snapshot, scope));
   FirstTracks first_tracks(snapshot);
-  const auto add = [&](TrackIndex track_index, const PathTable& table) {
-    builder.add(first_tracks.first_track_of(track_index), table);
+  const auto add = [&](TrackIndex track_index, const PathTable& table, const std::vector<NameId>& names) {
+    builder.add(first_tracks.first_track_of(track_index), table, names);
   };
-  return visit_paths(reader, snapshot, scope, on_progress, add) ? std::optional(builder.finish()) : std::nullopt;
+  return visit_reshaped_paths(reader, snapshot, scope, on_progress, add) ? std::optional(builder.finish())
+                                                                         : std::nullopt;
 }
 
 std::string name_of(TreeKey key, const Snapshot& snapshot, const Dictionary& dictionary) {

@@ -1,4 +1,4 @@
-// Builds a scope's call tree, top-down or bottom-up, by adding up the path tables from `visit_paths`.
+// Builds a scope's call tree, top-down or bottom-up, by adding up the path tables from `visit_reshaped_paths`.
 #pragma once
 
 #include "client/analysis/scope_walk.hpp"

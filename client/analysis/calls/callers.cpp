@@ -2,16 +2,16 @@
 
 #include <map>
 
+#include "client/analysis/calls/reshaper.hpp"
+
 namespace kymo::analysis {
 namespace {
 
 using CallerRows = std::map<NameId, CallerRow>;
 
-void attribute(const Dictionary& dictionary, const PathTable& table, Callers& result, CallerRows& callers,
-               CallerRows& callees) {
-  const auto name_at = [&](uint32_t row) {
-    return row != 0 ? dictionary.label(table.rows[row].label).name : CallerRow::kRoot;
-  };
+void attribute(const Dictionary& dictionary, const PathTable& table, const std::vector<NameId>& names, Callers& result,
+               CallerRows& callers, CallerRows& callees) {
+  const auto name_at = [&](uint32_t row) { return row != 0 ? names[row] : CallerRow::kRoot; };
   const auto caller_row_in = [&](CallerRows& caller_rows, NameId name) {
     return &caller_rows.try_emplace(name, CallerRow{name, 0, std::vector<int64_t>(result.metrics.size())})
                 .first->second;
@@ -73,10 +73,10 @@ std::optional<Callers> callers_of(Reader& reader, const Snapshot& snapshot, cons
   result.totals[0] -= flat->idle_time;
   CallerRows callers;
   CallerRows callees;
-  const auto add = [&](TrackIndex, const PathTable& table) {
-    attribute(reader.dictionary(), table, result, callers, callees);
+  const auto add = [&](TrackIndex, const PathTable& table, const std::vector<NameId>& names) {
+    attribute(reader.dictionary(), table, names, result, callers, callees);
   };
-  if (!visit_paths(reader, snapshot, scope, part_of(on_progress, kFlatShare, 1), add)) return std::nullopt;
+  if (!visit_reshaped_paths(reader, snapshot, scope, part_of(on_progress, kFlatShare, 1), add)) return std::nullopt;
 
   for (const FlatRow& row : flat->rows) {
     std::vector<MetricValues> own{{row.self, row.inclusive}};

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "client/analysis/calls/reshaper.hpp"
 #include "client/analysis/thread_title.hpp"
 #include "client/analysis/waits/idle_threads.hpp"
 #include "client/analysis/zones/statistics.hpp"
@@ -25,13 +26,10 @@ class Flattener {
     return flat.rows[row_number - 1];
   }
 
-  void add(TrackIndex track_index, const PathTable& table) {
-    std::vector<uint32_t> keys;
-    keys.reserve(table.rows.size());
-    for (const PathRow& row : table.rows) {
-      const Label& label = dictionary_.label(row.label);
-      keys.push_back(grouping_ == Grouping::line ? line_of(label.site) : label.name);
-    }
+  void add(TrackIndex track_index, const PathTable& table, const std::vector<NameId>& names) {
+    std::vector<uint32_t> keys = names;
+    for (size_t index = 0; grouping_ == Grouping::line && index < keys.size(); ++index)
+      keys[index] = line_of(dictionary_.label(table.rows[index].label).site);
     const std::vector<bool> is_outermost = table.outermost(keys);
     note_metrics(dictionary_, table, flat.metrics);
     for (size_t metric = 0; metric < flat.metrics.size(); ++metric) {
@@ -39,7 +37,8 @@ class Flattener {
       const std::vector<int64_t> total = with_callees(table, self);
       for (size_t index = 1; index < table.rows.size(); ++index) {
         const Label& label = dictionary_.label(table.rows[index].label);
-        FlatRow& row = row_of(track_index, label.name, label.site);
+        FlatRow& row = row_of(track_index, names[index], label.site);
+        if (row.member == kNoLabel && names[index] != label.name) row.member = table.rows[index].label;
         const int64_t inclusive = is_outermost[index] ? total[index] : 0;
         if (metric == 0) {
           NameRow numbers = static_cast<const NameRow&>(table.rows[index]);
@@ -129,19 +128,21 @@ std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, co
   flattener.flat.metrics[0] = first_metric(snapshot, scope);
   flattener.flat.has_unknown = scope.state.has_value();
   flattener.flat.idle_name = idle_name_of(reader.dictionary(), scope);
-  const bool needs_paths =
-      scope.call || scope.function || scope.has_gates() || scope.event != 0 || grouping == Grouping::line ||
-      std::any_of(scope.tracks.begin(), scope.tracks.end(),
-                  [&](TrackIndex track_index) { return has_amounts(*snapshot.tracks[track_index]); });
+  const bool needs_paths = scope.call || scope.function || scope.has_gates() || scope.event != 0 ||
+                           grouping == Grouping::line || !scope.reshaping.steps.empty() ||
+                           std::any_of(scope.tracks.begin(), scope.tracks.end(), [&](TrackIndex track_index) {
+                             return has_amounts(*snapshot.tracks[track_index]);
+                           });
   FirstTracks first_tracks(snapshot);
   if (needs_paths) {
     TrackIndex last_idle = kNoTrack;
-    const auto add = [&](TrackIndex track_index, const PathTable& table) {
+    const auto add = [&](TrackIndex track_index, const PathTable& table, const std::vector<NameId>& names) {
       const bool is_idle = table.rows.size() == 2 && table.rows[1].label == scope.idle_label;
       if (is_idle && std::exchange(last_idle, track_index) != track_index) ++flattener.flat.idle_threads;
-      flattener.add(first_tracks.first_track_of(track_index), table);
+      flattener.add(first_tracks.first_track_of(track_index), table, names);
     };
-    return visit_paths(reader, snapshot, scope, on_progress, add) ? std::optional(flattener.finish()) : std::nullopt;
+    return visit_reshaped_paths(reader, snapshot, scope, on_progress, add) ? std::optional(flattener.finish())
+                                                                           : std::nullopt;
   }
   // The index has tables by name even for nodes that have too many paths for a path table.
   double done = 0;
@@ -154,11 +155,21 @@ std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, co
   return flattener.finish();
 }
 
-Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::string_view name, NameId event) {
+Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::string_view name, NameId event,
+                             const Reshaping& reshaping) {
   constexpr size_t kSuggestions = 3;
   constexpr size_t kLongest = 120;
   std::vector<std::tuple<size_t, size_t, std::string_view>> near;
-  const std::vector<NameRow> rows = statistics(reader, snapshot, Scope::everything(snapshot, event));
+  Scope scope = Scope::everything(snapshot, event);
+  scope.reshaping = reshaping;
+  std::erase_if(scope.reshaping.steps, [](const ReshapeStep& step) { return !step.renames(); });
+  std::vector<NameRow> rows;
+  if (scope.reshaping.steps.empty()) {
+    rows = statistics(reader, snapshot, scope);
+  } else {
+    const FlatTable flat = *flat_table(reader, snapshot, scope, Grouping::name);
+    rows.assign(flat.rows.begin(), flat.rows.end());
+  }
   for (const NameRow& row : rows) {
     if (reader.dictionary().text(row.name) == name) return row.name;
   }

@@ -15,6 +15,7 @@ struct FlatRow : NameRow {
   SiteId site = 0;                    // only with Grouping::line
   std::vector<MetricValues> amounts;  // for each metric after time
   Nanos unknown = 0;                  // the part of the row's inclusive wall time whose scheduling was not observed
+  LabelId member = kNoLabel;          // for a group or a folded library, the label of one of its frames
 
   /// The row's sample counts, in a table of samples.
   [[nodiscard]] MetricValues samples() const { return amounts.empty() ? MetricValues() : amounts[0]; }
@@ -41,7 +42,8 @@ std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, co
                                     const OnProgress& on_progress = {});
 
 /// Looks up a zone's name in the capture, or with an `event`, the name of a function in that event's samples. The error
-/// suggests the nearest names.
-Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::string_view name, NameId event = 0);
+/// suggests the nearest names. With a `reshaping`, the names are those that its groups and libraries leave.
+Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::string_view name, NameId event = 0,
+                             const Reshaping& reshaping = {});
 
 }  // namespace kymo::analysis

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <filesystem>
 #include <iomanip>
+#include <set>
 #include <sstream>
 
 #include "client/capture/model/text.hpp"
@@ -78,13 +79,22 @@ SourceLine::Run next_run(std::string_view text, size_t start, std::string& close
                                                                             : Syntax::plain};
 }
 
-std::vector<std::string> candidates_for(const std::string& recorded, const PathSubstitutions& substitutions,
-                                        const std::string& near) {
+std::vector<std::string> substituted(const std::string& recorded, const PathSubstitutions& substitutions) {
   std::vector<std::string> paths;
   for (const auto& [from, to] : substitutions) {
     const bool is_absolute = recorded.starts_with('/');
     if (recorded.starts_with(from) && (!from.empty() || !is_absolute))
       paths.insert(paths.begin(), to + recorded.substr(from.size()));
+  }
+  return paths;
+}
+
+std::vector<std::string> candidates_for(const std::string& recorded, const PathSubstitutions& substitutions,
+                                        const std::string& near, const std::string& absolute) {
+  std::vector<std::string> paths = substituted(recorded, substitutions);
+  if (!absolute.empty()) {
+    for (std::string& path : substituted(absolute, substitutions)) paths.push_back(std::move(path));
+    paths.push_back(absolute);
   }
   paths.push_back(recorded);
   std::error_code error;
@@ -116,9 +126,29 @@ std::vector<SourceLine> read_syntax(std::string_view contents) {
   return lines;
 }
 
+std::string absolute_path_of(const Dictionary& dictionary, const Site& site) {
+  std::string ending = std::filesystem::path(dictionary.text(site.file)).lexically_normal();
+  if (ending.empty() || ending.starts_with('/')) return {};
+  while (ending.starts_with("../")) ending.erase(0, 3);
+  ending.insert(0, "/");
+  // A macro has its function's name, alone or within a signature.
+  const std::string signature = " " + dictionary.text(site.function) + "(";
+  std::set<std::string> paths;
+  std::set<std::string> with_function;
+  for (SiteId id = 0; dictionary.has_site(id); ++id) {
+    const Site& code = dictionary.site(id);
+    const std::string& path = dictionary.text(code.file);
+    if (code.module == 0 || !path.starts_with('/') || !path.ends_with(ending)) continue;
+    paths.insert(path);
+    if (code.name == site.name || signature.find(" " + dictionary.text(code.name) + "(") != std::string::npos)
+      with_function.insert(path);
+  }
+  return paths.size() == 1 ? *paths.begin() : with_function.size() == 1 ? *with_function.begin() : "";
+}
+
 Result<SourceFile> load_source(const std::string& recorded, const PathSubstitutions& substitutions,
-                               const std::string& near) {
-  for (const std::string& path : candidates_for(recorded, substitutions, near)) {
+                               const std::string& near, const std::string& absolute) {
+  for (const std::string& path : candidates_for(recorded, substitutions, near, absolute)) {
     const RegularFile file(path, kMaxSourceBytes);
     if (!file.is_regular()) continue;
     if (!file.is_fit()) return Error{"cannot read " + path + ": it is over 16 MiB"};

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "client/capture/model/dictionary.hpp"
 #include "client/namespaces.hpp"
 #include "common/base/result.hpp"
 #include "common/base/time.hpp"
@@ -35,10 +36,14 @@ struct SourceFile {
 /// Maps a prefix of recorded paths to its replacement on this machine.
 using PathSubstitutions = std::map<std::string, std::string>;
 
-/// Tries the substitutions, longest first, and then the recorded path. A relative path is looked up in the current
-/// folder, and then in `near` and its ancestors.
+/// The absolute path of a site's relative file, as the capture's sampled or traced code has it from debug information.
+/// If several files end in that path, it is the one with the site's function. Empty if there is no single such file.
+std::string absolute_path_of(const Dictionary& dictionary, const Site& site);
+
+/// Tries the substitutions, longest first, and then the recorded path. A relative path is looked up as `absolute`, in
+/// the current folder, and then in `near` and its ancestors.
 Result<SourceFile> load_source(const std::string& recorded, const PathSubstitutions& substitutions,
-                               const std::string& near);
+                               const std::string& near, const std::string& absolute = {});
 
 /// The program and arguments of the user's `command`, with {file} and {line} filled in. The path comes from a capture,
 /// so it is refused if it could be read as an option or as shell syntax.

@@ -39,8 +39,10 @@ Column share_column(const Metric& metric, Part part, int spare, bool is_optional
 
 /// The column is the first to go if it has nothing to say.
 Column unknown_column(Nanos all) {
-  return {"Unknown", "Wall time whose scheduling was not observed; the other times leave it out", Form::time,
-          all != 0 ? 0 : 5};
+  return {.title = "Unknown",
+          .meaning = "Wall time whose scheduling was not observed; the other times leave it out",
+          .spare = all != 0 ? 0 : 5,
+          .is_empty = all == 0};
 }
 
 /// A time of which nothing was observed is no time of 0.
@@ -67,6 +69,21 @@ std::vector<Fact> facts_of(const Distribution& lengths) {
 
 }  // namespace
 
+void mark_empty_columns(Table& table) {
+  for (size_t index = 0; index < table.columns.size(); ++index) {
+    Column& column = table.columns[index];
+    const auto says_nothing = [&](const TableRow& row) {
+      return column.form == Form::note ? row.note.empty() : row.values[index] == 0 || std::isnan(row.values[index]);
+    };
+    if (index == 0) column.is_empty = false;
+    if (!column.is_empty) column.is_empty = !table.rows.empty() && std::ranges::all_of(table.rows, says_nothing);
+  }
+}
+
+bool has_note_column(const std::vector<Column>& columns) {
+  return std::ranges::any_of(columns, [](const Column& column) { return column.form == Form::note; });
+}
+
 bool is_cycles(const Dictionary& dictionary, NameId event) {
   return event != 0 && dictionary.text(event).find("cycles") != std::string::npos;
 }
@@ -88,6 +105,10 @@ std::string format_cell(const Column& column, double value, double gigahertz) {
   }
 }
 
+std::string cell_text(const std::vector<Column>& columns, const TableRow& row, size_t column, double gigahertz) {
+  return columns[column].form == Form::note ? row.note : format_cell(columns[column], row.values[column], gigahertz);
+}
+
 Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary& dictionary, bool has_options) {
   Table table{{metric_column(dictionary, flat.metrics[0], Part::inclusive, "Inclusive",
                              "While the name is on a stack; recursion counts once"),
@@ -104,8 +125,9 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
   if (is_sampled) table.columns.resize(kColumnsForSamples);
   if (flat.has_unknown) table.columns.push_back(unknown_column(flat.unknown));
   for (const Metric& metric : std::span(flat.metrics).subspan(1)) {
-    // Many metrics must not crowd out the zones' own lengths.
-    const int spare = !is_sampled && flat.metrics.size() > 3 && dictionary.text(metric.name) != kWaitTimeMetric ? 3 : 0;
+    // Many metrics must not crowd out the zones' own lengths, nor the numbers of samples their shares.
+    const bool is_crowding = !is_sampled && flat.metrics.size() > 3 && dictionary.text(metric.name) != kWaitTimeMetric;
+    const int spare = is_sampled && &metric == &flat.metrics[1] ? 4 : is_crowding ? 3 : 0;
     table.columns.push_back(
         metric_column(dictionary, metric, Part::inclusive, "Inclusive", "While the name is on a stack", spare));
     if (has_options) table.columns.push_back(share_column(metric, Part::inclusive, 0, true));
@@ -138,6 +160,7 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
     if (row.unmeasured != 0) add_note(added, format_count(row.unmeasured) + " not fully observed");
     if (is_idle) add_note(added, count_of(flat.idle_threads, "thread") + " that hardly ran");
     added.stays_last = is_idle;
+    added.member = row.member;
   }
   return table;
 }
@@ -164,9 +187,16 @@ Table table_of(const Callers& callers, std::span<const CallerRow> caller_rows, c
     // Time's own columns matter more than other metrics', and waits more than the rest.
     const std::string& name = dictionary.text(metric.name);
     const int later = first == 0 ? 0 : name == kWaitTimeMetric || name == kWaitsMetric ? 2 : 4;
-    for (Column& column : std::span(table.columns).subspan(first)) column.spare += later;
+    // Callers, the function and callees are three tables, which show the same columns.
+    const bool is_empty =
+        first != 0 && callers.function.own[static_cast<size_t>(&metric - callers.metrics.data())].inclusive == 0;
+    for (Column& column : std::span(table.columns).subspan(first)) {
+      column.spare += later;
+      column.is_empty = is_empty;
+    }
   }
   table.columns.push_back({is_sampled ? "Samples" : "Calls", "Between the two; of the function, all", Form::count});
+  table.columns.back().is_empty = false;
   if (callers.has_unknown) table.columns.push_back(unknown_column(callers.function.unknown));
   for (const CallerRow& caller_row : caller_rows) {
     const bool is_root = caller_row.name == CallerRow::kRoot;
@@ -242,6 +272,23 @@ Table table_of(const std::vector<Call>& calls, const Snapshot& snapshot) {
     TableRow& row = table.rows.emplace_back();
     row.title = set_row_thread(row, snapshot, *snapshot.tracks[call.track]);
     row.values = {to_double(call.zone.end - call.zone.begin), to_double(call.zone.begin - snapshot.begin)};
+  }
+  return table;
+}
+
+Table table_of(const FunctionDetails& details, const Snapshot& snapshot) {
+  Table table = table_of(details.slowest, snapshot);
+  table.columns[1].spare = 2;
+  table.columns.push_back({"Frame", "The frame in which it began", Form::count, 1});
+  table.columns.push_back({"Attributes", "The texts and numbers that the program attached to it", Form::note});
+  for (size_t index = 0; index < table.rows.size(); ++index) {
+    TableRow& row = table.rows[index];
+    const CallContext& context = details.contexts[index];
+    row.values.insert(row.values.end(), {context.frame ? to_double(*context.frame) : NAN, NAN});
+    row.note = context.attributes;
+    if (context.thread == kNoTrack) continue;
+    row.title = set_row_thread(row, snapshot, *snapshot.tracks[context.thread]) + ": " +
+                printable(name_of(*snapshot.tracks[details.slowest[index].track]));
   }
   return table;
 }

@@ -10,7 +10,8 @@
 namespace kymo::analysis {
 
 struct Column {
-  enum class Form { time, count, share, amount, time_change, amount_change, share_change, id };
+  /// A column of the form `note` shows each row's note, which otherwise follows the title. Its values mean nothing.
+  enum class Form { time, count, share, amount, time_change, amount_change, share_change, id, note };
   /// Which of a metric's values the column shows, directly or as a share.
   enum class Part { none, attributed, exclusive, inclusive };
 
@@ -23,6 +24,8 @@ struct Column {
   Part part = Part::none;
   bool is_optional = false;  // it shows only on request
   bool counts_cycles = false;
+  /// Whether it has only zeros and dashes. It is set in advance if the column has more rows than the table holds.
+  std::optional<bool> is_empty;
 };
 
 struct TableRow {
@@ -38,7 +41,8 @@ struct TableRow {
   /// Set if the row is about one thread. The suffix follows the thread's name in the title or the note, and is safe to
   /// print. CSV leaves the suffix out, and has columns for the ids.
   std::optional<ThreadIds> thread;
-  bool stays_last = false;  // in any order of the rows
+  bool stays_last = false;    // in any order of the rows
+  LabelId member = kNoLabel;  // for a group or a folded library, the label of one of its frames
 };
 
 struct Table {
@@ -46,10 +50,18 @@ struct Table {
   std::vector<TableRow> rows;
 };
 
+/// Sets `Column::is_empty` where it is unset. The first column is never empty, and nor is any in a table without rows.
+void mark_empty_columns(Table& table);
+
+/// Whether the rows' notes have a column of their own.
+bool has_note_column(const std::vector<Column>& columns);
+
 bool is_cycles(const Dictionary& dictionary, NameId event);
 
 /// Formats a value for its column. With a clock rate, cycles are shown as time.
 std::string format_cell(const Column& column, double value, double gigahertz = 0);
+/// The text of a row's cell, which is its note or else its formatted value.
+std::string cell_text(const std::vector<Column>& columns, const TableRow& row, size_t column, double gigahertz = 0);
 
 /// `has_options` adds the optional columns.
 Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary& dictionary, bool has_options = false);
@@ -60,6 +72,8 @@ Table table_of(const std::vector<Difference>& differences, const char* old_title
 /// The comparison's rows, followed by the total if `has_total`.
 Table table_of(const Comparison& comparison, const char* old_title, const char* new_title, bool has_total);
 Table table_of(const std::vector<Call>& calls, const Snapshot& snapshot);
+/// The slowest calls, with their frames, threads and attributes.
+Table table_of(const FunctionDetails& details, const Snapshot& snapshot);
 Table table_of(const std::vector<Frame>& frames, const Snapshot& snapshot);
 
 std::vector<Column> tree_columns(const CallTree& tree, const Dictionary& dictionary);

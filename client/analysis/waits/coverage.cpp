@@ -19,7 +19,7 @@ Coverage coverage_of(Reader& reader, const Snapshot& snapshot, const Scope& scop
       all.merge(states_of(reader, snapshot, track_index, scope.extent()));
   }
   Coverage coverage{all.unknown, share(all.unknown, all.wall)};
-  const bool has_all_samples = !scope.has_gates() && !scope.function && !scope.call;
+  const bool has_all_samples = !scope.has_gates() && !scope.function && !scope.call && !scope.reshaping.drops_stacks();
   if (has_all_samples && !has_accounted && all.precision == Precision::exact &&
       dictionary.text(scope.event) == kCounterNames[static_cast<size_t>(Counter::cpu_clock)])
     coverage.missed_share = share(all.running - flat.totals[0], all.running);

@@ -39,22 +39,25 @@ int print_callers(const CallersOptions& options, Query& query) {
     print_error("that part of the capture has nothing named '" + options.name + "'");
     return 0;
   }
-  Table table;
-  for (const auto& [caller_rows, prefix] :
-       {std::pair<std::span<const CallerRow>, const char*>{callers.callers, "caller  "},
-        {{&callers.function, 1}, "itself  "},
-        {callers.callees, "callee  "}}) {
-    Table part = table_of(callers, caller_rows, reader.dictionary());
-    table.columns = part.columns;
-    for (TableRow& row : part.rows)
-      table.rows.push_back({prefix + row.title, std::move(row.values), std::nullopt, row.note});
-  }
+  const auto related = [&](std::span<const CallerRow> caller_rows, const std::string& relation) {
+    Table rows = table_of(callers, caller_rows, reader.dictionary());
+    for (TableRow& row : rows.rows) {
+      if (!row.note.empty()) row.title += "  (" + row.note + ")";
+      row.note = relation;
+    }
+    return rows;
+  };
+  Table table = related(callers.callers, "caller");
+  for (const Table& more : {related({&callers.function, 1}, "itself"), related(callers.callees, "callee")})
+    table.rows.insert(table.rows.end(), more.rows.begin(), more.rows.end());
   // Each metric has six columns, so it gets a table of its own.
   for (size_t index = 0; index < callers.metrics.size(); ++index) {
-    const Table part = columns_of(table, callers.metrics[index].name);
-    if (index != 0 && (part.columns.empty() || callers.function.own[index].inclusive == 0)) continue;
+    Table shown = columns_of(table, callers.metrics[index].name);
+    if (index != 0 && (shown.columns.empty() || callers.function.own[index].inclusive == 0)) continue;
+    shown.columns.insert(shown.columns.begin(), Column{.title = "Relation", .form = Column::Form::note});
+    for (TableRow& row : shown.rows) row.values.insert(row.values.begin(), 0);
     if (index != 0) std::puts("");
-    print_table(part, "        name");
+    print_table(std::move(shown));
   }
   return 0;
 }

@@ -1,5 +1,6 @@
 // `kymo info`: prints a capture's totals and warnings, and its busiest processes and threads.
 
+#include <cmath>
 #include <numeric>
 
 #include "client/analysis/units.hpp"
@@ -17,36 +18,44 @@ constexpr size_t kListedPrograms = 5;
 constexpr size_t kListedProcesses = 10;
 constexpr size_t kListedThreads = 40;
 
-std::string id_text(uint32_t id) {
-  return id < kFirstMadeUpId ? std::to_string(id) : "-";
+double id_value(uint32_t id) {
+  return id < kFirstMadeUpId ? to_double(id) : NAN;
 }
 
 void print_rest(size_t listed, size_t all) {
   if (all > listed) std::printf("and %s more, which --top N shows\n", format_count(all - listed).c_str());
 }
 
-/// The cells from "running" to "cores".
-TextRow scheduling_cells(const Scheduling& times, bool has_split) {
-  TextRow cells;
-  for (const double value : time_values(times)) cells.push_back(format_cell({}, value));
-  if (!has_split) cells.erase(cells.begin() + 1, cells.begin() + 3);
-  cells.push_back(times.precision == Precision::exact ? format_count(times.switches) : "-");
-  cells.push_back(times.precision ? format_count(times.migrations) : "-");
-  cells.push_back(times.precision ? list_cores(times.cores) : "-");
-  return cells;
+Table thread_columns(bool has_scheduling, bool has_split) {
+  using enum Column::Form;
+  Table table{{{"Tid", "", id}, {"Pid", "", id, 2}, {"Zones", "", count}}};
+  if (!has_scheduling) return table;
+  table.columns.push_back({"Running"});
+  if (has_split) table.columns.insert(table.columns.end(), {{"User", "", time, 3}, {"Kernel", "", time, 3}});
+  table.columns.insert(table.columns.end(), {{"Runnable", "", time, 1},
+                                             {"Blocked", "", time, 1},
+                                             {"Unknown", "", time},
+                                             {"Switches", "", count, 4},
+                                             {"Migrations", "", count, 5},
+                                             {"Cores", "", note, 5}});
+  return table;
+}
+
+/// Fills the columns from "running" to "cores".
+void add_scheduling(TableRow& row, const Scheduling& times, bool has_split) {
+  const auto first = std::ssize(row.values);
+  for (const double value : time_values(times)) row.values.push_back(value);
+  if (!has_split) row.values.erase(row.values.begin() + first + 1, row.values.begin() + first + 3);
+  row.values.insert(row.values.end(), {times.precision == Precision::exact ? to_double(times.switches) : NAN,
+                                       times.precision ? to_double(times.migrations) : NAN, NAN});
+  row.note = times.precision ? list_cores(times.cores) : "-";
 }
 
 void print_threads(const Query& query, const Summary& summary, const TimeAccounts& accounts, size_t most) {
   const Snapshot& snapshot = *query.snapshot;
   const bool has_scheduling = precision_of(snapshot).has_value();
   const bool has_split = accounts.all.times.sampled.on_core() != 0;
-  std::vector<TextRow> rows{{"pid", "tid", "zones"}};
-  if (has_scheduling) {
-    rows[0].emplace_back("running");
-    if (has_split) rows[0].insert(rows[0].end(), {"user", "kernel"});
-    rows[0].insert(rows[0].end(), {"runnable", "blocked", "unknown", "switches", "migrations", "cores"});
-  }
-  rows[0].emplace_back("thread");
+  Table table = thread_columns(has_scheduling, has_split);
   std::vector<size_t> order(query.scope.tracks.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](size_t index) {
@@ -55,14 +64,13 @@ void print_threads(const Query& query, const Summary& summary, const TimeAccount
   order.resize(std::min(order.size(), most));
   for (const size_t index : order) {
     const Track& track = *snapshot.tracks[query.scope.tracks[index]];
-    TextRow row{id_text(pid_of(snapshot, track)), id_text(track.system_id), format_count(summary.thread_zones[index])};
-    if (has_scheduling)
-      std::ranges::move(scheduling_cells(accounts.threads[index], has_split), std::back_inserter(row));
-    row.push_back(printable(with_process_detail(name_of(track), snapshot, track.process)));
-    rows.push_back(std::move(row));
+    table.rows.push_back(
+        {printable(with_process_detail(name_of(track), snapshot, track.process)),
+         {id_value(track.system_id), id_value(pid_of(snapshot, track)), to_double(summary.thread_zones[index])}});
+    if (has_scheduling) add_scheduling(table.rows.back(), accounts.threads[index], has_split);
   }
   std::puts("");
-  print_table(std::string(rows[0].size() - 1, '>') + '<', rows);
+  print_table(std::move(table), "thread");
   print_rest(most, query.scope.tracks.size());
 }
 

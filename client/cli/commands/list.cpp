@@ -15,13 +15,13 @@ int run_list(const ListOptions& options) {
   } else if (programs.empty()) {
     print_error("none of your programs is listening; one appears here from its first event on");
   } else {
-    std::vector<TextRow> rows{{"pid", "name", "address"}};
+    std::vector<TextRow> rows{{"name", "pid", "address"}};
     if (options.tokens) rows[0].emplace_back("token");
     for (const RunningProgram& program : programs) {
-      rows.push_back({std::to_string(program.pid), printable(program.name), printable(program.address())});
+      rows.push_back({printable(program.name), std::to_string(program.pid), printable(program.address())});
       if (options.tokens) rows.back().push_back(printable(program.token));
     }
-    print_table("><<<", rows);
+    print_table("<><<", rows);
   }
   return 0;
 }

@@ -87,11 +87,11 @@ void print_longest_steps(const Table& steps) {
   }
   std::vector<std::pair<std::string_view, std::pair<double, uint64_t>>> sorted(totals.begin(), totals.end());
   std::ranges::stable_sort(sorted, [](const auto& left, const auto& right) { return left.second > right.second; });
-  std::vector<TextRow> rows{{"length", "steps", "where most of the path went"}};
+  Table table{{{.title = "Length"}, {.title = "Steps", .form = Column::Form::count}}};
   for (const auto& [title, total] : std::span(sorted).first(std::min(sorted.size(), kMostRows)))
-    rows.push_back({format_time(std::llround(total.first)), format_count(total.second), std::string(title)});
+    table.rows.push_back({std::string(title), {total.first, to_double(total.second)}});
   std::puts("");
-  print_table(">><", rows);
+  print_table(std::move(table), "where most of the path went");
 }
 
 void print_path_steps(const Table& steps) {

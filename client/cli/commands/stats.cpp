@@ -56,8 +56,6 @@ Result<NameId> find_span(Query& query, const std::string& name) {
 }
 
 int show_function(const StatsOptions& options, Query& query) {
-  if (query.scope.event != 0)
-    return query.fail({"--function needs zones: samples do not tell how long a call took; try `kymo callers`"});
   const bool is_of_spans = options.data == StatsData::spans;
   Result<NameId> function = is_of_spans ? find_span(query, *options.function) : query.find_function(*options.function);
   if (!function.ok()) return query.fail(function.error());
@@ -66,7 +64,10 @@ int show_function(const StatsOptions& options, Query& query) {
   if (is_of_spans) details.periods = {};  // periods would cover only one of the name's rows
   shorten(details.slowest, options.top.value_or(kUsualTop));
   if (query.needs_rebuilding()) return kRetryAfterRebuild;
-  const std::vector<std::string> warnings = query.warn();
+  Warnings cautions;
+  if (query.scope.event != 0)
+    cautions.emplace_back("these calls are runs of samples, so calls that follow each other closely count as one");
+  const Warnings warnings = query.warn(cautions);
   if (options.csv) return print_csv(table_of(details.slowest, *query.snapshot), {is_of_spans ? "span" : "thread"});
   if (options.json) {
     print_function_json(query, *function, details, warnings);
@@ -76,7 +77,7 @@ int show_function(const StatsOptions& options, Query& query) {
   if (details.lengths.count == 0) return 0;
   print_histogram(details.lengths);
   std::puts("\nthe slowest calls");
-  print_table(table_of(details.slowest, *query.snapshot), is_of_spans ? "span" : "thread");
+  print_table(table_of(details, *query.snapshot), is_of_spans ? "span" : "thread");
   return 0;
 }
 
@@ -157,7 +158,8 @@ int print_statistics(const StatsOptions& options, Query& query) {
   flat.put_idle_last();
   const Coverage coverage = coverage_of(reader, *query.snapshot, query.scope, flat);
   shorten(flat.rows, options.top.value_or(SIZE_MAX));
-  const std::string caution = unsampled_time(reader, *query.snapshot, query.scope, flat.totals[0]);
+  const std::string caution =
+      query.scope.reshaping.drops_stacks() ? "" : unsampled_time(reader, *query.snapshot, query.scope, flat.totals[0]);
   if (query.needs_rebuilding()) return kRetryAfterRebuild;
   const std::vector<std::string> warnings = caution.empty() ? query.warn() : query.warn({caution});
   if (options.csv) return print_csv(table_of(flat, *query.snapshot, reader.dictionary()));

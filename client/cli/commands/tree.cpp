@@ -1,7 +1,5 @@
 // `kymo tree`: prints a scope's call tree, top-down or bottom-up.
 
-#include <fmt/core.h>
-
 #include "client/capture/index/pair_map.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/cli/commands/commands.hpp"
@@ -13,6 +11,7 @@ namespace kymo::cli {
 namespace {
 
 constexpr size_t kMostNodes = 1'000'000;
+constexpr int kMetricSpare = 4;  // other metrics give way before any column of time
 constexpr std::string_view kCutNote = "deeper levels left out";
 
 /// Maps each node of `other` to the index of the node with the same path in `tree`, or to 0 under a cut node. Missing
@@ -79,8 +78,8 @@ Table table_of(const Query& query, const CallTree& tree, const std::vector<TreeM
   std::vector<Column>& columns = table.columns;
   for (Column& column : columns) column.title = lowered(column.title);
   for (const TreeMetric& each : others)
-    columns.push_back(
-        {printable(dictionary.text(each.metric.name)), "", Column::Form::amount, 0, dictionary.text(each.metric.unit)});
+    columns.push_back({printable(dictionary.text(each.metric.name)), "", Column::Form::amount, kMetricSpare,
+                       dictionary.text(each.metric.unit)});
   for (const uint32_t index : order) {
     TableRow& row = table.rows.emplace_back(tree_row(tree, index, *query.snapshot, dictionary));
     for (const TreeMetric& each : others) row.values.push_back(static_cast<double>(each.values[index].inclusive));
@@ -90,26 +89,12 @@ Table table_of(const Query& query, const CallTree& tree, const std::vector<TreeM
   return table;
 }
 
-void print_tree(const Table& table) {
-  constexpr uint32_t kDeepestIndent = 60;
-  const std::vector<Column>& columns = table.columns;
-  std::string line;
-  const auto add = [&](const Column& column, const std::string& cell) {
-    const size_t width = std::max<size_t>(count_characters(column.title), 11);
-    line += std::string(width - std::min(count_characters(cell), width), ' ') + cell + "  ";
-  };
-  for (const Column& column : columns) add(column, column.title);
-  std::puts((line + "name").c_str());
-  for (const TableRow& row : table.rows) {
-    line.clear();
-    for (size_t column = 0; column < columns.size(); ++column)
-      add(columns[column], format_cell(columns[column], row.values[column]));
-    line.append(2 * size_t{std::min(row.depth, kDeepestIndent)}, ' ');
-    if (row.depth > kDeepestIndent) line += fmt::format("[{}] ", row.depth + 1);
-    const std::string note = row.note.substr(0, row.note.find(", "));
-    line += row.title + (note.empty() || note == kCutNote ? "" : "  (" + note + ")");
-    std::puts((line + (row.note.ends_with(kCutNote) ? " …" : "")).c_str());
+void print_tree(Table table) {
+  for (TableRow& row : table.rows) {
+    if (row.note.ends_with(kCutNote)) row.title += " …";
+    row.note.resize(row.note == kCutNote ? 0 : std::min(row.note.find(", "), row.note.size()));
   }
+  print_table(std::move(table));
 }
 
 Result<TreeRequest> request_for(const TreeOptions& options, Query& query) {

@@ -1,5 +1,6 @@
 #include "client/formats/walk/paths.hpp"
 
+#include "client/analysis/calls/reshaper.hpp"
 #include "client/capture/model/text.hpp"
 
 namespace kymo::formats {
@@ -7,13 +8,15 @@ namespace {
 
 constexpr size_t kPathsInBatch = 250'000;
 
-void merge_into(Paths& paths, const Dictionary& dictionary, const PathTable& table, const std::vector<Metric>& metrics,
-                Merge merge) {
+void merge_into(Paths& paths, Dictionary& dictionary, const PathTable& table, const std::vector<NameId>& names,
+                const std::vector<Metric>& metrics, Merge merge) {
   std::vector<uint32_t> merged_rows(table.rows.size());
   for (size_t index = 1; index < merged_rows.size(); ++index) {
     const PathRow& row = table.rows[index];
-    merged_rows[index] = paths.table.child(merged_rows[row.parent],
-                                           merge == Merge::by_name ? dictionary.label(row.label).name : row.label);
+    uint32_t key = merge == Merge::by_name ? names[index] : row.label;
+    if (merge == Merge::by_label && names[index] != dictionary.label(row.label).name)
+      key = dictionary.with_name(kNoLabel, dictionary.text(names[index]));  // a group, which has no site
+    merged_rows[index] = paths.table.child(merged_rows[row.parent], key);
     paths.table.rows[merged_rows[index]].finished += row.count();
   }
   paths.values.resize(metrics.size());
@@ -60,11 +63,12 @@ Status visit_merged_paths(
     done = share;
     return should_continue();
   };
-  visit_paths(reader, *run.snapshot, run.scope, on_walk, [&](TrackIndex track_index, const PathTable& table) {
+  const auto add = [&](TrackIndex track_index, const PathTable& table, const std::vector<NameId>& names) {
     if (paths.table.rows.size() >= kPathsInBatch || (merge == Merge::by_label && track_index != paths.track)) flush();
     if (merge == Merge::by_label) paths.track = track_index;
-    merge_into(paths, reader.dictionary(), table, metrics, merge);
-  });
+    merge_into(paths, run.capture->dictionary, table, names, metrics, merge);
+  };
+  visit_reshaped_paths(reader, *run.snapshot, run.scope, on_walk, add);
   flush();
   return is_cancelled ? Status(cancelled()) : Status();
 }

@@ -15,13 +15,17 @@ std::string name_at(Module& module, uint64_t address) {
   return frame.name;
 }
 
-std::string target_of(Module& module, const Instruction& instruction, uint64_t start, uint64_t end) {
+/// Where a direct call or branch goes. On AArch64 that is the last operand, after a register to test.
+std::optional<uint64_t> destination_of(const Instruction& instruction) {
+  const std::string_view mnemonic = instruction.mnemonic;
+  const bool branches = mnemonic.starts_with('j') || mnemonic.starts_with("bnd j") || mnemonic.starts_with("loop") ||
+                        mnemonic == "call" || mnemonic == "b" || mnemonic == "bl" || mnemonic.starts_with("b.") ||
+                        mnemonic == "cbz" || mnemonic == "cbnz" || mnemonic == "tbz" || mnemonic == "tbnz";
   std::string_view operand = instruction.operands;
+  operand.remove_prefix(operand.rfind(' ') + 1);
   if (operand.starts_with('#')) operand.remove_prefix(1);
-  const bool branches =
-      instruction.mnemonic[0] == 'j' || instruction.mnemonic == "call" || instruction.mnemonic[0] == 'b';
-  const uint64_t target = branches && operand.starts_with("0x") ? sources::take_number(operand, 16) : start;
-  return target < start || target >= end ? name_at(module, target) : "";
+  if (!branches || !operand.starts_with("0x") || operand.ends_with(']')) return std::nullopt;
+  return sources::take_number(operand, 16);
 }
 
 }  // namespace
@@ -55,7 +59,13 @@ Result<Disassembly> disassemble(Module& module, std::string_view name, uint64_t 
   for (const cs_insn& each : std::span(decoded, count)) {
     Instruction& added =
         result.instructions.emplace_back(Instruction{each.address, each.size, each.mnemonic, each.op_str});
-    added.target = target_of(module, added, start, start + code.size());
+    const std::optional<uint64_t> destination = destination_of(added);
+    if (!destination) continue;
+    if (*destination < start || *destination >= start + code.size()) {
+      added.target = name_at(module, *destination);
+    } else if (added.mnemonic != "call" && added.mnemonic != "bl") {
+      added.jump = destination;
+    }
   }
   if (count != 0) cs_free(decoded, count);
   cs_close(&engine);

@@ -11,7 +11,8 @@ struct Instruction {
   uint32_t size = 0;
   std::string mnemonic;
   std::string operands;
-  std::string target;  // the function that the instruction calls or jumps to, unless that is its own
+  std::string target;            // the function that the instruction calls or jumps to, unless that is its own
+  std::optional<uint64_t> jump;  // the address that it jumps to, if that is in the same function
 };
 
 struct Disassembly {

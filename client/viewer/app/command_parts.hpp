@@ -26,5 +26,7 @@ inline Action in_context_menu(Action action) {
 
 /// The commands of the analysis panels.
 std::vector<Action> analysis_actions();
+/// The commands that reshape call stacks.
+std::vector<Action> reshape_actions();
 
 }  // namespace kymo::viewer

@@ -380,6 +380,8 @@ std::vector<Action> make_actions() {
   // clang-format on
   const std::vector<Action> analysis = analysis_actions();
   table.insert(table.end() - 2, analysis.begin(), analysis.end());
+  const std::vector<Action> reshaping = reshape_actions();
+  table.insert(table.end() - 2, reshaping.begin(), reshaping.end());
   return table;
 }
 

@@ -33,6 +33,7 @@ void CommandWidgets::menu_items(const WindowStyle& style, std::string_view menu)
                                      {"Analyze", "Windows"},
                                      {"Analyze", "Scope"},
                                      {"Analyze", "Threads"},
+                                     {"Analyze", "Reshape"},
                                      {"Analyze", "Compare"},
                                      {"Analyze", "Per"}}) {
     if (menu == outer) submenu(style, inner);

@@ -1,12 +1,12 @@
 kymo_layer(models
   SOURCES
     analysis_models.cpp
-    calls/flame.cpp calls/hud.cpp calls/statistics_window.cpp calls/tree_model.cpp
+    calls/flame.cpp calls/hud.cpp calls/selected_path.cpp calls/statistics_window.cpp calls/tree_model.cpp
     desktop/desktop_dialog.cpp desktop/portal.cpp
     dialogs/dialogs.cpp dialogs/export_form.cpp dialogs/file_chooser.cpp dialogs/inspector_form.cpp
     dialogs/launch_form.cpp dialogs/layout_prompts.cpp dialogs/prompt.cpp
     document/document.cpp document/views.cpp
-    queries/inspector_runner.cpp queries/scope_choice.cpp
+    queries/inspector_runner.cpp queries/reshape_choice.cpp queries/scope_choice.cpp
     reports/comparison_model.cpp reports/frames_model.cpp reports/processes_model.cpp reports/reports_model.cpp
     source/source_model.cpp source/source_view.cpp
     tables/column_choice.cpp tables/event_list.cpp tables/sorted_table.cpp

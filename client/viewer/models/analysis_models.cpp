@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "client/analysis/calls/reshaper.hpp"
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/idle_threads.hpp"
 #include "client/analysis/waits/scheduling.hpp"
@@ -169,7 +170,9 @@ std::string AnalysisModels::open_window(const ScopeChoice& wanted, const Timelin
   StatisticsWindow& window = windows.emplace_back();
   window.number = ++windows_opened_;
   window.title = whole_title(resolved, wanted, snapshot, dictionary);
-  window.scope = resolved.scope;
+  for (const ReshapeStep& step : resolved.reshaped.reshaping.steps)
+    window.title += " › " + step_title(step, dictionary);
+  window.scope = resolved.reshaped;
   window.has_all_threads = !wanted.tracks && wanted.kind != ScopeChoice::Kind::call &&
                            timeline.tracks().context.kind != Context::Kind::task &&
                            timeline.tracks().context.kind != Context::Kind::unknown;
@@ -241,19 +244,19 @@ void AnalysisModels::update_hud(const Timeline& timeline) {
 
 void AnalysisModels::update_statistics() {
   const Grouping grouping = choice.keeps_threads_apart ? Grouping::thread_and_name : Grouping::name;
-  if (std::optional<Table> table = ask(statistics_query_, {scope_.scope, 0, {static_cast<int>(grouping)}},
-                                       statistics_work(scope_.scope, grouping)))
+  if (std::optional<Table> table = ask(statistics_query_, {scope_.reshaped, 0, {static_cast<int>(grouping)}},
+                                       statistics_work(scope_.reshaped, grouping)))
     statistics.set(std::move(*table));
   const bool is_sampled = scope_.scope.event != 0;
   if (std::exchange(lists_samples_, is_sampled) != is_sampled) statistics.sort_like(usual_order_for(scope_.scope));
-  if (!function_ || is_sampled) return;
+  if (!function_) return;
   const auto scan = [scope = scope_.scope, name = *function_](Reader& reader, const Snapshot& snapshot,
                                                               const OnProgress& on_progress) {
     return function_details(reader, snapshot, scope, name, on_progress);
   };
   if (std::optional<FunctionDetails> found = ask(details_query_, {scope_.scope, *function_}, scan)) {
     details = std::move(found);
-    slowest_calls.set(table_of(details->slowest, *source_.snapshot));
+    slowest_calls.set(table_of(*details, *source_.snapshot));
   }
 }
 
@@ -262,9 +265,9 @@ void AnalysisModels::update_tree(Timeline& timeline) {
   TreeRequest request{is_bottom_up, choice.keeps_threads_apart, metric};
   request.most_nodes = tree.wanted_nodes();
   const int shape = (request.is_bottom_up ? 1 : 0) + (request.has_threads ? 2 : 0);
-  QueryKey query_key{scope_.scope, 0, {shape, static_cast<int64_t>(request.most_nodes), metric}};
-  const auto build = [scope = scope_.scope, request](Reader& reader, const Snapshot& snapshot,
-                                                     const OnProgress& on_progress) {
+  QueryKey query_key{scope_.reshaped, 0, {shape, static_cast<int64_t>(request.most_nodes), metric}};
+  const auto build = [scope = scope_.reshaped, request](Reader& reader, const Snapshot& snapshot,
+                                                        const OnProgress& on_progress) {
     return call_tree(reader, snapshot, scope, request, on_progress);
   };
   if (std::optional<CallTree> built = ask(tree_query_, query_key, build)) {
@@ -272,6 +275,7 @@ void AnalysisModels::update_tree(Timeline& timeline) {
     tree.set(std::move(*built));
     flame.set(tree.tree(), dictionary);
   }
+  tree.follow_selection(QueryTracker{source_, queries_, has_changed_}, timeline, scope_.reshaped);
   has_changed_ |= tree.update(source_.snapshot, dictionary);
   if (const std::optional<uint32_t> node = std::exchange(tree.newly_chosen, std::nullopt)) choose_node(*node, timeline);
   // A branch must be computed from the same snapshot as the tree that it is grafted onto.
@@ -280,8 +284,8 @@ void AnalysisModels::update_tree(Timeline& timeline) {
   request.path = tree.tree().path_to(*tree.wanted());
   request.most_nodes = TreeModel::kBranchNodes;
   query_key.subject = *tree.wanted();
-  const auto grow = [scope = scope_.scope, request, snapshot = tree_query_.snapshot()](Reader& reader, const Snapshot&,
-                                                                                       const OnProgress& on_progress) {
+  const auto grow = [scope = scope_.reshaped, request, snapshot = tree_query_.snapshot()](
+                        Reader& reader, const Snapshot&, const OnProgress& on_progress) {
     std::optional<CallTree> branch = call_tree(reader, *snapshot, scope, request, on_progress);
     return branch ? std::optional(Branch{request.path, std::move(*branch)}) : std::nullopt;
   };
@@ -296,11 +300,11 @@ void AnalysisModels::update_tree(Timeline& timeline) {
 
 void AnalysisModels::update_callers() {
   if (!function_) return;
-  const auto attribute = [scope = scope_.scope, name = *function_](Reader& reader, const Snapshot& snapshot,
-                                                                   const OnProgress& on_progress) {
+  const auto attribute = [scope = scope_.reshaped, name = *function_](Reader& reader, const Snapshot& snapshot,
+                                                                      const OnProgress& on_progress) {
     return callers_of(reader, snapshot, scope, name, on_progress);
   };
-  if (std::optional<Callers> found = ask(callers_query_, {scope_.scope, *function_}, attribute)) {
+  if (std::optional<Callers> found = ask(callers_query_, {scope_.reshaped, *function_}, attribute)) {
     callers = std::move(found);
     const std::array<std::span<const CallerRow>, 3> groups{callers->callers, {&callers->function, 1}, callers->callees};
     for (size_t group = 0; group < groups.size(); ++group)

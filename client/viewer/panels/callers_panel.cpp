@@ -4,9 +4,10 @@
 
 namespace kymo::viewer {
 
-void callers_panel(const PanelContext& panel, const Area& area) {
+void callers_panel(const PanelContext& panel, Area area) {
   const WindowStyle& style = panel.style;
   AnalysisModels& models = panel.models;
+  show_breadcrumbs(panel, area);
   if (!models.function())
     return show_remark(
         panel, area,

@@ -139,6 +139,10 @@ void panel_controls(const PanelContext& panel, Tab tab, Area& line) {
       menu_button(panel, "metrics", "Metrics", false, "Which values and shares are shown",
                   [&] { column_items(panel, table); });
   }
+  if (tab == Tab::statistics || tab == Tab::tree || tab == Tab::callers || tab == Tab::flame) {
+    menu_button(panel, "reshape", "Reshape", false, "Focus on, merge, drop, fold or group functions",
+                [&] { panel.commands.menu_items(panel.style, "Reshape"); });
+  }
   if (tab == Tab::compare) {
     const std::string& baseline = panel.models.comparison.baseline_title();
     menu_button(panel, "baseline", baseline.empty() ? "No baseline" : "against: " + baseline, false,

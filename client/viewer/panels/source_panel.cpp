@@ -44,7 +44,7 @@ void show_line(const PanelContext& panel, const SourceView& view, uint32_t numbe
   Area area = last_item();
   if (number == panel.models.source.line()) fill(area, ink(style.theme.accent, 0.18F));
   if (const auto found = view.samples.lines.find(number); found != view.samples.lines.end())
-    show_weight(panel, area, view, found->second);
+    show_weight(panel, area, view, found->second, view.samples.total);
   if (const auto found = view.times.find(number); found != view.times.end()) {
     const NameRow& row = found->second;
     draw_text({area.left, area.top, area.left + margin - style(6), area.bottom}, format_time(row.inclusive),

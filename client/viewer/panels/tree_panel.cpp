@@ -6,8 +6,10 @@ namespace kymo::viewer {
 
 void tree_panel(const PanelContext& panel, Area area) {
   TreeModel& tree = panel.models.tree;
+  show_breadcrumbs(panel, area);
   if (tree.tree().nodes.size() == 1) return show_no_zones(panel, area);
-  if (panel.models.function() && area.width() > panel.style(760))
+  if (panel.models.function() && area.width() > panel.style(760) &&
+      !panel.preferences.is_showing(Preferences::Tab::source))
     source_panel(panel, split_off(panel, area, area.width() * 0.44F));
   if (tree.remark() != nullptr) {
     area.bottom -= panel.style(22);
@@ -16,7 +18,7 @@ void tree_panel(const PanelContext& panel, Area area) {
   }
   // The entry that was clicked stands for its function, until another is chosen elsewhere.
   const std::optional<size_t> row = tree.chosen_row();
-  const bool is_current = row && tree.rows.row(*row).name == panel.models.function();
+  const bool is_current = row && (tree.rows.row(*row).name == panel.models.function() || tree.has_chosen_selection());
   const TableOptions options{"tree",
                              "Name",
                              panel.models.function(),
@@ -33,8 +35,9 @@ void tree_panel(const PanelContext& panel, Area area) {
   }
 }
 
-void flame_panel(const PanelContext& panel, const Area& area) {
+void flame_panel(const PanelContext& panel, Area area) {
   AnalysisModels& models = panel.models;
+  show_breadcrumbs(panel, area);
   const CallTree& tree = models.tree.tree();
   if (tree.nodes[0].total == 0) return show_no_zones(panel, area);
   const auto facts_of_node = [&](uint32_t node) {

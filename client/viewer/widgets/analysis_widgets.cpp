@@ -89,6 +89,11 @@ std::optional<uint32_t> show_flame(const PanelContext& panel, const Area& area, 
     paragraph(tree.nodes[*node].is_cut ? "It has more under it." : "Double-click to zoom to it.", style.theme.muted);
     ImGui::EndTooltip();
   }
+  const bool opens_menu =
+      node && *node != 0 && (tree.nodes[*node].key & kThreadKey) == 0 && ImGui::IsMouseReleased(ImGuiMouseButton_Right);
+  if (opens_menu) ImGui::OpenPopup("box");
+  panel.commands.popup_menu(style, "box", [&] { panel.commands.function_items(); });
+  if (opens_menu) return node;
   // Ignore the release of a double click: the graph has zoomed by then, so another node is under the pointer.
   return released && !was_dragged(ImGuiMouseButton_Left) && io.MouseClickedLastCount[ImGuiMouseButton_Left] < 2
              ? node
@@ -102,9 +107,11 @@ void show_remark(const PanelContext& panel, const Area& area, std::string_view t
 
 void show_no_zones(const PanelContext& panel, const Area& area) {
   const std::span<AsyncQueryBase* const> queries = panel.models.queries();
-  if (queries.empty() || queries[0]->is_cancelled()) return;
+  if (queries.empty() || std::ranges::any_of(queries, &AsyncQueryBase::is_cancelled)) return;
   show_remark(panel, area,
-              !queries[0]->is_settled()               ? "Counting…"
+              !std::ranges::all_of(queries, &AsyncQueryBase::is_settled) ? "Counting…"
+              : panel.models.scope().reshaped.reshaping.drops_stacks()
+                  ? "No stack is left in this scope. Click a step above to undo it."
               : panel.models.scope().scope.event != 0 ? "There are no samples in this scope."
               : panel.document.summary().zones != 0
                   ? "There are no zones in this scope."

@@ -33,7 +33,11 @@ void show_functions(const PanelContext& panel, const Area& area, SortedTable& ta
 void show_distribution(const PanelContext& panel, const Area& area, const Distribution& lengths,
                        const std::vector<Fact>& list);
 
-/// Draws the flame graph and handles its input. Returns the node that was clicked.
+/// Draws the steps that reshape the call stacks, if there are any, and takes their lines off the top of the area.
+void show_breadcrumbs(const PanelContext& panel, Area& area);
+
+/// Draws the flame graph and handles its input. Returns the node that was clicked. A right click also opens the menu of
+/// the chosen function.
 std::optional<uint32_t> show_flame(const PanelContext& panel, const Area& area, Flame& flame, const CallTree& tree,
                                    const std::function<std::vector<Fact>(uint32_t)>& facts_of_node);
 
@@ -51,8 +55,9 @@ void show_listing(const WindowStyle& style, const char* id, const Area& area, si
                   size_t first, const std::function<void(size_t, float)>& show_row);
 /// What the samples' margin holds, over a listing. Returns the rest of the line.
 Area show_weight_heading(const WindowStyle& style, const Area& line, const SourceView& view);
-/// The samples of a line or an instruction, at the left of it.
-void show_weight(const PanelContext& panel, const Area& line, const SourceView& view, const MetricValues& values);
+/// The samples of a line or an instruction, at the left of it, with their share of `whole`.
+void show_weight(const PanelContext& panel, const Area& line, const SourceView& view, const MetricValues& values,
+                 int64_t whole);
 float weight_width(const WindowStyle& style, const SourceView& view);
 
 /// The metric's name, safe to print.
@@ -65,8 +70,8 @@ float scope_bar(const PanelContext& panel, Area area);
 
 void statistics_panel(const PanelContext& panel, Area area);
 void tree_panel(const PanelContext& panel, Area area);
-void callers_panel(const PanelContext& panel, const Area& area);
-void flame_panel(const PanelContext& panel, const Area& area);
+void callers_panel(const PanelContext& panel, Area area);
+void flame_panel(const PanelContext& panel, Area area);
 void source_panel(const PanelContext& panel, Area area);
 void code_panel(const PanelContext& panel, const Area& area);
 void frames_panel(const PanelContext& panel, Area area);

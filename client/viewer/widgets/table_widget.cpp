@@ -1,99 +1,58 @@
-// The sortable table that the analysis panels share, with its headings, tree indentation and context menu.
-#include <numeric>
-
+// The sortable table that the analysis panels share, with its rows, tree indentation and context menu.
 #include "client/viewer/timeline/display/palette.hpp"
 #include "client/viewer/widgets/analysis_widgets.hpp"
 #include "client/viewer/widgets/icons.hpp"
+#include "client/viewer/widgets/table_columns.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
 namespace kymo::viewer {
 namespace {
 
-/// Where the parts of a row go, from its left edge. Columns that do not fit have no width.
-struct Cells {
-  struct Span {
-    float left = 0;
-    float right = 0;
-    [[nodiscard]] Area in(const Area& line) const {
-      return {line.left + left, line.top, line.left + right, line.bottom};
-    }
-  };
-  Span bar;
-  Span title;
-  std::vector<Span> values;
-
-  Cells(const WindowStyle& style, SortedTable& table, float width, bool has_bar) {
-    const std::vector<Column>& columns = table.table().columns;
-    std::vector<float> widths;
-    for (size_t column_index = 0; column_index < columns.size(); ++column_index) {
-      widths.push_back(std::max(style(columns[column_index].form == Column::Form::share ? 66 : 84),
-                                width_of(table.choice.heading_of(columns, column_index)) + style(26)));
-    }
-    bar.right = has_bar ? std::floor(std::min(style(110), width / 8)) : 0;
-    table.choice.fit(columns, static_cast<size_t>(std::max(table.column().value_or(0), 0)),
-                     width - bar.right - std::min(style(has_bar ? 260 : 210), 0.4F * width), widths);
-    const float used = std::accumulate(widths.begin(), widths.end(), bar.right);
-    title = has_bar ? Span{used + style(20), width} : Span{0, std::max(width - used, style(40))};
-    float left = has_bar ? bar.right : title.right;
-    for (const float each : widths) values.push_back({std::exchange(left, left + each), left});
-  }
-};
-
-void show_headings(const PanelContext& panel, const Area& line, const Cells& cells, SortedTable& table,
-                   const TableOptions& options) {
-  const std::vector<Column>& columns = table.table().columns;
-  for (int index = SortedTable::kTitles; index < std::ssize(columns); ++index) {
-    const bool is_title = index == SortedTable::kTitles;
-    const Area cell = (is_title ? cells.title : cells.values[index]).in(line);
-    if (cell.width() <= 0) continue;
-    const std::string title = is_title ? options.heading : table.choice.heading_of(columns, index);
-    ImGui::PushID(index);
-    if (cover("heading", cell)) table.sort_by(index);
-    ImGui::PopID();
-    panel.positions.note(std::string(options.id) + " by " + title);
-    tooltip(panel.style, is_title ? "In the order of the alphabet" : columns[index].meaning, "click to sort");
-    const bool sorts = index == table.column();
-    draw_text(cell,
-              (!sorts                  ? ""
-               : table.is_descending() ? "↓ "
-                                       : "↑ ") +
-                  title,
-              sorts || ImGui::IsItemHovered() ? panel.style.theme.text : panel.style.theme.muted,
-              is_title ? Side::left : Side::right);
-  }
+/// Draws the note and the title of the row at `position`. The tooltip has them whole if they do not fit.
+void show_name(const PanelContext& panel, Area area, const SortedTable& table, size_t position, const TableRow& row) {
+  const WindowStyle& style = panel.style;
+  const bool is_pointed = ImGui::IsItemHovered() && area.contains(ImGui::GetIO().MousePos);
+  const std::string note = has_note_column(table.table().columns) ? "" : shortened(row.note);
+  const float note_width = note.empty() ? 0 : width_of(note) + style(10);
+  std::string title = shortened(row.title);
+  const float title_width = width_of(title);
+  const float room = area.width() - std::min(note_width, area.width() / 2);
+  if (is_pointed && title_width + note_width > area.width())
+    tooltip(style, note.empty() ? title : title + "  (" + note + ")");
+  if (title_width > room) title = table.shortener_at(position).fit(row.title, room, width_of);
+  area.left += draw_text(area, title, style.theme.text) + style(10);
+  draw_text(area, NameShortener().fit(note, area.width(), width_of),
+            note == "slower"   ? style.theme.danger
+            : note == "faster" ? style.theme.accent
+                               : style.theme.muted);
 }
 
-/// Draws a row's title, and returns the area of its expand arrow.
-Area show_title(const PanelContext& panel, Area area, const TableRow& row, bool is_tree, uint32_t first_depth,
-                bool has_swatch) {
+/// Draws a row's indent, arrow and swatch, and takes them off `area`. Returns the area of the arrow.
+Area show_marks(const PanelContext& panel, Area& area, const TableRow& row, uint32_t first_depth,
+                const TableOptions& options) {
   const WindowStyle& style = panel.style;
   area.left +=
       std::min(style(14) * static_cast<float>(row.depth - first_depth), std::max(area.width() - style(130), 0.0F));
-  const Area fold{area.left - style(8), area.top, area.left + (is_tree ? style(16) : 0), area.bottom};
+  const Area fold{area.left - style(8), area.top, area.left + (options.is_tree ? style(16) : 0), area.bottom};
   if (row.is_open) draw_text(area, *row.is_open ? icon::kExpanded : icon::kCollapsed, style.theme.muted);
   area.left = fold.right;
-  if (row.name && has_swatch)
+  if (row.name && options.has_swatches)
     area = draw_swatch(style, area, color_of_name(panel.document.capture->dictionary, *row.name));
-  const float note = row.note.empty() ? 0 : std::min(width_of(row.note) + style(10), area.width() / 2);
-  area.left +=
-      draw_text({area.left, area.top, area.right - note, area.bottom}, shortened(row.title), style.theme.text) +
-      style(10);
-  draw_text(area, shortened(row.note),
-            row.note == "slower"   ? style.theme.danger
-            : row.note == "faster" ? style.theme.accent
-                                   : style.theme.muted);
   return fold;
 }
 
-void show_values(const PanelContext& panel, const Area& line, const Cells& cells, const SortedTable& table,
+void show_values(const PanelContext& panel, const Area& line, const TableCells& cells, const SortedTable& table,
                  const TableRow& row, const TableOptions& options) {
+  const Theme& theme = panel.style.theme;
   const std::vector<Column>& columns = table.table().columns;
-  for (size_t column = 0; column < columns.size(); ++column) {
-    const Area cell = cells.values[column].in(line);
-    const bool is_share = columns[column].form == Column::Form::share;
-    if (cell.width() > 0)
-      draw_text(cell, format_cell(columns[column], row.values[column], panel.models.gigahertz),
-                is_share ? panel.style.theme.muted : panel.style.theme.text, Side::right);
+  for (const size_t column : cells.shown) {
+    Area cell = cells.values[column].in(line);
+    const Column::Form form = columns[column].form;
+    const std::string text = shortened(cell_text(columns, row, column, panel.models.gigahertz));
+    cell.left += panel.style(form == Column::Form::note ? 16 : 4);
+    if (width_of(text) > cell.width() && cell.contains(ImGui::GetIO().MousePos)) tooltip(panel.style, text);
+    draw_text(cell, text, form == Column::Form::share ? theme.muted : theme.text,
+              form == Column::Form::note ? Side::left : Side::right);
   }
   const auto sorted = static_cast<size_t>(table.column().value_or(SortedTable::kTitles));
   if (options.whole_bar.value_or(0) <= 0 || sorted >= columns.size() || !(row.values[sorted] > 0)) return;
@@ -124,8 +83,7 @@ std::optional<TableClick> show_table(const PanelContext& panel, const Area& area
   const float height = style(22);
   if (options.is_main && std::exchange(panel.window_state.wants_table_copied, false))
     panel.clipboard.copy(table.as_text(panel.models.gigahertz));
-  const Cells cells(style, table, area.width() - style(16) - ImGui::GetStyle().ScrollbarSize,
-                    options.whole_bar.has_value());
+  const TableCells cells(style, table, area.width() - style(16) - ImGui::GetStyle().ScrollbarSize, options);
   const float top = area.top + (options.heading != nullptr ? style(24) : 0);
   ImGui::PushID(options.id);
   if (options.heading != nullptr)
@@ -158,9 +116,10 @@ std::optional<TableClick> show_table(const PanelContext& panel, const Area& area
                                          options.highlighted_row ? options.highlighted_row == row_index
                                                                  : row.name && row.name == options.highlighted_name);
       if (panel.positions.are_wanted) panel.positions.note(std::string(options.id) + " " + row.title);
-      const bool is_on_fold = show_title(panel, cells.title.in(line), row, is_tree, first_depth, options.has_swatches)
-                                  .contains(ImGui::GetIO().MousePos) &&
-                              is_tree;
+      Area name = cells.title.in(line);
+      const bool is_on_fold =
+          show_marks(panel, name, row, first_depth, options).contains(ImGui::GetIO().MousePos) && is_tree;
+      show_name(panel, name, table, static_cast<size_t>(index), row);
       show_values(panel, line, cells, table, row, options);
       if (!ImGui::IsItemHovered()) continue;
       if (clicked) click = {row_index, is_on_fold};
@@ -184,8 +143,9 @@ std::optional<TableClick> show_table(const PanelContext& panel, const Area& area
 void show_functions(const PanelContext& panel, const Area& area, SortedTable& table, TableOptions options) {
   options.highlighted_name = panel.models.function();
   const std::optional<TableClick> click = show_table(panel, area, table, options);
-  if (const std::optional<NameId> name = click ? table.table().rows[click->row].name : std::nullopt)
-    panel.models.choose_function(name, panel.document.timeline());
+  if (!click) return;
+  const TableRow& row = table.table().rows[click->row];
+  if (row.name) panel.models.choose_function(row.name, panel.document.timeline(), row.member);
 }
 
 }  // namespace kymo::viewer

@@ -141,7 +141,7 @@ TEST_CASE("a tree 10,000 deep is printed whole") {
   const Folder folder;
   const std::string text = test::kymo({"tree", save(deep_example(10'000, 1), folder / "it")}).output;
   CHECK(std::count(text.begin(), text.end(), '\n') == 10'001);
-  CHECK(text.ends_with("[10000] odd\n"));
+  CHECK(contains(text.substr(text.rfind('\n', text.size() - 2)), " [10000] odd  "));
 }
 
 TEST_CASE("the tutorial's program shows who sweeps most") {

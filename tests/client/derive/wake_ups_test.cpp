@@ -374,7 +374,9 @@ TEST_CASE("among very many wake-ups, a path still adds up, and arrows and the li
   const Folder folder;
   const Outcome printed = test::kymo({"path", view.fixture.live.save(folder / "many"), "all"});
   CHECK(contains(printed.errors, "the path is too long"));
-  CHECK(contains(printed.output, "1.000 s  1,000  pong (pid 200, tid 200)\n"));
+  std::string unspaced = printed.output;
+  std::erase(unspaced, ' ');
+  CHECK(contains(unspaced, "\npong(pid200,tid200)1.000s1,000\n"));
 
   REQUIRE(view.settle().arrows.all.size() == 1);
   CHECK(view.settle().arrows.all[0].kind == CausalLink::Kind::flow);

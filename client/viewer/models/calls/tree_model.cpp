@@ -16,6 +16,10 @@ CallTree::Order order_for(int column) {
 }  // namespace
 
 void TreeModel::set(CallTree tree) {
+  const auto shape_of = [](const CallTree& each) {
+    return std::pair(each.is_bottom_up, each.nodes.size() > 1 && (each.nodes[1].key & kThreadKey) != 0);
+  };
+  seeks_selected_ |= has_chosen_selection() && shape_of(tree) != shape_of(tree_);
   tree_ = std::move(tree);
   paths_.resize(1);
   name_paths();
@@ -34,6 +38,47 @@ void TreeModel::set(CallTree tree) {
 void TreeModel::go_to(uint32_t node) {
   choose(node);
   newly_chosen = node;
+  reveals_chosen = true;
+}
+
+void TreeModel::follow_selection(QueryTracker tracker, const Timeline& timeline, const Scope& scope) {
+  if (!selected_.update(tracker, timeline, scope)) return;
+  seeks_selected_ = !selected_.names().empty();
+  is_stale_ = true;
+}
+
+uint32_t TreeModel::child_with(uint32_t parent, TreeKey key) const {
+  uint32_t node = tree_.nodes[parent].first_child;
+  while (node != 0 && tree_.nodes[node].key != key) node = tree_.nodes[node].next;
+  return node;
+}
+
+/// If the path is not in this tree, it is sought again in the next, and in each branch that is loaded.
+void TreeModel::open_selected_path(const Snapshot& snapshot) {
+  std::vector<TreeKey> keys = selected_.names();
+  if (tree_.is_bottom_up) std::reverse(keys.begin(), keys.end());
+  FirstTracks first_tracks(snapshot);
+  const TrackIndex own = first_tracks.first_track_of(selected_.track());
+  std::vector<uint32_t> path;
+  for (uint32_t node = tree_.nodes[0].first_child; node != 0 && path.empty(); node = tree_.nodes[node].next) {
+    const TreeKey key = tree_.nodes[node].key;
+    if ((key & kThreadKey) != 0 && first_tracks.first_track_of(TrackIndex(key & ~kThreadKey)) == own) path = {node};
+  }
+  const size_t first_zone = path.size();
+  for (const TreeKey key : keys) {
+    const uint32_t parent = path.empty() ? 0 : path.back();
+    if (tree_.nodes[parent].is_cut && tree_.is_bottom_up && path.size() > first_zone) break;
+    if (tree_.nodes[parent].is_cut) return load(parent);
+    path.push_back(child_with(parent, key));
+    if (path.back() == 0) return;
+  }
+  // A filter opens the way to its matches by itself.
+  for (size_t index = 0; index + 1 < path.size() && filter_.is_empty(); ++index) {
+    toggled_.erase(paths_[path[index]]);
+    if (!expands_all_) toggled_.insert(paths_[path[index]]);
+  }
+  choose(tree_.is_bottom_up ? path[first_zone] : path.back());
+  selected_entry_ = chosen_;
   reveals_chosen = true;
 }
 
@@ -60,8 +105,7 @@ void TreeModel::name_paths() {
 void TreeModel::graft(const std::vector<TreeKey>& path, const CallTree& branch) {
   uint32_t node = 0;
   for (const TreeKey key : path) {
-    for (node = tree_.nodes[node].first_child; node != 0 && tree_.nodes[node].key != key;)
-      node = tree_.nodes[node].next;
+    node = child_with(node, key);
     if (node == 0) return;
   }
   if (!tree_.nodes[node].is_cut) return;
@@ -96,10 +140,12 @@ void TreeModel::expand_all(bool expands) {
 void TreeModel::expand_hottest() {
   expand_all(false);
   seeks_hottest_ = true;
+  seeks_selected_ = false;
 }
 
 void TreeModel::choose(uint32_t node) {
   chosen_ = paths_[node];
+  seeks_selected_ = false;
   is_stale_ = true;
 }
 
@@ -140,6 +186,7 @@ std::vector<uint8_t> TreeModel::filtered(const Snapshot& snapshot, const Diction
 
 bool TreeModel::update(const std::shared_ptr<const Snapshot>& snapshot, const Dictionary& dictionary) {
   if (std::exchange(sorted_by_, rows.column()) == rows.column() && !is_stale_) return false;
+  if (seeks_selected_) open_selected_path(*snapshot);
   if (seeks_hottest_) follow_hottest();
   is_stale_ = false;
   const std::vector<uint8_t> flags = filter_.is_empty() ? std::vector<uint8_t>() : filtered(*snapshot, dictionary);

@@ -3,6 +3,7 @@
 
 #include <unordered_set>
 
+#include "client/viewer/models/calls/selected_path.hpp"
 #include "client/viewer/models/tables/sorted_table.hpp"
 
 namespace kymo::viewer {
@@ -29,6 +30,8 @@ class TreeModel {
   void choose(uint32_t node);
   /// In the next tree that is set, chooses the entry of that name with the greatest self value.
   void reveal(NameId name) { revealed_ = name; }
+  /// Opens and chooses the own path of the zone that is selected in the timeline, once for each selection.
+  void follow_selection(QueryTracker tracker, const Timeline& timeline, const Scope& scope);
   /// As the arrow keys do: to a neighbouring row, or to the right to expand and to the left to collapse.
   void step(int down, int right);
   /// Only entries that match stay, with their callers.
@@ -40,6 +43,8 @@ class TreeModel {
   [[nodiscard]] const CallTree& tree() const { return tree_; }
   [[nodiscard]] uint32_t node_at(size_t row) const { return nodes_[row]; }
   [[nodiscard]] std::optional<size_t> chosen_row() const { return chosen_row_; }
+  /// Whether the chosen row is the selected zone's, although it may go by the name of a group.
+  [[nodiscard]] bool has_chosen_selection() const { return !selected_.names().empty() && chosen_ == selected_entry_; }
   /// A node whose children have been requested, but are not loaded yet.
   [[nodiscard]] std::optional<uint32_t> wanted() const { return wanted_; }
   /// Why some rows are missing, or null.
@@ -55,6 +60,9 @@ class TreeModel {
   void name_paths();
   void follow_hottest();
   void go_to(uint32_t node);
+  void open_selected_path(const Snapshot& snapshot);
+  /// The child of `parent` with that key, or 0.
+  [[nodiscard]] uint32_t child_with(uint32_t parent, TreeKey key) const;
   [[nodiscard]] std::vector<uint8_t> filtered(const Snapshot& snapshot, const Dictionary& dictionary) const;
 
   CallTree tree_;
@@ -66,6 +74,9 @@ class TreeModel {
   uint64_t chosen_ = 0;
   bool seeks_hottest_ = false;
   std::optional<NameId> revealed_;
+  SelectedPath selected_;
+  bool seeks_selected_ = false;
+  uint64_t selected_entry_ = 0;  // the hash of the entry that was chosen for the selection
   Pattern filter_;
 
   bool is_stale_ = false;

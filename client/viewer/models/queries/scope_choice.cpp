@@ -141,6 +141,8 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
   scope.area = choice.area;
   apply(timeline.tracks().context, snapshot, dictionary, scope);
   if (choice.folds_idle()) fold_idle_threads(dictionary, scope);
+  result.reshaped = scope;
+  result.reshaped.reshaping = {choice.reshaping.steps(scope.event), &dictionary};
   return result;
 }
 

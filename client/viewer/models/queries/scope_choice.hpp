@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/analysis/calls/function_details.hpp"
+#include "client/viewer/models/queries/reshape_choice.hpp"
 #include "client/viewer/timeline/timeline.hpp"
 
 namespace kymo::viewer {
@@ -21,6 +22,7 @@ struct ScopeChoice {
   std::optional<StateValue> area;
   bool keeps_threads_apart = false;
   bool shows_idle = false;
+  ReshapeChoice reshaping;
 
   /// Whether threads that hardly ran become one row of wall-clock samples.
   [[nodiscard]] bool folds_idle() const { return !shows_idle && !keeps_threads_apart && !tracks; }
@@ -30,6 +32,7 @@ struct ResolvedScope {
   Scope scope;
   std::string title;               // safe to print
   std::string unavailable_reason;  // why there is nothing to look at; usually empty
+  Scope reshaped;  // the same with the user's reshaping, for Statistics, the call tree, Callers and the flame graph
 };
 
 /// The scope that `choice` means in the timeline's current state. It is complete only if the reader had no cache

@@ -20,13 +20,18 @@ void SourceModel::choose_line(uint32_t line, bool is_from_code) {
   if (best != rows.end() && best->line == line) wanted_instruction = best - rows.begin();
 }
 
+void SourceModel::follow_jump(size_t target) {
+  if (const uint32_t line = view->code.rows[target].line; line != 0) choose_line(line, true);
+  wanted_instruction = target;
+}
+
 void SourceModel::update(QueryTracker& tracker, const Scope& scope, std::optional<SiteId> site_id, bool shows_code,
                          const Preferences& preferences, const std::string& folder) {
   const Site& site = tracker.source.capture->dictionary.site(site_id.value_or(0));
   if (std::exchange(substitutions_, preferences.substitutions) != preferences.substitutions) query_.forget();
   const bool has_no_code = reason_for_no_code(tracker.source.capture->dictionary, site) != nullptr;
   if (!site_id || (site.line == 0 && site.module == 0 && !has_no_code)) return clear();
-  const bool has_code = shows_code && preferences.tab == Preferences::Tab::source;
+  const bool has_code = shows_code && preferences.is_showing(Preferences::Tab::source);
   const auto read = [request = SourceRequest{scope, site, substitutions_, folder, has_code ? modules_ : nullptr}](
                         Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
     return read_source(reader, snapshot, request, on_progress);

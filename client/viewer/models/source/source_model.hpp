@@ -22,6 +22,8 @@ class SourceModel {
   [[nodiscard]] uint32_t line() const { return line_; }
   /// Highlights a line that was clicked in the source or in the disassembly, and scrolls the other listing to it.
   void choose_line(uint32_t line, bool is_from_code);
+  /// Scrolls the disassembly to an instruction that is jumped to, and highlights its line.
+  void follow_jump(size_t target);
 
   std::optional<SourceView> view;
   // The rows that the two listings should scroll to, counted from 0.

@@ -6,8 +6,8 @@
 namespace kymo::viewer {
 namespace {
 
-void add_file(const Snapshot& snapshot, const SourceRequest& request, SourceView& view) {
-  Result<SourceFile> file = view.line != 0 ? load_source(view.recorded, request.substitutions, request.folder)
+void add_file(const Snapshot& snapshot, const SourceRequest& request, const std::string& absolute, SourceView& view) {
+  Result<SourceFile> file = view.line != 0 ? load_source(view.recorded, request.substitutions, request.folder, absolute)
                                            : Error{"It was built without -g, or its debug file was not found"};
   if (!file.ok()) {
     view.error = printable(file.error().message);
@@ -33,7 +33,7 @@ std::optional<SourceView> read_source(Reader& reader, const Snapshot& snapshot, 
                              : 0;
   const Site& site = sampled != 0 ? dictionary.site(sampled) : request.site;
   SourceView view{dictionary.text(site.file), site.line};
-  add_file(snapshot, request, view);
+  add_file(snapshot, request, absolute_path_of(dictionary, site), view);
   if (request.scope.event != 0) {
     std::optional<Annotation> samples = annotate(reader, snapshot, request.scope, site, on_progress);
     if (!samples) return std::nullopt;
@@ -55,6 +55,10 @@ std::optional<SourceView> read_source(Reader& reader, const Snapshot& snapshot, 
   Result<CodeListing> code = list_code(*request.modules, dictionary, site, view.samples);
   if (code.ok()) view.code = std::move(*code);
   if (!code.ok()) view.code_error = printable(code.error().message);
+  if (view.samples.total == 0) return view;
+  const std::optional<int64_t> weight = weight_of_code(reader, snapshot, request.scope, view.code, on_progress);
+  if (!weight) return std::nullopt;
+  view.code_weight = *weight;
   return view;
 }
 

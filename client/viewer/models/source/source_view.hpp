@@ -21,6 +21,7 @@ struct SourceView {
   bool has_code = false;
   std::string code_error;
   CodeListing code;
+  int64_t code_weight = 0;  // of the samples in or under `code`, which its shares are of
 };
 
 struct SourceRequest {

@@ -5,9 +5,14 @@
 
 namespace kymo::viewer {
 
+ColumnChoice::Key ColumnChoice::key_of(const Column& column) {
+  return {column.metric, column.part, column.form == Column::Form::share,
+          column.part == Column::Part::none ? column.title : ""};
+}
+
 bool ColumnChoice::wants(const Column& column) const {
   const auto found = choices_.find(key_of(column));
-  return found != choices_.end() ? found->second != 0 : !column.is_optional;
+  return found != choices_.end() ? found->second != 0 : !column.is_optional && !column.is_empty.value_or(false);
 }
 
 int ColumnChoice::priority_of(const Column& column) const {
@@ -17,9 +22,43 @@ int ColumnChoice::priority_of(const Column& column) const {
 
 std::string ColumnChoice::heading_of(const std::vector<Column>& columns, size_t index) const {
   const Column& column = columns[index];
-  const bool is_share = column.form == Column::Form::share && column.part != Column::Part::none;
-  return is_share && (priority_of(column) != 0 || !wants(columns[index - 1])) ? columns[index - 1].title + " %"
-                                                                              : column.title;
+  if (column.title != "%" || index == 0) return column.title;
+  const Column& value = columns[index - 1];
+  const auto position = std::find(order_.begin(), order_.end(), key_of(column));
+  const bool is_apart = position != order_.end() && (position == order_.begin() || position[-1] != key_of(value));
+  return is_apart || priority_of(column) != 0 || !wants(value) ? value.title + " %" : column.title;
+}
+
+std::vector<size_t> ColumnChoice::order_of(const std::vector<Column>& columns) const {
+  std::vector<size_t> indices(columns.size());
+  std::iota(indices.begin(), indices.end(), 0);
+  if (order_.empty()) return indices;
+  std::vector<ptrdiff_t> positions;
+  positions.reserve(columns.size());
+  for (const Column& column : columns)
+    positions.push_back(std::find(order_.begin(), order_.end(), key_of(column)) - order_.begin());
+  std::ranges::stable_sort(indices, {}, [&](size_t index) { return positions[index]; });
+  return indices;
+}
+
+void ColumnChoice::move(const std::vector<Column>& columns, size_t moved, std::optional<size_t> next) {
+  if (next == moved) return;
+  std::vector<size_t> indices = order_of(columns);
+  std::erase(indices, moved);
+  indices.insert(next ? std::find(indices.begin(), indices.end(), *next) : indices.end(), moved);
+  order_.clear();
+  for (const size_t index : indices) order_.push_back(key_of(columns[index]));
+}
+
+std::optional<float> ColumnChoice::width_of(const Column& column) const {
+  const auto found = widths_.find(key_of(column));
+  return found != widths_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+void ColumnChoice::resize(const Column& column, std::optional<float> width) {
+  widths_.erase(key_of(column));
+  if (width) widths_.emplace(key_of(column), *width);
+  last_resized_ = width ? std::optional(key_of(column)) : std::nullopt;
 }
 
 void ColumnChoice::flip(const Column& column) {
@@ -35,7 +74,7 @@ void ColumnChoice::flip_metric(NameId metric, const std::vector<Column>& columns
   std::erase_if(choices_, [&](const auto& entry) { return std::get<NameId>(entry.first) == metric; });
   if (!hides) return;
   for (const Column::Part part : {attributed, exclusive, inclusive})
-    choices_[{metric, part, false}] = choices_[{metric, part, true}] = 0;
+    choices_[{metric, part, false, ""}] = choices_[{metric, part, true, ""}] = 0;
 }
 
 void ColumnChoice::fit(const std::vector<Column>& columns, size_t sorted, float room, std::vector<float>& widths) {
@@ -44,7 +83,9 @@ void ColumnChoice::fit(const std::vector<Column>& columns, size_t sorted, float 
     if (!wants(columns[index])) widths[index] = 0;
     if (widths[index] != 0 && index != sorted) order.push_back(index);
   }
-  const auto rank = [&](size_t index) { return std::pair(-priority_of(columns[index]), columns[index].spare); };
+  const auto rank = [&](size_t index) {
+    return std::tuple(key_of(columns[index]) != last_resized_, -priority_of(columns[index]), columns[index].spare);
+  };
   std::sort(order.begin(), order.end(),
             [&](size_t left, size_t right) { return std::pair(rank(left), left) > std::pair(rank(right), right); });
 

@@ -7,12 +7,20 @@ namespace kymo::viewer {
 
 void SortedTable::set(Table table) {
   table_ = std::move(table);
+  mark_empty_columns(table_);
+  const bool has_notes = !has_note_column(table_.columns);
+  longest_title_.clear();
+  for (const TableRow& each : table_.rows) {
+    if (each.title.size() + (has_notes ? each.note.size() : 0) > longest_title_.size())
+      longest_title_ = has_notes ? each.title + each.note : each.title;
+  }
   arrange();
 }
 
 void SortedTable::set(std::vector<Column> columns, size_t rows, std::function<TableRow(size_t)> make_row) {
   table_ = {std::move(columns)};
   make_row_ = std::move(make_row);
+  shorteners_.clear();
   order_.resize(rows);
   std::iota(order_.begin(), order_.end(), 0);
 }
@@ -43,6 +51,7 @@ void SortedTable::arrange() {
     return std::isnan(value) ? (descending_ ? -HUGE_VAL : HUGE_VAL) : value;
   };
   order_.clear();
+  shorteners_.clear();
   greatest_ = 0;
   for (uint32_t row_index = 0; row_index < rows.size(); ++row_index) {
     if (filter_.matches(rows[row_index].title) || filter_.matches(rows[row_index].note)) order_.push_back(row_index);
@@ -52,23 +61,40 @@ void SortedTable::arrange() {
   std::stable_sort(order_.begin(), order_.end(), [&](uint32_t left, uint32_t right) {
     if (rows[left].stays_last != rows[right].stays_last) return rows[right].stays_last;
     if (descending_) std::swap(left, right);
+    if (has_values && table_.columns[static_cast<size_t>(*column_)].form == Column::Form::note)
+      return rows[left].note < rows[right].note;
     return has_values ? value_of(left) < value_of(right) : rows[left].title < rows[right].title;
   });
+}
+
+const NameShortener& SortedTable::shortener_at(size_t position) const {
+  // A block's neighbours reach further than a screen does, and do not change as one scrolls.
+  constexpr size_t kBlock = 128;
+  constexpr size_t kMostBlocks = 16;
+  const size_t block = position / kBlock;
+  if (const auto found = shorteners_.find(block); found != shorteners_.end()) return found->second;
+  if (shorteners_.size() == kMostBlocks) shorteners_.clear();
+  std::vector<std::string> titles;
+  for (size_t each = std::max<size_t>(block, 1) * kBlock - kBlock; each < std::min((block + 2) * kBlock, order_.size());
+       ++each)
+    titles.push_back(row(order_[each]).title);
+  return shorteners_.try_emplace(block, std::move(titles)).first->second;
 }
 
 Table SortedTable::shown(std::optional<size_t> only) const {
   Table table;
   std::vector<size_t> chosen;
-  for (size_t column = 0; column < table_.columns.size(); ++column) {
-    if (!choice.wants(table_.columns[column])) continue;
+  for (const size_t column : choice.order_of(table_.columns)) {
+    // A copy has the notes beside the titles.
+    if (!choice.wants(table_.columns[column]) || table_.columns[column].form == Column::Form::note) continue;
     chosen.push_back(column);
     table.columns.emplace_back(table_.columns[column]).title = choice.heading_of(table_.columns, column);
   }
   for (const uint32_t row_index : order_) {
     if (only && row_index != *only) continue;
     std::vector<double>& values = table.rows.emplace_back(row(row_index)).values;
-    for (size_t column = 0; column < chosen.size(); ++column) values[column] = values[chosen[column]];
-    values.resize(chosen.size());
+    const std::vector<double> all = std::exchange(values, {});
+    for (const size_t column : chosen) values.push_back(all[column]);
   }
   return table;
 }

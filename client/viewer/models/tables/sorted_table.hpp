@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/analysis/search/pattern.hpp"
+#include "client/analysis/short_names.hpp"
 #include "client/viewer/models/tables/column_choice.hpp"
 
 namespace kymo::viewer {
@@ -35,6 +36,11 @@ class SortedTable {
   /// The greatest value in the sorted column.
   [[nodiscard]] double greatest() const { return greatest_; }
 
+  /// The longest title, with its note if that follows it. Empty for rows that are made on demand.
+  [[nodiscard]] const std::string& longest_title() const { return longest_title_; }
+  /// Shortens the title of the row at this position of `order`, so that it differs from those of the rows around it.
+  [[nodiscard]] const NameShortener& shortener_at(size_t position) const;
+
   /// The chosen columns of the rows that show, in their order.
   [[nodiscard]] Table shown(std::optional<size_t> only = std::nullopt) const;
   /// The visible table as tab-separated text with headings. With `only`, it has just the row at that index.
@@ -53,6 +59,8 @@ class SortedTable {
   bool descending_ = true;
   bool keeps_order_;
   double greatest_ = 0;
+  std::string longest_title_;
+  mutable std::map<size_t, NameShortener> shorteners_;  // by block of rows; made when first needed
 };
 
 }  // namespace kymo::viewer

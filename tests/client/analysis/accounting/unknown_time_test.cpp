@@ -106,8 +106,9 @@ TEST_CASE("kernel functions are marked, and keep their names") {
   CHECK(server.json({"callers", "flush"}, "/callees/0/kind") == R"("kernel")");
   for (const Words& words : {Words{"stats"}, {"tree"}, {"callers", "flush"}}) {
     const std::string text = test::kymo(server.command(words)).output;
-    CHECK(contains(text, "vfs_write  (kernel)\n"));
-    CHECK(contains(text, "flush\n"));
+    CHECK(contains(text, "vfs_write  (kernel)  "));
+    CHECK(contains(text, "flush  "));
+    CHECK(!contains(text, "flush  (kernel)"));
   }
 }
 

@@ -190,6 +190,8 @@ TEST_CASE("samples are found by line and by instruction") {
   int64_t weight = 0;
   for (const CodeListing::Row& row : listing->rows) weight += row.values.inclusive;
   CHECK(weight == annotation.lines.at(annotation.hottest_line).inclusive);
+  CHECK(weight_of_code(reader, *snapshot, scope, *listing).value() == weight);
+  CHECK(std::ranges::any_of(listing->arrows, [](const JumpArrow& loop) { return loop.target < loop.sources.back(); }));
   // The listing reaches the function's end, wherever the compiler has put its return.
   const std::string& last = listing->rows.back().instruction.mnemonic;
   CHECK((last == "ret" || last == "jmp"));
