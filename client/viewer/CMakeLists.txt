@@ -12,13 +12,15 @@ kymo_layer(ui
     app/window.cpp app/workspace.cpp
     dialogs/export_dialog.cpp dialogs/file_dialog.cpp dialogs/inspector_dialog.cpp dialogs/launch_dialog.cpp
     dialogs/print_dialog.cpp dialogs/text_dialogs.cpp
-    panels/bookmarks_panel.cpp panels/bottom_panel.cpp panels/callers_panel.cpp panels/capture_panel.cpp
+    panels/bookmarks_panel.cpp panels/callers_panel.cpp panels/capture_panel.cpp
     panels/code_panel.cpp panels/compare_panel.cpp panels/details_panel.cpp
     panels/events_panel.cpp panels/find_bar.cpp panels/frames_panel.cpp panels/hud_panel.cpp panels/names_panel.cpp
     panels/overview_panel.cpp panels/report_panels.cpp panels/ruler_panel.cpp panels/scope_bar.cpp
     panels/source_panel.cpp panels/start_page.cpp
     panels/statistics_panel.cpp panels/statistics_windows.cpp panels/status_bar.cpp panels/timeline_panel.cpp
     panels/toolbar.cpp panels/tree_panel.cpp panels/view_bar.cpp
+    app/windows/desktop_window.cpp app/panel_commands.cpp app/side_panel_room.cpp app/windows/window_set.cpp
+    panels/dock/dock.cpp panels/dock/panel_contents.cpp panels/dock/panel_group.cpp
     platform/input.cpp
     widgets/analysis_widgets.cpp widgets/canvas.cpp widgets/columns_menu.cpp widgets/fonts.cpp
     widgets/shaped_text.cpp widgets/table_widget.cpp widgets/widgets.cpp widgets/window_style.cpp

@@ -43,7 +43,10 @@ void play(const std::string& name, Results& results, const std::function<void(in
 }
 
 void measure_window(Picture& picture, const std::string& path, Results& results) {
-  Workspace workspace([] {}, Preferences{.tab = Preferences::Tab::events});
+  Preferences preferences;
+  preferences.arrangement.use_preset(Preset::general);
+  preferences.show(Preferences::Tab::events);
+  Workspace workspace([] {}, preferences);
   Screen screen;
   const auto draw = [&] {
     workspace.update();

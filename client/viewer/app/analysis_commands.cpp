@@ -1,4 +1,4 @@
-// The commands of the analysis panels: their tabs, scopes, tables and source view.
+// The commands of the analysis panels: their scopes, tables and source view.
 #include <GLFW/glfw3.h>
 
 #include "client/analysis/search/line_scan.hpp"
@@ -21,11 +21,13 @@ Action on(std::initializer_list<Tab> tabs, Action action) {
   return in(Action::Location::panel, std::move(action));
 }
 
-template <Tab Which>
-Action tab(const char* title, const char* keys_text, int key, int modifiers = 0) {
-  return {"Analyze", title, nullptr, keys_text, {{key, modifiers}}, Action::Needs::data, [](Workspace& it) {
-            it.preferences.show(Which);
-          }};
+/// Shows `fallback`, unless a panel that follows the scope shows already. The panel `unsuited` does not count.
+void show_scoped_panel(Workspace& workspace, Tab fallback, std::optional<Tab> unsuited = std::nullopt) {
+  for (const PanelTraits& each : kPanelTraits) {
+    if (each.kind != unsuited && Preferences::follows_scope(each.kind) && workspace.preferences.is_showing(each.kind))
+      return;
+  }
+  workspace.preferences.show(fallback);
 }
 
 template <Topic Which>
@@ -57,8 +59,7 @@ Action when(const char* title, const char* brief) {
 void keep_to_state(Workspace& workspace) {
   Document& document = *workspace.document();
   document.models.choice.area = selected_state(document.timeline(), document.capture->dictionary);
-  const Tab current = workspace.preferences.tab;
-  workspace.preferences.show(Preferences::follows_scope(current) && current != Tab::states ? current : Tab::tree);
+  show_scoped_panel(workspace, Tab::tree, Tab::states);
 }
 
 /// A copy of the current scope choice, changed to `kind`.
@@ -76,8 +77,7 @@ ScopeChoice choice_of(const Workspace& workspace, Kind kind) {
 
 void set_scope(Workspace& workspace, Kind kind) {
   models(workspace).choice = choice_of(workspace, kind);
-  workspace.preferences.show(Preferences::follows_scope(workspace.preferences.tab) ? workspace.preferences.tab
-                                                                                   : Tab::statistics);
+  show_scoped_panel(workspace, Tab::statistics);
 }
 
 void open_window(Workspace& workspace, const ScopeChoice& choice) {
@@ -173,19 +173,7 @@ void flip_flag(bool& flag) {
 std::vector<Action> analysis_actions() {
   using enum Action::Needs;
   // clang-format off
-  return {
-      tab<Tab::statistics>("Statistics", "F5", GLFW_KEY_F5), tab<Tab::tree>("Call tree", "F6", GLFW_KEY_F6),
-      tab<Tab::callers>("Callers and callees", "F7", GLFW_KEY_F7), tab<Tab::flame>("Flame graph", "F8", GLFW_KEY_F8),
-      tab<Tab::source>("Source", "F9", GLFW_KEY_F9), tab<Tab::frames>("Frames", "F10", GLFW_KEY_F10),
-      tab<Tab::compare>("Compare", "F12", GLFW_KEY_F12),
-      tab<Tab::locks>("Locks", "Shift+F5", GLFW_KEY_F5, Key::kShift),
-      tab<Tab::memory>("Memory", "Shift+F6", GLFW_KEY_F6, Key::kShift),
-      tab<Tab::states>("States, tasks, spans, flows and signals", "Shift+F7", GLFW_KEY_F7, Key::kShift),
-      in_context_menu(tab<Tab::path>("Critical path", "Shift+F8", GLFW_KEY_F8, Key::kShift)),
-      in_context_menu(tab<Tab::events>("Events, at the caret", "Shift+F9", GLFW_KEY_F9, Key::kShift)),
-      tab<Tab::bookmarks>("Bookmarks", "Shift+F10", GLFW_KEY_F10, Key::kShift),
-      tab<Tab::capture>("The capture's totals", "Shift+F12", GLFW_KEY_F12, Key::kShift),
-      tab<Tab::processes>("Processes", "Shift+F11", GLFW_KEY_F11, Key::kShift),
+  std::vector<Action> table{
       topic<Topic::states>("States"), topic<Topic::tasks>("Tasks"), topic<Topic::spans>("Spans"),
       topic<Topic::flows>("Flows"), topic<Topic::signals>("Signals"),
       group(when<ReportsModel::MemoryMoment::end>("Memory that was never freed, or not yet", "Never freed")),
@@ -193,11 +181,7 @@ std::vector<Action> analysis_actions() {
       when<ReportsModel::MemoryMoment::caret>("Memory that was live at the caret", "At the caret"),
       on({Tab::states}, {"Analyze", "Inspectors…", "Inspectors…", "Ctrl+I", {{'I', Key::kControl}}, data,
        [](Workspace& it) { it.dialogs.open_inspector_form(*it.document()); }}),
-      in(Action::Location::panel_tabs,
-       {"Analyze", "Enlarge the panel", icon::kMaximize, "Ctrl+4", {{'4', Key::kControl}},
-       data, [](Workspace& it) { flip_flag(it.window_state.maximizes_tables), it.preferences.shows_tables = true; },
-       [](const Workspace& it) { return it.window_state.maximizes_tables; }}),
-      on({Tab::statistics}, {"Windows", "Statistics of the present scope, in a window", "New window", "Ctrl+F5",
+      on({Tab::statistics}, {"Windows", "Statistics of the present scope, in a window", "Float a copy", "Ctrl+F5",
        {{GLFW_KEY_F5, Key::kControl}}, data, [](Workspace& it) { open_window(it, models(it).choice); }}),
       in_context_menu({"Windows", "Statistics between the markers, in a window", nullptr, "", {}, markers,
        [](Workspace& it) { open_window(it, choice_of(it, Kind::markers)); }}),
@@ -270,6 +254,9 @@ std::vector<Action> analysis_actions() {
       per<Per::total>("Compare in total"), per<Per::call>("Compare per call"), per<Per::frame>("Compare per frame"),
   };
   // clang-format on
+  const std::vector<Action> panels = panel_actions();
+  table.insert(table.begin(), panels.begin(), panels.end());
+  return table;
 }
 
 }  // namespace kymo::viewer

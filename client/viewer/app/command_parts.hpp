@@ -1,4 +1,4 @@
-// Helpers for the two files that define the table of commands: commands.cpp and analysis_commands.cpp.
+// Helpers for the files that define the table of commands: commands.cpp, analysis_commands.cpp and panel_commands.cpp.
 #pragma once
 
 #include "client/viewer/app/commands.hpp"
@@ -28,5 +28,7 @@ inline Action in_context_menu(Action action) {
 std::vector<Action> analysis_actions();
 /// The commands that reshape call stacks.
 std::vector<Action> reshape_actions();
+/// The commands that show and arrange the panels. `analysis_actions` starts with them.
+std::vector<Action> panel_actions();
 
 }  // namespace kymo::viewer

@@ -46,6 +46,9 @@ void press_in_dialog(Key key, Workspace& workspace) {
 bool Action::is_enabled(const Workspace& workspace) const {
   const Document* document = workspace.document();
   if (needs == Needs::launched) return workspace.host.launched().has_value();
+  const Preferences& preferences = workspace.preferences;
+  if (needs == Needs::own_arrangement) return preferences.arrangement.has_own();
+  if (needs == Needs::saved_arrangements) return !preferences.arrangement.saved.empty();
   if (document == nullptr) return needs == Needs::nothing;
   const Timeline& view = document->timeline();
   const Annotations& marked = view.marks().now();
@@ -75,8 +78,15 @@ bool Action::is_enabled(const Workspace& workspace) const {
       return document->models.function() && document->models.scope().scope.event == 0 &&
              document->summary().samples != 0;
     case Needs::tree_focus:
-      return workspace.window_state.tree_has_focus && workspace.preferences.shows_tables &&
-             workspace.preferences.tab == Preferences::Tab::tree;
+      return workspace.window_state.tree_has_focus && preferences.active_panel() == PanelKind::tree;
+    case Needs::active_panel:
+    case Needs::panel_among_tabs:
+    case Needs::panel_in_window: {
+      const std::optional<PanelKind> active = preferences.active_panel();
+      return active && document->has_data() &&
+             (needs != Needs::panel_among_tabs || preferences.layout().group_of(*active)->tabs.size() > 1) &&
+             (needs != Needs::panel_in_window || preferences.layout().window_of(*active)->id != kMainWindow);
+    }
     case Needs::source: return document->models.source.view && !document->models.source.view->recorded.empty();
     case Needs::found_source: return document->models.source.view && document->models.source.view->error.empty();
     case Needs::search: return view.search() != nullptr;
@@ -105,6 +115,10 @@ std::vector<const Action*> find_actions(const Workspace& workspace, std::string_
 
 void press(Key key, Workspace& workspace) {
   if (workspace.has_dialog()) return press_in_dialog(key, workspace);
+  if (std::optional<PanelDrag>& drag = workspace.window_state.panel_drag) {
+    drag->is_cancelled |= key.code == GLFW_KEY_ESCAPE;
+    return;
+  }
   if (workspace.window_state.has_menu && key.code == GLFW_KEY_ESCAPE) {
     workspace.window_state.closes_menu = true;
     return;

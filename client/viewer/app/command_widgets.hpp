@@ -20,6 +20,8 @@ class CommandWidgets {
   void context_items();
   /// The commands that act on the chosen function.
   void function_items();
+  /// The commands that move and close the active panel.
+  void panel_items(ControlPositions& positions);
   void track_items(const WindowStyle& style, const TrackHeader& track, ControlPositions& positions);
   /// Shows the popup of that name, if it is open, and says whether it is.
   bool popup_menu(const WindowStyle& style, const char* name, const std::function<void()>& items);

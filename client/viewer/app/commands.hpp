@@ -44,10 +44,15 @@ struct Action {
     launched,
     finished,
     sampled_zone,
+    active_panel,
+    panel_among_tabs,
+    panel_in_window,
+    own_arrangement,
+    saved_arrangements,
     tree_focus
   };
   /// Where the action's button goes.
-  enum class Location { toolbar, view_bar, find_bar, ruler, tabs, panel, panel_tabs };
+  enum class Location { toolbar, view_bar, find_bar, ruler, tabs, panel, tab_menu };
 
   std::string_view menu;
   const char* title;

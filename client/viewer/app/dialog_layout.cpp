@@ -44,6 +44,7 @@ void show_help(const WindowStyle& style) {
                 {"Select", "click"},
                 {"Zoom to a zone or frame", "double-click"},
                 {"Collapse a track", "click its name"},
+                {"Move a panel", "drag its tab"},
                 {"Highlight a name", "click it in a panel"}});
   ImGui::Spacing();
   heading(style, "Marks");
@@ -72,8 +73,8 @@ void show_help(const WindowStyle& style) {
 }
 
 /// Shows `body` under a title and above the button that leaves, for as long as `is_wanted`.
-void dialog(const WindowStyle& style, Workspace& workspace, const char* title, bool is_wanted, float width,
-            const char* leave, const std::function<void()>& body, const char* shown_title = nullptr) {
+void show_dialog(const WindowStyle& style, Workspace& workspace, const char* title, bool is_wanted, float width,
+                 const char* leave, const std::function<void()>& body, const char* shown_title) {
   if (is_wanted && !ImGui::IsPopupOpen(title)) ImGui::OpenPopup(title);
   const ImVec2 display = ImGui::GetIO().DisplaySize;
   ImGui::SetNextWindowPos({display.x / 2, display.y / 2}, ImGuiCond_Always, {0.5F, 0.5F});
@@ -98,36 +99,39 @@ void dialog(const WindowStyle& style, Workspace& workspace, const char* title, b
 
 }  // namespace
 
-void show_dialogs(const WindowStyle& style, Workspace& workspace, ControlPositions& positions) {
+void show_dialogs(const WindowStyle& style, Workspace& workspace, ControlPositions& positions, bool is_here) {
   CommandWidgets commands(workspace);
-  dialog(style, workspace, "Save first?", workspace.dialogs.is<UnsavedQuestion>(), 460, "Cancel",
+  const auto dialog = [&](const char* title, bool is_wanted, float width, const char* leave,
+                          const std::function<void()>& body, const char* shown_title = nullptr) {
+    show_dialog(style, workspace, title, is_wanted && is_here, width, leave, body, shown_title);
+  };
+  dialog("Save first?", workspace.dialogs.is<UnsavedQuestion>(), 460, "Cancel",
          [&] { ask_about_unsaved(style, workspace); });
   dialog(
-      style, workspace, "file", workspace.dialogs.is<FileChooser>(), 620, "Cancel",
+      "file", workspace.dialogs.is<FileChooser>(), 620, "Cancel",
       [&] {
         if (file_dialog(style, *workspace.dialogs.get<FileChooser>())) workspace.accept_file();
       },
       workspace.dialogs.is<FileChooser>() ? workspace.dialogs.get<FileChooser>()->title() : "");
-  dialog(style, workspace, "Print the view", workspace.dialogs.is<PrintDialog>(), 500, "Cancel",
+  dialog("Print the view", workspace.dialogs.is<PrintDialog>(), 500, "Cancel",
          [&] { print_dialog(style, workspace.dialogs, workspace.printer, positions); });
-  dialog(style, workspace, "Launch a program", workspace.dialogs.is<LaunchDialog>(), 620, "Cancel",
+  dialog("Launch a program", workspace.dialogs.is<LaunchDialog>(), 620, "Cancel",
          [&] { launch_dialog(style, workspace.dialogs, workspace.switcher, positions); });
-  dialog(style, workspace, "Inspectors", workspace.dialogs.is<InspectorDialog>(), 700, "Cancel",
+  dialog("Inspectors", workspace.dialogs.is<InspectorDialog>(), 700, "Cancel",
          [&] { inspector_dialog(style, *workspace.document(), workspace.preferences, workspace.dialogs, positions); });
-  dialog(style, workspace, "Export", workspace.dialogs.is<ExportDialog>(), 640, "Cancel",
+  dialog("Export", workspace.dialogs.is<ExportDialog>(), 640, "Cancel",
          [&] { export_dialog(style, *workspace.document(), workspace.dialogs, workspace.exporter, positions); });
-  dialog(style, workspace, "Exported", workspace.dialogs.is<Exported>(), 560, "Close",
+  dialog("Exported", workspace.dialogs.is<Exported>(), 560, "Close",
          [&] { show_losses(style, *workspace.dialogs.get<Exported>()); });
-  dialog(style, workspace, "Mouse and keys", workspace.dialogs.is<HelpDialog>(), 800, "Close",
-         [&] { show_help(style); });
-  dialog(style, workspace, "Find a command", workspace.dialogs.is<CommandPalette>(), 520, "Cancel",
+  dialog("Mouse and keys", workspace.dialogs.is<HelpDialog>(), 800, "Close", [&] { show_help(style); });
+  dialog("Find a command", workspace.dialogs.is<CommandPalette>(), 520, "Cancel",
          [&] { palette_dialog(style, workspace.dialogs, commands); });
   dialog(
-      style, workspace, "prompt", workspace.dialogs.is<Prompt>(), 420, "Cancel",
+      "prompt", workspace.dialogs.is<Prompt>(), 420, "Cancel",
       [&] { prompt_dialog(style, workspace.dialogs, workspace.document(), positions); },
       workspace.dialogs.is<Prompt>() ? workspace.dialogs.get<Prompt>()->title : "");
   const std::optional<JobProgress> progress = workspace.progress();
-  dialog(style, workspace, "One moment", progress.has_value(), 380, "Cancel", [&] {
+  dialog("One moment", progress.has_value(), 380, "Cancel", [&] {
     paragraph(progress->title, style.theme.muted);
     ImGui::ProgressBar(static_cast<float>(progress->done), {-1, style(6)}, "");
   });

@@ -58,6 +58,14 @@ void CommandWidgets::function_items() {
   }
 }
 
+void CommandWidgets::panel_items(ControlPositions& positions) {
+  for (const Action& action : actions()) {
+    if (action.location != Action::Location::tab_menu) continue;
+    show_item(action, workspace_);
+    positions.note(action.title);
+  }
+}
+
 void CommandWidgets::track_items(const WindowStyle& style, const TrackHeader& track, ControlPositions& positions) {
   Timeline& timeline = workspace_.document()->timeline();
   const TrackKey& key = track.key;

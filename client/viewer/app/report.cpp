@@ -153,11 +153,12 @@ void ControlPositions::note(std::string_view name) {
   if (are_wanted) areas.try_emplace("at:" + std::string(name), last_item());
 }
 
-std::string report_of(Workspace& workspace, const Screen& screen) {
+std::string report_of(Workspace& workspace, std::span<const Screen* const> screens) {
+  const Screen& screen = *screens[0];
   std::string text = fmt::format("error={}\ndialog={}\nnotice={}\n", workspace.notices.error, dialog_of(workspace),
                                  workspace.notices.notice());
 
-  text += fmt::format("tab={}\nmenu={}\ntyping={}\ncomplaint={}\n", static_cast<int>(workspace.preferences.tab),
+  text += fmt::format("layout={}\nmenu={}\ntyping={}\ncomplaint={}\n", outline_of(workspace.preferences.layout()),
                       workspace.window_state.has_menu, is_typing(),
                       workspace.dialogs.is<Prompt>()            ? workspace.dialogs.get<Prompt>()->validation_error
                       : workspace.dialogs.is<PrintDialog>()     ? workspace.dialogs.print_form.read().error().message
@@ -165,7 +166,20 @@ std::string report_of(Workspace& workspace, const Screen& screen) {
                                                                 : workspace.dialogs.launch_form.validation_error);
   text +=
       "frame_times=" + (workspace.window_state.frame_times ? workspace.window_state.frame_times->text() : "off") + "\n";
-  for (const auto& [name, area] : screen.positions.areas) text += name + "=" + middle_of(area) + "\n";
+  const std::optional<PanelKind> active = workspace.preferences.active_panel();
+  text += fmt::format("active={}\nside_panel={}\nwindows={}\ninput_window={}\n",
+                      active ? panel_traits(*active).stored_name : "", screen.side_panel().is_taken(), screens.size(),
+                      workspace.window_state.input_window);
+  // Positions count from the main window's corner.
+  const PixelPoint zero = screen.origin.value_or(PixelPoint());
+  for (const Screen* each : screens) {
+    const PixelPoint origin = each->origin.value_or(zero);
+    const float x = origin.x - zero.x;
+    const float y = origin.y - zero.y;
+    text += fmt::format("origin_{}={} {}\n", each->window, x, y);
+    for (const auto& [name, area] : each->positions.areas)
+      text += name + "=" + middle_of({area.left + x, area.top + y, area.right + x, area.bottom + y}) + "\n";
+  }
   if (workspace.document() != nullptr) return text + report_of(*workspace.document(), screen.timeline_areas());
   return text + fmt::format("page=start\nrecents={}\n", workspace.start_model.recents.size());
 }

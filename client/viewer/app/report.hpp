@@ -6,6 +6,6 @@
 namespace kymo::viewer {
 
 /// What the window shows and where, as `key=value` lines, so that a test can drive it without reading pixels.
-std::string report_of(Workspace& workspace, const Screen& screen);
+std::string report_of(Workspace& workspace, std::span<const Screen* const> screens);
 
 }  // namespace kymo::viewer

@@ -1,14 +1,11 @@
 #include "client/viewer/app/screen.hpp"
 
+#include "client/viewer/panels/dock/dock.hpp"
 #include "client/viewer/widgets/icons.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
 namespace kymo::viewer {
 namespace {
-
-constexpr float kLeastTimelineWidth = 560;
-constexpr float kUsualTimelineHeight = 260;
-constexpr float kLeastTimelineHeight = 120;
 
 /// Draws the error banner at the top of `room`, and returns the banner's height.
 float error_banner(const WindowStyle& style, const Area& room, std::string& error) {
@@ -22,20 +19,6 @@ float error_banner(const WindowStyle& style, const Area& room, std::string& erro
   if (flat_button(style, icon::kClose)) error.clear();
   tooltip(style, "Dismiss");
   return area.height();
-}
-
-/// A draggable splitter. Returns how far it was dragged in this frame, before the monitor's scale.
-float divider(const WindowStyle& style, const char* name, const Area& drag_handle, bool is_upright) {
-  ImGui::SetCursorScreenPos(top_left(drag_handle));
-  ImGui::InvisibleButton(name, size_of(drag_handle));
-  const bool is_highlighted = ImGui::IsItemHovered() || ImGui::IsItemActive();
-  if (is_highlighted) ImGui::SetMouseCursor(is_upright ? ImGuiMouseCursor_ResizeEW : ImGuiMouseCursor_ResizeNS);
-  fill(drag_handle, ink(style.theme.panel));
-  fill({drag_handle.left, drag_handle.top, is_upright ? drag_handle.left + 1 : drag_handle.right,
-        is_upright ? drag_handle.bottom : drag_handle.top + 1},
-       ink(is_highlighted ? style.theme.accent : style.theme.line));
-  const ImVec2 moved = ImGui::GetIO().MouseDelta;
-  return ImGui::IsItemActive() ? (is_upright ? moved.x : moved.y) / style.scale : 0;
 }
 
 /// The splitter at the right of the track names. It is drawn only while it is hovered or dragged.
@@ -57,10 +40,54 @@ void names_divider(const WindowStyle& style, const Area& names, Preferences& pre
 }  // namespace
 
 void Screen::draw(Canvas& canvas, Workspace& workspace) {
+  positions.areas.clear();
+  window == kMainWindow ? draw_main(canvas, workspace) : draw_panel_window(canvas, workspace);
+  const bool has_dialogs = workspace.window_state.input_window == window;
+  show_dialogs(canvas.style(), workspace, positions, has_dialogs);
+  if (workspace.has_dialog() && !has_dialogs) {
+    ImGui::GetForegroundDrawList()->AddRectFilled({0, 0}, ImGui::GetIO().DisplaySize,
+                                                  ImGui::GetColorU32(ImGuiCol_ModalWindowDimBg));
+  }
+}
+
+PanelContext Screen::context_for(Canvas& canvas, Workspace& workspace, CommandWidgets& commands) {
+  return {canvas,
+          canvas.style(),
+          *workspace.document(),
+          workspace.document()->models,
+          workspace.preferences,
+          workspace.window_state,
+          workspace.dialogs,
+          workspace.clipboard,
+          workspace.exporter,
+          commands,
+          positions};
+}
+
+void Screen::draw_panel_window(Canvas& canvas, Workspace& workspace) {
+  const WindowStyle& style = canvas.style();
+  const Area all{0, 0, ImGui::GetIO().DisplaySize.x, ImGui::GetIO().DisplaySize.y};
+  const PanelWindow* layout = workspace.preferences.layout().window(window);
+  if (layout == nullptr) return;
+  if (workspace.document() == nullptr || workspace.document()->phase() == Document::Phase::waiting) {
+    draw_text(all, "These panels fill when a capture is open.", style.theme.muted, Side::middle);
+    return;
+  }
+  const Area margin{0, 0, all.right, style(5)};
+  PanelPlacement placement(*layout, {0, margin.bottom, all.right, all.bottom},
+                           {style.scale, workspace.preferences.hidden_in(window)});
+  fill(margin, ink(style.theme.panel));
+  if (placement.groups.empty()) draw_text(all, "Ctrl+1 shows the details again.", style.theme.muted, Side::middle);
+  CommandWidgets commands(workspace);
+  draw_dock(context_for(canvas, workspace, commands), placement, origin);
+}
+
+void Screen::draw_main(Canvas& canvas, Workspace& workspace) {
   const WindowStyle& style = canvas.style();
   const ImVec2 display = ImGui::GetIO().DisplaySize;
+  side_panel_.update(workspace.document() != nullptr && workspace.document()->has_details(),
+                     workspace.window_state.has_menu);
   workspace.window_state.closes_menu &= std::exchange(workspace.window_state.has_menu, false);
-  positions.areas.clear();
   CommandWidgets commands(workspace);
   Area area{0, style(36), display.x, display.y};
   toolbar(style, {0, 0, display.x, area.top}, workspace.document(), commands, positions);
@@ -73,13 +100,11 @@ void Screen::draw(Canvas& canvas, Workspace& workspace) {
   } else {
     draw_document(canvas, area, workspace);
   }
-  show_dialogs(style, workspace, positions);
 }
 
 void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
   const WindowStyle& style = canvas.style();
   CommandWidgets commands(workspace);
-  const float drag_handle = style(5);
   const Area status{area.left, area.bottom - style(25), area.right, area.bottom};
   area.bottom = status.top;
   const auto take_bar = [&] {
@@ -89,33 +114,22 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
            commands, positions);
   if (workspace.document()->finder.is_open) find_bar(style, take_bar(), *workspace.document(), commands, positions);
 
-  // The timeline has priority: the panels shrink to leave it room, and are hidden below their minimum size.
   Preferences& preferences = workspace.preferences;
-  const float width = std::min(style(preferences.details_width), area.width() - style(kLeastTimelineWidth));
-  const float height =
-      std::max(workspace.window_state.maximizes_tables
-                   ? area.height() - style(kLeastTimelineHeight)
-                   : std::min(style(preferences.tables_height), area.height() - style(kUsualTimelineHeight)),
-               style(Preferences::kLeastTablesHeight));
-  const bool shows_details = preferences.shows_details &&
-                             !(workspace.window_state.maximizes_tables && preferences.shows_tables) &&
-                             width >= style(Preferences::kLeastDetailsWidth);
-  const bool shows_tables = preferences.shows_tables && area.height() - height >= style(kLeastTimelineHeight);
+  PanelPlacement placement(preferences.layout().windows[0], area,
+                           {style.scale, preferences.hidden_in(kMainWindow), side_panel_.is_taken(),
+                            workspace.window_state.maximizes_tables && preferences.shows_tables});
+  const Area timeline = placement.timeline.value_or(area);
+  const PanelContext panel = context_for(canvas, workspace, commands);
+  draw_timeline(panel, timeline, workspace.is_busy());
+  draw_dock(panel, placement, origin);
+  statistics_windows(panel, timeline.right);
+  status_bar(style, status, *workspace.document(), preferences, workspace.window_state, workspace.notices);
+}
 
-  const Area details{area.right - width + drag_handle, area.top, area.right, area.bottom};
-  if (shows_details) {
-    area.right -= width;
-    const float moved = divider(style, "side", {area.right, area.top, details.left, area.bottom}, true);
-    if (moved != 0) preferences.details_width = std::max(width / style.scale - moved, Preferences::kLeastDetailsWidth);
-  }
-  const Area bottom{area.left, area.bottom - height + drag_handle, area.right, area.bottom};
-  if (shows_tables) {
-    area.bottom -= height;
-    const float moved = divider(style, "bottom", {area.left, area.bottom, area.right, bottom.top}, false);
-    workspace.window_state.maximizes_tables &= moved == 0;
-    if (moved != 0) preferences.tables_height = std::max(height / style.scale - moved, Preferences::kLeastTablesHeight);
-  }
-
+void Screen::draw_timeline(const PanelContext& panel, Area area, bool is_busy) {
+  const WindowStyle& style = panel.style;
+  Preferences& preferences = panel.preferences;
+  const float drag_handle = style(PanelPlacement::kDividerWidth);
   Area overview{area.left, area.top, area.right, area.top};
   const float room = std::min(style(preferences.overview_height), std::floor(area.height() / 4));
   if (preferences.shows_overview && room >= style(Preferences::kLeastOverviewHeight)) {
@@ -128,24 +142,9 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
 
   timeline_areas_ = TimelineAreas(style, area, overview, false, preferences.names_width);
   names_divider(style, timeline_areas_.names, preferences, positions);
-  timeline_panel(canvas, timeline_areas_, timeline_panel_, *workspace.document(), workspace.preferences,
-                 workspace.window_state, workspace.dialogs, commands, workspace.is_busy(), positions);
-  if (shows_details) details_panel(style, details, *workspace.document(), positions);
-  const PanelContext panel{canvas,
-                           style,
-                           *workspace.document(),
-                           workspace.document()->models,
-                           preferences,
-                           workspace.window_state,
-                           workspace.dialogs,
-                           workspace.clipboard,
-                           workspace.exporter,
-                           commands,
-                           positions};
-  if (shows_tables) bottom_panel(panel, bottom);
-  statistics_windows(panel, area.right);
-  workspace.window_state.wants_table_copied = false;
-  status_bar(style, status, *workspace.document(), workspace.preferences, workspace.window_state, workspace.notices);
+  side_panel_.keep_view_still(panel.document.timeline(), timeline_areas_, style);
+  timeline_panel(panel.canvas, timeline_areas_, timeline_panel_, panel.document, preferences, panel.window_state,
+                 panel.dialogs, panel.commands, is_busy, positions);
 }
 
 }  // namespace kymo::viewer

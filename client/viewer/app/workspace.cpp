@@ -25,9 +25,32 @@ bool Workspace::update() {
   changed |= finish_jobs() || notices.error != error_before;
   if (!is_busy()) changed |= switcher.run_request();
   if (document() != nullptr) changed |= host.update_document(!has_dialog());
+  if (Document* open = document(); open != nullptr && open->has_data()) {
+    changed |= open->preset_chooser.update(*open->capture->snapshot(), open->summary(), open->is_recording(), now(),
+                                           preferences.arrangement);
+  }
   if (document() == nullptr) changed |= start_model.update();
   changed |= notices.update(now());
   return changed;
+}
+
+void Workspace::end_frame() {
+  window_state.wants_table_copied = false;
+  std::optional<PanelDrag>& drag = window_state.panel_drag;
+  if (document() == nullptr || has_dialog()) drag.reset();
+  if (!drag) return;
+  const std::optional<PanelPlace> target = std::exchange(drag->target, std::nullopt);
+  const bool is_on_desktop = !std::exchange(drag->is_over_other_window, false) && drag->is_outside_source;
+  // The windows are drawn in turn, so those before the source learn only in the next frame where the drag has ended.
+  if (!drag->is_released || !std::exchange(drag->has_landed, true)) return;
+  if (target) {
+    preferences.move(drag->panel, *target);
+  } else if (is_on_desktop && !drag->is_cancelled) {
+    const PixelPoint corner = drag->on_desktop.value_or(PixelPoint());
+    preferences.move_to_new_window(
+        drag->panel, {drag->on_desktop.has_value(), static_cast<int>(corner.x), static_cast<int>(corner.y)});
+  }
+  drag.reset();
 }
 
 bool Workspace::finish_jobs() {

@@ -22,6 +22,8 @@ class Workspace {
 
   /// Returns true when something that shows has changed.
   bool update();
+  /// Call it when all windows have been drawn. It drops a dragged tab, and ends the requests that last one frame.
+  void end_frame();
 
   /// Acts on the file chooser's text. A chosen path goes to the part that asked for it.
   void accept_file();

@@ -12,6 +12,7 @@ kymo_layer(models
     tables/column_choice.cpp tables/event_list.cpp tables/sorted_table.cpp
     workspace/document_host.cpp workspace/document_saver.cpp workspace/document_switcher.cpp workspace/exporter.cpp
     workspace/frame_times.cpp workspace/notices.cpp workspace/preferences_saver.cpp workspace/recents.cpp
+    workspace/panel_placement.cpp workspace/preset_chooser.cpp
     workspace/start_page_model.cpp workspace/view_printer.cpp
   USES kymo_settings kymo_inspectors kymo_print kymo_arguments
   PRIVATE third_party::gio)

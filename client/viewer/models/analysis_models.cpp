@@ -31,7 +31,7 @@ bool AnalysisModels::update(Timeline& timeline, const Preferences& preferences, 
   source_.snapshot = timeline.scene().snapshot;
   source_.finishes_running_query = timeline.viewport().is_following() && (choice.kind == ScopeChoice::Kind::visible ||
                                                                           choice.kind == ScopeChoice::Kind::section);
-  shows_source_ = preferences.shows_tables && (preferences.tab == Tab::tree || preferences.tab == Tab::source);
+  shows_source_ = preferences.is_showing(Tab::tree) || preferences.is_showing(Tab::source);
   follow_selection(timeline);
   follow_renaming(timeline);
   Reader reader(*source_.capture, &loader_);
@@ -52,29 +52,44 @@ bool AnalysisModels::update(Timeline& timeline, const Preferences& preferences, 
   has_changed_ |= std::erase_if(windows, [](const StatisticsWindow& window) { return window.is_closed; }) != 0;
   for (StatisticsWindow& window : windows) has_changed_ |= window.update(source_);
   queries_.clear();
-  QueryTracker tracker{source_, queries_, has_changed_};
-  if (preferences.shows_tables && scope_.unavailable_reason.empty()) {
-    const Tab tab = preferences.tab;
-    if (tab == Tab::statistics) update_statistics();
-    if (tab == Tab::tree || tab == Tab::flame) update_tree(timeline);
-    if (tab == Tab::callers) update_callers();
-    if (shows_source_)
-      source.update(tracker, scope_.scope, function_ ? std::optional(site_) : std::nullopt, shows_code(), preferences,
-                    near);
-    if (tab == Tab::frames) frames.update(tracker, choice, scope_.scope, timeline);
-    if (tab == Tab::processes) processes.update(tracker, scope_.scope.extent());
-    if (tab == Tab::compare) comparison.update(tracker, scope_.scope, per, is_bottom_up);
-    if (Preferences::is_report(tab)) update_reports(timeline, tab);
-    if (tab == Tab::flame || tab == Tab::compare)
-      has_changed_ |=
-          (tab == Tab::flame ? flame : comparison.flame).update(*source_.snapshot, source_.capture->dictionary);
+  const bool has_scope = scope_.unavailable_reason.empty();
+  for (const PanelTraits& panel : kPanelTraits) {
+    const ptrdiff_t first = std::ssize(queries_);
+    if (preferences.is_showing(panel.kind) && (has_scope || !Preferences::follows_scope(panel.kind)))
+      update_panel(panel.kind, timeline);
+    panel_queries_[static_cast<size_t>(panel.kind)].assign(queries_.begin() + first, queries_.end());
   }
-  if (preferences.shows_tables && preferences.tab == Tab::path) {
-    reports_model.update_path(tracker, timeline);
-  } else {
-    reports_model.leave_path(timeline.foreground());
-  }
+  // The tree shows the source too, and may just have chosen another function.
+  if (QueryTracker tracker{source_, queries_, has_changed_}; shows_source_ && has_scope)
+    source.update(tracker, scope_.scope, function_ ? std::optional(site_) : std::nullopt, shows_code(), preferences,
+                  near);
+  if (!preferences.is_showing(Tab::path)) reports_model.leave_path(timeline.foreground());
   return std::exchange(has_changed_, false);
+}
+
+/// Panels may share a model. Its query runs once, since asking again with the same key starts nothing.
+void AnalysisModels::update_panel(PanelKind panel, Timeline& timeline) {
+  QueryTracker tracker{source_, queries_, has_changed_};
+  switch (panel) {
+    case Tab::statistics: return update_statistics();
+    case Tab::tree: return update_tree(timeline);
+    case Tab::callers: return update_callers();
+    case Tab::flame:
+      update_tree(timeline);
+      has_changed_ |= flame.update(*source_.snapshot, source_.capture->dictionary);
+      return;
+    case Tab::frames: return frames.update(tracker, choice, scope_.scope, timeline);
+    case Tab::compare:
+      comparison.update(tracker, scope_.scope, per, is_bottom_up);
+      has_changed_ |= comparison.flame.update(*source_.snapshot, source_.capture->dictionary);
+      return;
+    case Tab::locks:
+    case Tab::memory:
+    case Tab::states: return update_reports(timeline, panel);
+    case Tab::path: return reports_model.update_path(tracker, timeline);
+    case Tab::processes: return processes.update(tracker, scope_.scope.extent());
+    default: return;
+  }
 }
 
 bool AnalysisModels::is_settled() const {

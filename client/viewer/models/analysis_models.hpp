@@ -17,8 +17,8 @@
 
 namespace kymo::viewer {
 
-/// The state of the analysis panels. They share a scope and a chosen function. Only the visible panel is kept up to
-/// date.
+/// The state of the analysis panels. They share a scope and a chosen function. Only the panels that show are kept up
+/// to date.
 class AnalysisModels {
  public:
   AnalysisModels(std::shared_ptr<Capture> capture, Loader& loader, std::function<void()> wake);
@@ -32,8 +32,11 @@ class AnalysisModels {
   /// The profiled program's threads, sorted by name.
   const std::vector<TrackIndex>& threads_by_name();
   [[nodiscard]] const NameRow* row_of(NameId name) const;
-  /// The queries of the visible panel.
+  /// The queries of all panels that show, and of one of them.
   [[nodiscard]] std::span<AsyncQueryBase* const> queries() const { return queries_; }
+  [[nodiscard]] std::span<AsyncQueryBase* const> queries(PanelKind panel) const {
+    return panel_queries_[static_cast<size_t>(panel)];
+  }
   [[nodiscard]] bool is_settled() const;
 
   [[nodiscard]] std::optional<NameId> function() const { return function_; }
@@ -89,6 +92,7 @@ class AnalysisModels {
   void set_function(std::optional<NameId> name, LabelId label);
   void follow_selection(const Timeline& timeline);
   void follow_renaming(Timeline& timeline);
+  void update_panel(PanelKind panel, Timeline& timeline);
   void update_statistics();
   void update_tree(Timeline& timeline);
   void update_callers();
@@ -112,6 +116,7 @@ class AnalysisModels {
   uint32_t windows_opened_ = 0;
   std::optional<FlatTable> everything_;
   std::vector<AsyncQueryBase*> queries_;
+  std::array<std::vector<AsyncQueryBase*>, kPanelCount> panel_queries_;
   bool lists_samples_ = false;
   bool has_changed_ = false;
 

@@ -1,4 +1,4 @@
-// The side panel: the selection's details, and each track's stack or value at the caret.
+// The details panel, or side panel: the selection's details, and each track's stack or value at the caret.
 #include "client/analysis/units.hpp"
 #include "client/analysis/zones/statistics.hpp"
 #include "client/viewer/panels/panels.hpp"
@@ -91,10 +91,6 @@ void show_stack(const WindowStyle& style, const TrackReadout& readout, Selector&
 void show_caret(const WindowStyle& style, Timeline& timeline) {
   const Scene& scene = timeline.scene();
   heading(style, "At the caret");
-  if (scene.caret_label.empty()) {
-    return paragraph("Drag along the ruler to see each thread's stack and each counter's value at one moment.",
-                     style.theme.muted);
-  }
   draw_text(last_item(), scene.caret_label, style.theme.text, Side::right);
   if (scene.readouts.empty()) paragraph("No zone is open here.", style.theme.muted);
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
@@ -124,15 +120,14 @@ void show_caret(const WindowStyle& style, Timeline& timeline) {
 }  // namespace
 
 void details_panel(const WindowStyle& style, const Area& area, Document& document, ControlPositions& positions) {
-  begin_panel(style, "details", area, {style(14), style(8)});
-  heading(style, "Selection");
-  if (const std::optional<Focus>& selected = document.timeline().scene().selected) {
-    show_selection(style, selected->description, document, positions);
-  } else {
-    paragraph("Click a zone, a frame or a message. Double-click to zoom to it.", style.theme.muted);
-  }
-  rule(style);
-  show_caret(style, document.timeline());
+  begin_panel(style, "details", area, {style(8), style(6)});
+  const Scene& scene = document.timeline().scene();
+  const bool has_selection = scene.selected.has_value();
+  const bool has_caret = !scene.caret_label.empty();
+  if (has_selection) show_selection(style, scene.selected->description, document, positions);
+  if (has_selection && has_caret) rule(style);
+  if (has_caret) show_caret(style, document.timeline());
+  if (!has_selection && !has_caret) paragraph("Nothing is selected.", style.theme.muted);
   ImGui::EndChild();
 }
 

@@ -35,6 +35,7 @@ struct PanelContext {
   Exporter& exporter;
   CommandWidgets& commands;
   ControlPositions& positions;
+  PanelKind tab{};  // the panel that is being drawn
 };
 
 void toolbar(const WindowStyle& style, const Area& area, Document* document, CommandWidgets& commands,
@@ -97,8 +98,7 @@ void hud_panel(const WindowStyle& style, const Area& plot, Document& document, P
 void statistics_windows(const PanelContext& panel, float right);
 void details_panel(const WindowStyle& style, const Area& area, Document& document, ControlPositions& positions);
 
-void bottom_panel(const PanelContext& panel, const Area& area);
-// Some of the bottom panel's tabs, which fill the current window. widgets/analysis_widgets.hpp declares the others.
+// Some of the panels, which fill the current window. widgets/analysis_widgets.hpp declares the others.
 void events_panel(const WindowStyle& style, Document& document, ControlPositions& positions);
 void bookmarks_panel(const WindowStyle& style, Document& document, Dialogs& dialogs);
 void capture_panel(const WindowStyle& style, const Document& document);

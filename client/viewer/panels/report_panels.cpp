@@ -14,7 +14,7 @@ void show_warning(const PanelContext& panel, Area& area, const std::string& text
 
 /// If there is no table to show, says why and returns true.
 bool explain(const PanelContext& panel, const Area& area, const ReportView& report_view) {
-  const std::string& advice = panel.models.reports_model.advice;
+  const std::string& advice = report_view.advice;
   if (advice.empty() && !report_view.rows.empty()) return false;
   show_remark(panel, area,
               !advice.empty()             ? advice

@@ -1,10 +1,12 @@
-// The bar above the analysis panels: the scope's menus, the panel's own controls, progress, and the name filter.
+// The controls of the analysis panels: the bar that they share, with the scope's menus, progress and the name filter,
+// and each panel's own menus and buttons.
 #include <fmt/core.h>
 
 #include "client/analysis/thread_title.hpp"
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/viewer/app/commands.hpp"
+#include "client/viewer/panels/dock/dock.hpp"
 #include "client/viewer/widgets/analysis_widgets.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
@@ -13,18 +15,31 @@ namespace {
 
 using Tab = Preferences::Tab;
 
+/// Moves the cursor to the next line, if a control of that width would pass the right of the clip rectangle.
+void wrap_for(const WindowStyle& style, float width) {
+  const ImVec2 cursor = ImGui::GetCursorScreenPos();
+  const float left = ImGui::GetWindowDrawList()->GetClipRectMin().x;
+  if (cursor.x <= left || cursor.x + width <= ImGui::GetWindowDrawList()->GetClipRectMax().x) return;
+  ImGui::NewLine();
+  ImGui::SetCursorScreenPos({left, cursor.y + ImGui::GetFrameHeight() + style(4)});
+}
+
 void menu_button(const PanelContext& panel, const char* name, const std::string& text, bool is_highlighted,
                  const char* meaning, const std::function<void()>& items) {
   const WindowStyle& style = panel.style;
-  drop_button(style, name, text, std::min(width_of(text) + style(34), style(270)),
-              is_highlighted ? style.theme.accent : style.theme.text);
+  const float width = std::min(width_of(text) + style(34), style(270));
+  wrap_for(style, width);
+  drop_button(style, name, text, width, is_highlighted ? style.theme.accent : style.theme.text);
   panel.positions.note(name);
   const Area button = last_item();
   tooltip(style, meaning);
   const bool opens_upwards = button.top > ImGui::GetIO().DisplaySize.y / 2;
-  if (ImGui::IsPopupOpen(name))
-    ImGui::SetNextWindowPos({button.left, opens_upwards ? button.top - style(2) : button.bottom + style(2)},
-                            ImGuiCond_Always, {0, opens_upwards ? 1.0F : 0.0F});
+  const bool opens_leftwards = button.left > ImGui::GetIO().DisplaySize.x / 2;
+  if (ImGui::IsPopupOpen(name)) {
+    ImGui::SetNextWindowPos({opens_leftwards ? button.right : button.left,
+                             opens_upwards ? button.top - style(2) : button.bottom + style(2)},
+                            ImGuiCond_Always, {opens_leftwards ? 1.0F : 0.0F, opens_upwards ? 1.0F : 0.0F});
+  }
   panel.commands.popup_menu(style, name, items);
   ImGui::SameLine(0, style(4));
 }
@@ -127,11 +142,17 @@ void metric_button(const PanelContext& panel) {
   });
 }
 
-/// Draws the tab's own controls. If they wrap, `line` moves down to their last line.
-void panel_controls(const PanelContext& panel, Tab tab, Area& line) {
-  if (tab != Tab::processes) area_button(panel);
-  if (tab != Tab::frames && Preferences::is_profile(tab)) data_button(panel);
-  if (Preferences::is_profile(tab)) clock_button(panel);
+/// Whether a panel that `is_wanted` accepts shows in any window.
+bool shows_any(const PanelContext& panel, bool (*is_wanted)(Tab)) {
+  return std::any_of(std::begin(kPanelTraits), std::end(kPanelTraits), [&](const PanelTraits& traits) {
+    return is_wanted(traits.kind) && panel.preferences.is_showing(traits.kind);
+  });
+}
+
+}  // namespace
+
+void panel_controls(const PanelContext& panel) {
+  const Tab tab = panel.tab;
   if (tab == Tab::tree || tab == Tab::flame) metric_button(panel);
   if (tab == Tab::statistics || tab == Tab::callers) {
     SortedTable& table = tab == Tab::callers ? panel.models.caller_tables[0] : panel.models.statistics;
@@ -152,16 +173,15 @@ void panel_controls(const PanelContext& panel, Tab tab, Area& line) {
   }
   for (const Action& action : actions()) {
     if (action.location != Action::Location::panel || (action.tabs & 1U << static_cast<unsigned>(tab)) == 0) continue;
-    if (ImGui::GetCursorScreenPos().x + width_of(action.icon) + 2 * ImGui::GetStyle().FramePadding.x > line.right) {
-      line = {line.left, line.bottom + panel.style(4), line.right, line.bottom + panel.style(4) + line.height()};
-      ImGui::SetCursorScreenPos(top_left(line));
-    }
+    wrap_for(panel.style, width_of(action.icon) + 2 * ImGui::GetStyle().FramePadding.x);
     ImGui::PushID("panel");
     panel.commands.action_button(panel.style, action, panel.positions);
     ImGui::PopID();
     ImGui::SameLine(0, panel.style(2));
   }
 }
+
+namespace {
 
 /// Draws the progress of a slow or cancelled query. Returns false if there is no such query.
 bool show_progress(const PanelContext& panel, const Area& area) {
@@ -194,7 +214,6 @@ float scope_bar(const PanelContext& panel, Area area) {
   const WindowStyle& style = panel.style;
   AnalysisModels& models = panel.models;
   const ScopeChoice& choice = models.choice;
-  const Tab tab = panel.preferences.tab;
   ImGui::SetCursorScreenPos(top_left(area));
   menu_button(panel, "scope", models.scope().title, choice.kind != ScopeChoice::Kind::whole,
               "What all of these panels look at", [&] { panel.commands.menu_items(style, "Scope"); });
@@ -205,7 +224,15 @@ float scope_bar(const PanelContext& panel, Area area) {
     menu_button(panel, "threads", threads, choice.tracks.has_value(), "Whose zones are counted",
                 [&] { thread_items(panel); });
   }
-  panel_controls(panel, tab, area);
+  if (shows_any(panel, [](Tab tab) { return Preferences::follows_scope(tab) && tab != Tab::processes; }))
+    area_button(panel);
+  if (shows_any(panel, [](Tab tab) { return Preferences::is_profile(tab) && tab != Tab::frames; })) data_button(panel);
+  if (shows_any(panel, Preferences::is_profile)) clock_button(panel);
+  const bool has_filter =
+      shows_any(panel, [](Tab tab) { return Preferences::follows_scope(tab) && tab != Tab::source; });
+  if (has_filter) wrap_for(style, style(110));
+  const float top = ImGui::GetCursorScreenPos().y;
+  area = {area.left, top, area.right, top + area.height()};
 
   const float left = ImGui::GetCursorScreenPos().x + style(6);
   const float width = std::clamp(area.right - left, 0.0F, style(190));
@@ -222,15 +249,15 @@ float scope_bar(const PanelContext& panel, Area area) {
       show_progress(panel, has_room ? Area{field.left - style(186), area.top, field.left - style(6), area.bottom}
                                     : Area{area.right - style(180), second.top, area.right, second.bottom});
   const float bottom = is_cancelled || (is_busy && !has_room) ? second.bottom : area.bottom;
-  if (const std::optional<double> share = models.flame.matched_share(); share && tab == Tab::flame && !is_busy)
-    draw_text({left, area.top, field.left - style(8), area.bottom}, fmt::format("{:.1f} % matches", 100 * *share),
-              style.theme.muted, Side::right);
-  if (tab == Tab::source || width < style(50)) return bottom;
+  if (const std::optional<double> share = models.flame.matched_share();
+      share && panel.preferences.is_showing(Tab::flame) && !is_busy)
+    draw_text({left, area.top, field.left - style(8), area.bottom},
+              fmt::format("{:.1f} % of the flame graph matches", 100 * *share), style.theme.muted, Side::right);
+  if (!has_filter) return bottom;
   ImGui::SetCursorScreenPos(top_left(field));
-  if (text_field(style, "names", tab == Tab::flame ? "search names" : "filter names", models.filter_text, width, false))
-    models.apply_filter();
+  if (text_field(style, "names", "filter names", models.filter_text, width, false)) models.apply_filter();
   panel.positions.note("names");
-  tooltip(style, "Part of a name, in either case");
+  tooltip(style, "Part of a name, in either case. The tables keep its rows, and the flame graph marks them");
   return bottom;
 }
 

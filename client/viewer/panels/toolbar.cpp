@@ -7,7 +7,7 @@ namespace kymo::viewer {
 namespace {
 
 void show_menus(const WindowStyle& style, CommandWidgets& commands) {
-  for (const char* menu : {"File", "View", "Go", "Mark", "Find", "Tracks", "Analyze", "Layout", "Help"}) {
+  for (const char* menu : {"File", "View", "Go", "Mark", "Find", "Tracks", "Analyze", "Panels", "Layout", "Help"}) {
     ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {style(14), style(9)});
     commands.submenu(style, menu);
     ImGui::PopStyleVar();

@@ -40,6 +40,7 @@ WindowInput::WindowInput(GLFWwindow* window) : window_(window) {
   using InputKind = Event::Kind;
   glfwSetWindowUserPointer(window, this);
   glfwSetWindowRefreshCallback(window, [](GLFWwindow* from) { add(from, {}); });
+  glfwSetWindowCloseCallback(window, [](GLFWwindow* from) { add(from, {}); });
   glfwSetFramebufferSizeCallback(window, [](GLFWwindow* from, int, int) { add(from, {}); });
   glfwSetWindowContentScaleCallback(window, [](GLFWwindow* from, float, float) { add(from, {}); });
   glfwSetWindowFocusCallback(window, [](GLFWwindow* from, int focused) { add(from, {InputKind::focus, focused}); });
@@ -85,6 +86,7 @@ bool WindowInput::apply(const Event& event, std::vector<Key>& keys) {
       return !events_.empty() && events_.front().kind == Event::Kind::scroll;
     case Event::Kind::button:
       if (event.code < 3) buttons_[event.code] = event.action == GLFW_PRESS;
+      was_clicked_ = event.action == GLFW_PRESS;
       return false;
     case Event::Kind::key: {
       const bool control = (event.modifiers & GLFW_MOD_CONTROL) != 0;
@@ -114,7 +116,12 @@ bool is_typing() {
   return ImGui::GetActiveID() != 0 && ImGui::GetInputTextState(ImGui::GetActiveID()) != nullptr;
 }
 
+void leave_field() {
+  if (is_typing()) ImGui::ClearActiveID();
+}
+
 std::vector<Key> WindowInput::feed() {
+  was_clicked_ = false;
   std::vector<Key> keys;
   for (bool has_room = true, has_moved = false, has_letters = false; has_room && !events_.empty();) {
     const Event event = events_.front();
@@ -130,7 +137,8 @@ std::vector<Key> WindowInput::feed() {
     has_room = apply(event, keys);
   }
   ImGui_ImplGlfw_NewFrame();
-  set_mouse(mouse_, buttons_);
+  constexpr bool kNoButtons[3] = {};
+  set_mouse(withholds_mouse ? ImVec2(-FLT_MAX, -FLT_MAX) : mouse_, withholds_mouse ? kNoButtons : buttons_);
   return keys;
 }
 

@@ -28,6 +28,8 @@ struct Key {
 
 /// Whether a text field has the keyboard.
 bool is_typing();
+/// Takes the keyboard from a text field, if one has it. Call it between frames.
+void leave_field();
 
 /// Queues a window's events and spreads them over frames, so that no press is lost, however short it is or slow a
 /// frame.
@@ -40,10 +42,14 @@ class WindowInput {
 
   /// Gives Dear ImGui one frame's events, and returns the keys that were pressed among them.
   std::vector<Key> feed();
+  /// Whether a mouse button was pressed among the events of the last `feed`.
+  [[nodiscard]] bool was_clicked() const { return was_clicked_; }
 
   std::vector<std::string> dropped_files;
   /// If set, `feed` returns Enter but does not give it to Dear ImGui, so that a text field stays active.
   bool withholds_enter = false;
+  /// If set, Dear ImGui sees no mouse, as while another window has a dialog.
+  bool withholds_mouse = false;
 
  private:
   struct Event {
@@ -65,6 +71,7 @@ class WindowInput {
   std::deque<Event> events_;
   ImVec2 mouse_{-FLT_MAX, -FLT_MAX};
   bool buttons_[3] = {};
+  bool was_clicked_ = false;
 };
 
 /// Gives the keyboard to the text field that is drawn next.

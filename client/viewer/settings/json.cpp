@@ -16,9 +16,24 @@ constexpr auto kKindNames = [] {
 }();
 constexpr std::array kOrderNames{"automatic", "activity", "name", "start"};
 constexpr std::array kContextNames{"all", "task", "core", "unknown"};
-constexpr std::array kTabNames{"statistics", "tree",   "callers", "flame",  "source",    "frames",  "compare",  "locks",
-                               "memory",     "states", "path",    "events", "bookmarks", "capture", "processes"};
+constexpr auto kPanelNames = [] {
+  std::array<const char*, kPanelCount> names{};
+  for (const PanelTraits& row : kPanelTraits) names[static_cast<size_t>(row.kind)] = row.stored_name;
+  return names;
+}();
+constexpr std::array kNodeNames{"group", "timeline", "row", "column"};
+constexpr std::array kModeNames{"automatic", "preset", "own"};
+constexpr std::array kSelectionNames{"none", "zone", "interval", "point"};
 constexpr float kLongestSide = 32'000;
+
+using Layouts = std::map<std::string, PanelLayout>;
+
+/// None for a name that this version does not know.
+std::optional<PanelKind> panel_named(const std::string& name) {
+  const auto* found = std::find(kPanelNames.begin(), kPanelNames.end(), name);
+  if (found == kPanelNames.end()) return std::nullopt;
+  return static_cast<PanelKind>(found - kPanelNames.begin());
+}
 
 // Each structure's keys are listed once, for both a Writer and a Parser.
 
@@ -80,24 +95,115 @@ void fields(auto& visit, ViewState& view) {
   visit.number("scroll", view.scroll, 0, INT32_MAX);
 }
 
+void fields(auto& visit, SavedSelection& selection) {
+  visit.word("kind", selection.kind, kSelectionNames);
+  visit.word("track_kind", selection.shown_in.kind, kKindNames);
+  visit.number("track", selection.shown_in.index, 0U, UINT32_MAX);
+  visit.number("source", selection.source, 0U, UINT32_MAX);
+  visit.number("depth", selection.depth, 0U, UINT32_MAX);
+  visit("span", selection.span);
+  visit("in_view", selection.was_in_view);
+}
+
+void fields(auto& visit, SavedCursor& cursor) {
+  bool has_caret = cursor.caret.has_value();
+  Nanos caret = cursor.caret.value_or(0);
+  visit("caret", has_caret);
+  visit.number("caret_ns", caret, kStartOfTime, kEndOfTime);
+  if (has_caret) cursor.caret = caret;
+  visit("selection", cursor.selection);
+}
+
 void fields(auto& visit, SavedViews& saved) {
+  visit("cursors", saved.cursors);
   visit("views", saved.views);
   visit.number("current", saved.current, size_t{0}, std::max<size_t>(saved.views.size(), 1) - 1);
+}
+
+/// A panel's name, which is ignored if it is unknown.
+void panel_field(auto& visit, const char* key, auto& panel) {
+  const std::optional<PanelKind> before = panel;
+  std::string name = before ? panel_traits(*before).stored_name : "";
+  visit(key, name);
+  if (const std::optional<PanelKind> named = panel_named(name)) panel = *named;
+}
+
+void fields(auto& visit, PanelNode& node) {
+  visit.word("kind", node.kind, kNodeNames);
+  visit.number("size", node.size, 1.0F, PanelNode::kGreatestSize);
+  if (node.is_split()) visit("parts", node.parts);
+  if (node.kind != PanelNode::Kind::group) return;
+  std::vector<std::string> names;
+  for (const PanelKind panel : std::exchange(node.tabs, {})) names.emplace_back(panel_traits(panel).stored_name);
+  visit("tabs", names);
+  for (const std::string& name : names) {
+    if (const std::optional<PanelKind> panel = panel_named(name)) node.tabs.push_back(*panel);
+  }
+  panel_field(visit, "current", node.current);
+}
+
+void fields(auto& visit, PanelWindow& window) {
+  constexpr int kFarthest = static_cast<int>(kLongestSide) * 4;
+  visit("panels", window.root);
+  visit("placed", window.box.has_position);
+  visit.number("left", window.box.left, -kFarthest, kFarthest);
+  visit.number("top", window.box.top, -kFarthest, kFarthest);
+  visit.number("width", window.box.width, 0, static_cast<int>(kLongestSide));
+  visit.number("height", window.box.height, 0, static_cast<int>(kLongestSide));
+  panel_field(visit, "home", window.home);
+}
+
+void fields(auto& visit, Arrangement& it) {
+  visit.word("mode", it.mode, kModeNames);
+  visit.word("preset", it.preset, kPresetNames);
+  panel_field(visit, "active", it.active);
+  visit("own", it.own);
+  if (it.mode == Arrangement::Mode::own && !it.has_own()) it.mode = Arrangement::Mode::automatic;
+  visit("saved", it.saved);
+  std::erase_if(it.saved, [](const auto& each) { return each.second.windows.empty(); });
+  // A preset that is as it is built in is stored without windows, so that it follows later versions.
+  const Arrangement built_in;
+  Layouts presets;
+  for (size_t index = 0; index < kPresetNames.size(); ++index)
+    presets[kPresetNames[index]] = it.presets[index] != built_in.presets[index] ? it.presets[index] : PanelLayout();
+  visit("presets", presets);
+  for (size_t index = 0; index < kPresetNames.size(); ++index) {
+    const PanelLayout& stored = presets[kPresetNames[index]];
+    it.presets[index] = stored.windows.empty() ? built_in.presets[index] : stored;
+  }
+}
+
+/// Release 0.1.0 had one tab and two sizes. Those that the user had changed go into every preset.
+void migrate_panels(auto& visit, Arrangement& it) {
+  constexpr float kOldWidth = 300;
+  constexpr float kOldHeight = 270;
+  PanelKind tab = PanelKind::statistics;
+  float width = kOldWidth;
+  float height = kOldHeight;
+  visit.word("tab", tab, kPanelNames);
+  visit.number("side_panel_width", width, 1.0F, kLongestSide);
+  visit.number("bottom_panel_height", height, 1.0F, kLongestSide);
+  it.active = tab;
+  for (size_t index = 0; index < it.presets.size(); ++index) {
+    it.presets[index] =
+        preset_layout(static_cast<Preset>(index), width, height != kOldHeight ? std::optional(height) : std::nullopt);
+    if (tab != PanelKind::statistics) it.presets[index].show(tab);
+  }
 }
 
 void fields(auto& visit, Preferences& it) {
   visit("light", it.is_light);
   visit.number("scale", it.scale, Preferences::kLeastScale, Preferences::kGreatestScale);
-  visit.number("window_width", it.window_width, 1, static_cast<int>(kLongestSide));
-  visit.number("window_height", it.window_height, 1, static_cast<int>(kLongestSide));
+  visit.number("window_width", it.window_width, 0, static_cast<int>(kLongestSide));
+  visit.number("window_height", it.window_height, 0, static_cast<int>(kLongestSide));
+  visit("maximized", it.is_maximized);
   visit("side_panel", it.shows_details);
   visit("bottom_panel", it.shows_tables);
   visit("overview", it.shows_overview);
-  visit.number("side_panel_width", it.details_width, Preferences::kLeastDetailsWidth, kLongestSide);
-  visit.number("bottom_panel_height", it.tables_height, Preferences::kLeastTablesHeight, kLongestSide);
   visit.number("overview_height", it.overview_height, Preferences::kLeastOverviewHeight, kLongestSide);
   visit.number("names_width", it.names_width, Preferences::kLeastNamesWidth, kLongestSide);
-  visit.word("tab", it.tab, kTabNames);
+  if (visit.kIsReading) migrate_panels(visit, it.arrangement);
+  visit("workspace", it.arrangement);
   visit.number("frame_budget_ns", it.frame_budget, Nanos{0}, kEndOfTime);
   visit.number("row_height", it.row_height, TrackChoices::kLeastRow, TrackChoices::kGreatestRow);
   visit("snap_to_matches", it.snaps_to_matches);
@@ -116,6 +222,8 @@ concept List = requires(T list, typename T::value_type member) {
 using Texts = std::map<std::string, std::string>;
 
 struct Writer {
+  static constexpr bool kIsReading = false;
+
   Json json = Json::object();
 
   template <typename T>
@@ -126,6 +234,13 @@ struct Writer {
       return value.source();
     } else if constexpr (std::is_same_v<T, std::optional<Range>>) {
       return value ? of(*value) : Json();
+    } else if constexpr (std::is_same_v<T, PanelLayout>) {
+      // As a list, a layout is replaced as a whole when two windows' changes are merged.
+      return of(value.windows);
+    } else if constexpr (std::is_same_v<T, Layouts>) {
+      Json object = Json::object();
+      for (const auto& [name, layout] : value) object[name] = of(layout);
+      return object;
     } else if constexpr (List<T>) {
       Json list = Json::array();
       for (const auto& member : value) list.push_back(of(member));
@@ -147,6 +262,8 @@ struct ParseError : std::runtime_error {
 };
 
 struct Parser {
+  static constexpr bool kIsReading = true;
+
   const Json& json;
 
   static void require(bool is_right, const std::string& key, const std::string& kind) {
@@ -167,6 +284,18 @@ struct Parser {
       read(*each, name, texts[each.key()]);
       if (Pattern pattern; key == quoted("filters")) read(*each, name, pattern);
     }
+  }
+
+  static void read(const Json& from, const std::string& key, PanelLayout& layout) {
+    layout.windows.clear();
+    read(from, key, layout.windows);
+    if (!layout.windows.empty()) layout.repair();
+  }
+
+  static void read(const Json& from, const std::string& key, Layouts& layouts) {
+    require(from.is_object(), key, "an object");
+    for (auto each = from.begin(); each != from.end(); ++each)
+      read(*each, '"' + each.key() + "\" in " + key, layouts[each.key()]);
   }
 
   template <typename T>
@@ -218,7 +347,7 @@ struct Parser {
 
 Json parse(std::string_view contents) {
   // Copying and writing recurse, so a file must not nest without end.
-  constexpr int kDeepest = 32;
+  constexpr int kDeepest = 64;
   const auto check = [](int depth, Json::parse_event_t, const Json&) {
     Parser::require(depth <= kDeepest, "it", "nested less deeply");
     return true;

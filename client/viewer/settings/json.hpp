@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/viewer/settings/preferences.hpp"
-#include "client/viewer/timeline/timeline.hpp"
+#include "client/viewer/settings/saved_cursor.hpp"
 
 namespace kymo::viewer {
 
@@ -18,6 +18,7 @@ std::string template_text(const TrackChoices& tracks);
 struct SavedViews {
   std::vector<ViewState> views;
   size_t current = 0;
+  std::vector<SavedCursor> cursors;  // of the views in their order; there may be fewer
 };
 /// On success, the result has at least one view.
 Result<SavedViews> read_views(std::string_view contents);

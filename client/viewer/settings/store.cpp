@@ -3,8 +3,6 @@
 #include <cstring>
 #include <filesystem>
 
-#include "client/viewer/settings/json.hpp"
-
 namespace kymo::viewer {
 namespace {
 
@@ -47,6 +45,22 @@ Result<T> load(const std::string& path, Result<T> (*read)(std::string_view), boo
 bool path_exists(const std::string& path) {
   std::error_code error;
   return fs::exists(path, error);
+}
+
+/// Empty if there is no folder for it.
+fs::path last_place_path(const std::string& capture) {
+  const fs::path folder = state_file("places");
+  return folder.empty() ? folder : folder / (capture + std::string(kEnding));
+}
+
+void forget_old_places(const fs::path& folder) {
+  constexpr size_t kMostPlaces = 100;
+  std::vector<std::pair<fs::file_time_type, fs::path>> files;
+  std::error_code error;
+  for (fs::directory_iterator walk(folder, error); walk != fs::directory_iterator(); walk.increment(error))
+    files.emplace_back(walk->last_write_time(error), walk->path());
+  std::sort(files.begin(), files.end(), std::greater());
+  for (size_t index = kMostPlaces; index < files.size(); ++index) fs::remove(files[index].second, error);
 }
 
 }  // namespace
@@ -107,6 +121,21 @@ Status remove_template(const std::string& name) {
   Result<std::string> path = template_path(name);
   if (!path.ok()) return path.error();
   return std::remove(path->c_str()) == 0 ? Status() : system_error("cannot remove " + *path, errno);
+}
+
+std::optional<SavedViews> load_last_place(const std::string& capture) {
+  Result<std::string> contents = read_small_file(last_place_path(capture));
+  if (!contents.ok()) return std::nullopt;
+  Result<SavedViews> place = read_views(*contents);
+  return place.ok() ? std::optional(std::move(*place)) : std::nullopt;
+}
+
+void save_last_place(const std::string& capture, const std::optional<SavedViews>& place) {
+  const fs::path path = last_place_path(capture);
+  std::error_code ignored;
+  if (!place || path.empty()) return (void)fs::remove(path, ignored);
+  fs::create_directory(path.parent_path(), ignored);
+  if (write_whole_file(path, as_bytes(views_text(*place))).ok()) forget_old_places(path.parent_path());
 }
 
 }  // namespace kymo::viewer

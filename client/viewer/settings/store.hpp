@@ -2,7 +2,7 @@
 // neither read again nor lost, and the error says so.
 #pragma once
 
-#include "client/viewer/settings/preferences.hpp"
+#include "client/viewer/settings/json.hpp"
 
 namespace kymo::viewer {
 
@@ -17,5 +17,12 @@ Result<TrackChoices> load_template(const std::string& name);
 Result<TrackChoices> load_template_file(const std::string& path);
 Status save_template(const std::string& name, const TrackChoices& tracks);
 Status remove_template(const std::string& name);
+
+// Where the user left off in the last captures, in $XDG_STATE_HOME/kymo/places. That is only a convenience, so a
+// failure is not reported. `capture` is a short name that tells a capture from others.
+
+std::optional<SavedViews> load_last_place(const std::string& capture);
+/// With none, the place is forgotten.
+void save_last_place(const std::string& capture, const std::optional<SavedViews>& place);
 
 }  // namespace kymo::viewer

@@ -106,7 +106,7 @@ void show_remark(const PanelContext& panel, const Area& area, std::string_view t
 }
 
 void show_no_zones(const PanelContext& panel, const Area& area) {
-  const std::span<AsyncQueryBase* const> queries = panel.models.queries();
+  const std::span<AsyncQueryBase* const> queries = panel.models.queries(panel.tab);
   if (queries.empty() || std::ranges::any_of(queries, &AsyncQueryBase::is_cancelled)) return;
   show_remark(panel, area,
               !std::ranges::all_of(queries, &AsyncQueryBase::is_settled) ? "Counting…"

@@ -65,7 +65,7 @@ std::string title_of_metric(const PanelContext& panel, NameId metric);
 /// A menu's contents: a switch for each value and share that the table has.
 void column_items(const PanelContext& panel, SortedTable& table);
 
-/// The scope, the panel's own controls, progress, and the filter. Returns its bottom, as it may take a second line.
+/// The scope, progress and the filter, which the panels share. Returns its bottom, as it may take more lines.
 float scope_bar(const PanelContext& panel, Area area);
 
 void statistics_panel(const PanelContext& panel, Area area);

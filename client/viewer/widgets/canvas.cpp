@@ -11,7 +11,8 @@ namespace kymo::viewer {
 Result<std::unique_ptr<Canvas>> Canvas::create(float scale) {
   auto renderer = StripRenderer::create();
   if (!renderer.ok()) return renderer.error();
-  ImGui::CreateContext();
+  ImGuiContext* context = ImGui::CreateContext();
+  ImGui::SetCurrentContext(context);
   ImGui::GetIO().IniFilename = nullptr;
   ImGui::GetIO().ConfigInputTextCursorBlink = false;  // so that an idle window need not be drawn
   if (!ImGui_ImplOpenGL3_Init("#version 330 core")) {
@@ -19,6 +20,7 @@ Result<std::unique_ptr<Canvas>> Canvas::create(float scale) {
     return Error{"cannot load the OpenGL library (libGL.so.1)"};
   }
   std::unique_ptr<Canvas> canvas(new Canvas);
+  canvas->context_ = context;
   canvas->renderer_ = std::move(*renderer);
   canvas->style_ = {{kDarkTheme, scale}, load_fonts(scale, {})};
   ImGui::GetIO().UserData = &canvas->shaped_text_;
@@ -27,6 +29,7 @@ Result<std::unique_ptr<Canvas>> Canvas::create(float scale) {
 }
 
 Canvas::~Canvas() {
+  select();
   ImGui_ImplOpenGL3_Shutdown();
   ImGui::DestroyContext();
 }

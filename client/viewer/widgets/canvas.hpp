@@ -14,8 +14,12 @@ namespace kymo::viewer {
 /// present window.
 class Canvas final : public Surface {
  public:
+  /// The new canvas is selected.
   static Result<std::unique_ptr<Canvas>> create(float scale);
   ~Canvas() override;
+
+  /// Each canvas has a Dear ImGui context of its own. This makes it the current one, as all other methods need.
+  void select() { ImGui::SetCurrentContext(context_); }
 
   [[nodiscard]] const WindowStyle& style() const override { return style_; }
   /// Call it only between frames.
@@ -45,6 +49,7 @@ class Canvas final : public Surface {
   void pop_clip() override;
   void reload_fonts();
 
+  ImGuiContext* context_ = nullptr;
   WindowStyle style_;
   ShapedText shaped_text_{style_};
   size_t typed_letters_ = 0;  // how many typed characters the atlas has

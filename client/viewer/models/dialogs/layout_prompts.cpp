@@ -43,7 +43,48 @@ Prompt filter_choice(const Preferences& preferences, const char* title,
   return {title, "its name", "", std::nullopt, apply, filter_names(preferences)};
 }
 
+std::vector<std::string> arrangement_names(const Preferences& preferences) {
+  std::vector<std::string> names;
+  names.reserve(preferences.arrangement.saved.size());
+  for (const auto& [name, layout] : preferences.arrangement.saved) names.push_back(name);
+  return names;
+}
+
+Prompt arrangement_choice(const Preferences& preferences, const char* title,
+                          const std::function<void(const std::string&)>& use) {
+  const auto apply = [&preferences, use](const Prompt& prompt) -> std::string {
+    if (!preferences.arrangement.saved.contains(prompt.text)) return "There is no arrangement of that name.";
+    use(prompt.text);
+    return {};
+  };
+  return {title, "its name", "", std::nullopt, apply, arrangement_names(preferences)};
+}
+
 }  // namespace
+
+Prompt save_arrangement_prompt(Preferences& preferences, Notices& notices) {
+  const auto apply = [&preferences, &notices](const Prompt& prompt) -> std::string {
+    std::string objection = check_name(prompt.text);
+    if (objection.empty()) objection = check_replacing(prompt, arrangement_names(preferences));
+    if (!objection.empty()) return objection;
+    preferences.arrangement.saved[prompt.text] = preferences.layout();
+    notices.announce("Saved the arrangement " + printable(prompt.text));
+    return {};
+  };
+  return {"Save the arrangement of the panels", "a name", "", std::nullopt, apply};
+}
+
+Prompt use_arrangement_prompt(Preferences& preferences) {
+  return arrangement_choice(preferences, "Use a saved arrangement", [&preferences](const std::string& name) {
+    preferences.arrangement.use_own(preferences.arrangement.saved[name]);
+    preferences.shows_tables = true;
+  });
+}
+
+Prompt remove_arrangement_prompt(Preferences& preferences) {
+  return arrangement_choice(preferences, "Delete a saved arrangement",
+                            [&preferences](const std::string& name) { preferences.arrangement.saved.erase(name); });
+}
 
 Prompt rename_view_prompt(Views& views, size_t index) {
   const auto apply = [&views, index](const Prompt& prompt) -> std::string {

@@ -1,5 +1,5 @@
-// The prompts for views, templates, named filters and function rows. Each prompt keeps references to its arguments,
-// which must outlive it.
+// The prompts for views, templates, arrangements of panels, named filters and function rows. Each prompt keeps
+// references to its arguments, which must outlive it.
 #pragma once
 
 #include "client/viewer/models/dialogs/prompt.hpp"
@@ -13,6 +13,10 @@ Prompt rename_view_prompt(Views& views, size_t index);
 Prompt save_template_prompt(Document& document, Notices& notices);
 Prompt apply_template_prompt(Document& document);
 Prompt remove_template_prompt(Notices& notices);
+
+Prompt save_arrangement_prompt(Preferences& preferences, Notices& notices);
+Prompt use_arrangement_prompt(Preferences& preferences);
+Prompt remove_arrangement_prompt(Preferences& preferences);
 
 /// The new filter is not put in force, so that other tracks can still be added to it.
 Prompt new_filter_prompt(Preferences& preferences, Notices& notices, const std::string& expression);

@@ -96,7 +96,7 @@ bool Document::update(const Preferences& preferences) {
   if (timeline().budget() != preferences.frame_budget) timeline().set_budget(preferences.frame_budget);
   changed |= timeline().update();
   changed |= update_search(was_recording && !is_recording());
-  if (preferences.shows_tables && preferences.tab == Preferences::Tab::events) changed |= events.update(timeline());
+  if (preferences.is_showing(Preferences::Tab::events)) changed |= events.update(timeline());
   changed |= models.update(timeline(), preferences, path_.empty() ? "." : path_);
   // The totals go on while the view is paused, which shows that the recording does.
   if (std::shared_ptr<const Snapshot> newest = capture->snapshot(); newest != summarized_) {

@@ -9,6 +9,7 @@
 #include "client/viewer/models/document/views.hpp"
 #include "client/viewer/models/queries/inspector_runner.hpp"
 #include "client/viewer/models/tables/event_list.hpp"
+#include "client/viewer/models/workspace/preset_chooser.hpp"
 
 namespace kymo::viewer {
 
@@ -48,6 +49,8 @@ class Document {
   [[nodiscard]] Phase phase() const { return phase_; }
   [[nodiscard]] bool is_recording() const { return phase_ == Phase::waiting || phase_ == Phase::live; }
   [[nodiscard]] bool has_data() const { return session_ == nullptr || state_.streams != 0; }
+  /// Whether the details panel has anything to show.
+  [[nodiscard]] bool has_details() const { return timeline().scene().selected || timeline().caret(); }
   [[nodiscard]] bool has_unsaved_events() const;
   [[nodiscard]] bool has_unsaved_data() const { return has_unsaved_events() || !views.is_saved(); }
   /// Whether the capture has a complete file, so that saving only needs to append the annotations.
@@ -122,6 +125,7 @@ class Document {
   bool filter_wants_focus = false;
   AnalysisModels models;
   InspectorRunner inspector_runner;
+  PresetChooser preset_chooser;
   std::vector<std::string> deadlocks;
   bool has_new_symbols = false;  // symbols were loaded, and are not saved yet
   std::optional<Spool> spool;

@@ -1,7 +1,5 @@
 #include "client/viewer/models/document/views.hpp"
 
-#include "client/viewer/settings/json.hpp"
-
 namespace kymo::viewer {
 
 Views::Views(Capture& capture, Loader& loader, bool live, int row_height)
@@ -15,14 +13,19 @@ Views::Views(Capture& capture, Loader& loader, bool live, int row_height)
       error_ =
           "the views that were saved with the capture are damaged (" + saved.error().message + "), and are left out";
     for (size_t index = 0; saved.ok() && index < std::min(saved->views.size(), kMost); ++index)
-      add(saved->views[index]);
+      add(saved->views[index], index < saved->cursors.size() ? saved->cursors[index] : SavedCursor());
     if (saved.ok()) current_ = wanted_ = std::min(saved->current, kMost - 1);
   }
   if (all_.empty()) add({"Timeline", {.row_height = row_height}});
   saved_names_ = names();
 }
 
-void Views::add(const ViewState& state) {
+SavedCursor Views::cursor_at(size_t index) const {
+  return waiting_cursors_[index].value_or(cursor_of(*all_[index]));
+}
+
+void Views::add(const ViewState& state, const SavedCursor& cursor) {
+  waiting_cursors_.push_back(cursor.is_empty() ? std::nullopt : std::optional(cursor));
   all_.push_back(std::make_unique<Timeline>(capture_, &loader_, live_, marks_));
   all_.back()->restore(state);
 }
@@ -41,9 +44,17 @@ bool Views::update() {
   const std::optional<size_t> closing = std::exchange(closing_, std::nullopt);
   if (closing && all_.size() > 1) {
     all_.erase(all_.begin() + static_cast<ptrdiff_t>(*closing));
+    waiting_cursors_.erase(waiting_cursors_.begin() + static_cast<ptrdiff_t>(*closing));
     if (wanted_ > *closing || wanted_ == all_.size()) --wanted_;
   }
-  return std::exchange(current_, wanted_) != wanted_ || closing;
+  const bool has_switched = std::exchange(current_, wanted_) != wanted_ || closing;
+  // A view has no snapshot before its first update.
+  std::optional<SavedCursor>& cursor = waiting_cursors_[current_];
+  if (cursor && !has_switched && !current().scene().snapshot->streams.empty()) {
+    restore_cursor(*cursor, current());
+    cursor.reset();
+  }
+  return has_switched;
 }
 
 void Views::end_live() {
@@ -60,10 +71,30 @@ std::vector<std::string> Views::names() const {
 
 Annotations Views::annotations() const {
   SavedViews saved{{}, current_};
-  for (const auto& view : all_) saved.views.push_back(view->state());
+  for (size_t index = 0; index < all_.size(); ++index) {
+    saved.views.push_back(all_[index]->state());
+    saved.cursors.push_back(cursor_at(index));
+  }
   Annotations annotations = marks_->now();
   annotations.views = views_text(saved);
   return annotations;
+}
+
+std::optional<SavedViews> Views::place() const {
+  const SavedCursor cursor = cursor_at(current_);
+  if (cursor.is_empty()) return std::nullopt;
+  return SavedViews{{{.name = current().name, .range = current().state().range}}, 0, {cursor}};
+}
+
+void Views::return_to(const SavedViews& place) {
+  const std::vector<std::string> all_names = names();
+  const auto found = std::find(all_names.begin(), all_names.end(), place.views[0].name);
+  if (found == all_names.end() || place.cursors.empty()) return;
+  wanted_ = static_cast<size_t>(found - all_names.begin());
+  ViewState state = all_[wanted_]->state();
+  state.range = place.views[0].range;
+  all_[wanted_]->restore(state);
+  waiting_cursors_[wanted_] = place.cursors[0];
 }
 
 void Views::note_saved(const Annotations& saved) {

@@ -1,7 +1,7 @@
 // The timeline views of a document, one for each tab.
 #pragma once
 
-#include "client/viewer/timeline/timeline.hpp"
+#include "client/viewer/settings/json.hpp"
 
 namespace kymo::viewer {
 
@@ -35,11 +35,17 @@ class Views {
   /// change.
   [[nodiscard]] bool is_saved() const;
 
+  /// The current view's name, range, caret and selection. None if it has neither a caret nor a selection.
+  [[nodiscard]] std::optional<SavedViews> place() const;
+  /// Goes back to what `place` returned, unless that view was not saved.
+  void return_to(const SavedViews& place);
+
   /// Why the saved views could not be used; usually empty.
   [[nodiscard]] const std::string& error() const { return error_; }
 
  private:
-  void add(const ViewState& state);
+  void add(const ViewState& state, const SavedCursor& cursor = {});
+  [[nodiscard]] SavedCursor cursor_at(size_t index) const;
   [[nodiscard]] std::vector<std::string> names() const;
 
   Capture& capture_;
@@ -47,6 +53,7 @@ class Views {
   bool live_;
   std::shared_ptr<Marks> marks_;
   std::vector<std::unique_ptr<Timeline>> all_;
+  std::vector<std::optional<SavedCursor>> waiting_cursors_;  // for each view, until it has been shown
   size_t current_ = 0;
   size_t wanted_ = 0;
   std::optional<size_t> closing_;

@@ -17,14 +17,14 @@ void ReportView::go_to(size_t row, Timeline& timeline) const {
   if (name && rows[row].longest >= 0) go_to_zone(timeline, *name, rows[row].longest);
 }
 
-bool ReportsModel::advise(const char* words) {
+bool ReportView::advise(const char* words) {
   advice = words != nullptr ? capitalized(words) + "." : "";
   return words != nullptr;
 }
 
 void ReportsModel::update_report(QueryTracker& tracker, Topic about, const Scope& scope) {
   const auto index = static_cast<size_t>(about);
-  if (advise(advice_on(about, *tracker.source.snapshot))) return reports[index].set({});
+  if (reports[index].advise(advice_on(about, *tracker.source.snapshot))) return reports[index].set({});
   const auto work = [about, scope](Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
     return report_on(about, reader, snapshot, scope, on_progress);
   };
@@ -33,9 +33,9 @@ void ReportsModel::update_report(QueryTracker& tracker, Topic about, const Scope
 }
 
 void ReportsModel::update_memory(QueryTracker& tracker, const Scope& scope, const Timeline& timeline) {
-  if (advise(advice_on_memory(*tracker.source.snapshot))) return;
+  if (pools.advise(advice_on_memory(*tracker.source.snapshot))) return;
   if (when == MemoryMoment::caret && !timeline.caret())
-    return (void)advise("drag along the ruler to put the caret somewhere");
+    return (void)pools.advise("drag along the ruler to put the caret somewhere");
   const Moment moment{when == MemoryMoment::peak, when == MemoryMoment::caret ? timeline.caret() : std::nullopt};
   const auto work = [scope, moment](Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
     return memory_report(reader, snapshot, scope, moment, on_progress);
@@ -56,7 +56,8 @@ void ReportsModel::choose_allocation(size_t row) {
 void ReportsModel::update_path(QueryTracker& tracker, Timeline& timeline) {
   const std::optional<Call> selected =
       call_of(*tracker.source.snapshot, tracker.source.capture->dictionary, timeline.selection());
-  if (advise(selected ? nullptr : "select a zone, a sampled function or a thread's state to see what it waited for"))
+  if (path.advise(selected ? nullptr
+                           : "select a zone, a sampled function or a thread's state to see what it waited for"))
     return leave_path(timeline.foreground());
   const Call call = *selected;
   const auto work = [call](Reader& reader, const Snapshot& snapshot, const OnProgress&) {

@@ -14,8 +14,13 @@ struct ReportView {
   /// Selects and shows what a row stands for.
   void go_to(size_t row, Timeline& timeline) const;
 
+  /// Sets `advice` from `words`. Returns false if `words` is null.
+  bool advise(const char* words);
+
   SortedTable table{std::nullopt};
   std::vector<Report::Row> rows;
+  /// Why there is no report, as a sentence; or else empty.
+  std::string advice;
 };
 
 class ReportsModel {
@@ -38,8 +43,6 @@ class ReportsModel {
 
   Topic topic = Topic::states;  // which report the States panel shows
   MemoryMoment when = MemoryMoment::end;
-  /// Why the panel that shows is empty, as a sentence; or else empty.
-  std::string advice;
 
   std::array<ReportView, static_cast<size_t>(Topic::locks) + 1> reports;
   ReportView pools;
@@ -51,9 +54,6 @@ class ReportsModel {
     std::vector<PathStep> steps;
     Report report;
   };
-
-  /// Sets `advice` from `words`. Returns false if `words` is null.
-  bool advise(const char* words);
 
   std::vector<std::string> stack_;
   std::vector<PathStep> steps_;

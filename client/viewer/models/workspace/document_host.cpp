@@ -1,9 +1,12 @@
 #include "client/viewer/models/workspace/document_host.hpp"
 
+#include <fmt/core.h>
+
 #include "client/capture/model/text.hpp"
 #include "client/derive/track_deriver.hpp"
 #include "client/formats/open.hpp"
 #include "client/viewer/models/workspace/recents.hpp"
+#include "client/viewer/settings/store.hpp"
 
 namespace kymo::viewer {
 namespace {
@@ -13,10 +16,25 @@ std::string name_of_target(const Target& target) {
   return target.pids.empty() ? target.address : "process " + std::to_string(target.pids[0]);
 }
 
+/// Names a capture by its contents. The name lasts when the file is moved or its marks are saved, and a new recording
+/// at the same path gets another.
+std::string fingerprint_of(const Capture& capture) {
+  const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
+  return fmt::format("{:x}-{:x}-{:x}", static_cast<uint64_t>(snapshot->begin), static_cast<uint64_t>(snapshot->end),
+                     summarize(capture, *snapshot).events);
+}
+
 }  // namespace
 
 DocumentHost::~DocumentHost() {
+  close();
   if (recovering_) recovering_->abandon();
+}
+
+void DocumentHost::close() {
+  if (document_ != nullptr && !document_->is_recording())
+    save_last_place(fingerprint_of(*document_->capture), document_->views.place());
+  document_.reset();
 }
 
 std::string DocumentHost::path_stem() const {
@@ -73,6 +91,7 @@ void DocumentHost::connect(Target target, bool is_from_form) {
   }
   if (!session.ok()) return notices_.fail(session.error());
   std::shared_ptr<Capture> capture = (*session)->capture();
+  close();
   document_ = std::make_unique<Document>(std::move(capture), std::move(*session), name_of_target(target),
                                          preferences_.row_height, wake_);
   document_->spool.emplace(std::move(*spool));
@@ -104,7 +123,10 @@ void DocumentHost::adopt(const std::shared_ptr<Capture>& capture) {
   }
   dialogs_.close_unless_asking();
   const std::string origin = opens_ != Opening::document ? document_->origin : job_path_;
+  close();
   document_ = std::make_unique<Document>(capture, nullptr, job_path_, preferences_.row_height, wake_);
+  if (const std::optional<SavedViews> place = load_last_place(fingerprint_of(*capture)))
+    document_->views.return_to(*place);
   document_->origin = origin;
   document_->models.source.set_symbol_folders(symbol_folders);
   document_->has_new_symbols = is_unsaved;

@@ -33,7 +33,7 @@ class DocumentHost {
 
   /// With `is_from_form`, a failure to start reopens the launch dialog.
   void connect(Target target, bool is_from_form);
-  void close() { document_.reset(); }
+  void close();
   /// Takes the file that has been read, if there is one.
   void finish_job();
   /// Returns true when something that shows has changed. A damaged index is rebuilt only while `is_idle`.

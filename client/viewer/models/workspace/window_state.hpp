@@ -3,6 +3,7 @@
 
 #include <optional>
 #include "client/viewer/models/workspace/frame_times.hpp"
+#include "client/viewer/models/workspace/panel_placement.hpp"
 
 namespace kymo::viewer {
 
@@ -14,6 +15,9 @@ struct WindowState {
   bool wants_table_copied = false;
   bool tree_has_focus = false;            // the call tree gets the arrow keys
   std::optional<FrameTimes> frame_times;  // while they are shown
+  std::optional<PanelDrag> panel_drag;
+  WindowId input_window = kMainWindow;  // where the last click or key was, and so where a dialog opens
+  bool raises_panel = false;            // the active panel's window is to come to the front
 };
 
 }  // namespace kymo::viewer

@@ -25,7 +25,7 @@ struct OpenedView {
 
   /// The titles of the table's rows, once the tab has its results.
   std::string titles(Preferences::Tab tab, const SortedTable& table) {
-    preferences.tab = tab;
+    preferences.show(tab);
     wait_until("the results", [&] {
       timeline.update();
       return !models.update(timeline, preferences, "") && models.is_settled();

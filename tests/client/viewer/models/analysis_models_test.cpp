@@ -27,7 +27,7 @@ struct ModelsFixture : TimelineFixture {
   }
 
   void settle(Tab tab) {
-    preferences.tab = tab;
+    preferences.show(tab);
     wait_until("the results", [&] {
       timeline.update();
       return !models.update(timeline, preferences, "") && models.is_settled();

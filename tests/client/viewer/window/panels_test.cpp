@@ -189,6 +189,7 @@ TEST_CASE("a metric's columns are switched one by one, and cycles are shown as t
   const SecondsViewer viewer(builder.save(kSecond, folder / "cycles.kymo"));
   viewer.click("statistics a");
   viewer.key("F7");
+  viewer.expect("active", "callers");
   viewer.click("metrics");
   REQUIRE(viewer.get("at:callers by Exclusive") != "");
   viewer.click("Exclusive cycles");

@@ -3,6 +3,8 @@
 
 #include <doctest/doctest.h>
 
+#include <filesystem>
+
 #include "tests/support/x_display.hpp"
 
 namespace kymo::test {
@@ -10,13 +12,14 @@ namespace kymo::test {
 /// The real viewer on a display of its own.
 class Viewer {
  public:
-  /// The viewer keeps its settings and its cache in the folder `config`, or by default in a temporary folder.
+  /// The viewer keeps its settings and its cache in the folder `config`, or by default in a temporary folder. That has
+  /// one group of panels for every capture, with the details beside it, so that a selection does not resize the plot.
   explicit Viewer(const Words& arguments = {}, const std::string& config = {}, int dpi = 0)
       : display(dpi),
         process(command_line(arguments),
                 {display.variable(), "XDG_STATE_HOME=" + folder.path(),
                  "XDG_CACHE_HOME=" + (config.empty() ? folder.path() + "/cache" : config + "/cache"),
-                 "XDG_CONFIG_HOME=" + (config.empty() ? folder.path() : config)}) {
+                 "XDG_CONFIG_HOME=" + (config.empty() ? write_fixed_layout() : config)}) {
     wait_for("a first frame", [&] { return !get("page").empty(); });
     move(640, 20);
   }
@@ -51,13 +54,23 @@ class Viewer {
     move(x, y);
     display.xdotool({"click", "1"});
   }
-  /// Clicks a control that the report names. It first waits for the control to stop moving, as a menu moves on opening.
+  /// Clicks a control that the report names.
   void click(const std::string& control) const {
+    point_at(control);
+    display.xdotool({"click", "1"});
+  }
+  /// Presses the button on a control, and moves to (`x`, `y`) without releasing it.
+  void pick_up(const std::string& control, int x, int y) const {
+    point_at(control);
+    display.xdotool({"mousedown", "1", "mousemove", std::to_string(x), std::to_string(y)});
+  }
+  /// It first waits for the control to stop moving, as a menu moves on opening.
+  void point_at(const std::string& control) const {
     std::string position;
     wait_for(control, [&] {
       return !(position = get("at:" + control)).empty() && get("resting") == "true" && position == get("at:" + control);
     });
-    click(std::stoi(position), std::stoi(position.substr(position.find(' '))));
+    move(std::stoi(position), std::stoi(position.substr(position.find(' '))));
   }
   void drag(int from, int to, int y) const {
     move(from, y);
@@ -78,6 +91,16 @@ class Viewer {
   Child process;
 
  private:
+  /// Returns the folder of the settings.
+  [[nodiscard]] std::string write_fixed_layout() const {
+    std::filesystem::create_directory(folder / "kymo");
+    write_file(folder / "kymo/viewer.json", R"({"workspace": {"mode": "own", "own": [{"panels": {"kind": "column",
+        "parts": [{"kind": "timeline"}, {"kind": "row", "size": 270, "parts": [
+            {"size": 980, "tabs": ["statistics", "tree", "flame", "events"]},
+            {"size": 300, "tabs": ["details"]}]}]}}]}})");
+    return folder.path();
+  }
+
   [[nodiscard]] Words command_line(Words arguments) const {
     arguments.insert(arguments.begin(), {built("kymo"), "view", "--report", folder / "report"});
     return arguments;
