@@ -12,6 +12,8 @@ kymo_layer(analysis
     waits/sampled_time.cpp waits/scheduling.cpp waits/thread_tracks.cpp
     zones/busy_range.cpp zones/distribution.cpp zones/events.cpp zones/frame_report.cpp zones/point_lookup.cpp
     zones/statistics.cpp zones/zone_lookup.cpp zones/zone_step.cpp
+    findings/check.cpp findings/contention.cpp findings/findings.cpp findings/frame_causes.cpp findings/growth.cpp
+    findings/hitches.cpp findings/leaks.cpp findings/lock_users.cpp findings/slices.cpp findings/threads.cpp
   USES kymo_capture kymo_symbols
   PRIVATE third_party::re2)
 # Only the viewer may need Capstone; see client/symbols.

@@ -67,7 +67,7 @@ struct InfoOptions : QueryOptions {
 };
 
 /// What `kymo stats` reports on. The values up to `locks` must match analysis::Topic.
-enum class StatsData { states, tasks, spans, flows, signals, locks, memory, processes, zones };
+enum class StatsData { states, tasks, spans, flows, signals, locks, memory, processes, findings, zones };
 
 /// The command-line flag that selects `data`.
 const char* flag_of(StatsData data);

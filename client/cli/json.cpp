@@ -356,6 +356,32 @@ void print_memory_json(const MemoryReport& report, const Warnings& warnings) {
   print({{"pools", json_of(report.pools)}, {"rows", json_of(report.paths)}, {"warnings", warnings}});
 }
 
+void print_findings_json(const Query& query, const Findings& findings, const Warnings& warnings) {
+  Json rows = Json::array();
+  for (const Finding& finding : findings.list) {
+    Json row{{"kind", names_of_kind(finding.kind).key},
+             {"name", valid_utf8(finding.name)},
+             {"severe", finding.is_severe},
+             {"title", finding.title},
+             {"evidence", finding.evidence}};
+    for (const auto& [key, number] : finding.numbers) row[key] = number;
+    for (const auto& [key, text] : finding.texts) row[key] = valid_utf8(text);
+    for (const std::string& name : finding.stack) row["stack"].push_back(valid_utf8(name));
+    row["places"] = Json::array();
+    for (const FindingPlace& place : finding.places) {
+      row["places"].push_back({{"label", place.label},
+                               {"start_ns", place.range.from - query.snapshot->begin},
+                               {"duration_ns", place.range.to - place.range.from}});
+      if (place.thread != kNoTrack) add_thread(row["places"].back(), query, place.thread);
+    }
+    rows.push_back(std::move(row));
+  }
+  Json skipped = Json::array();
+  for (const SkippedCheck& check : findings.skipped)
+    skipped.push_back({{"kind", names_of_kind(check.kind).key}, {"reason", check.reason}});
+  print({{"rows", rows}, {"not_checked", skipped}, {"notes", findings.notes}, {"warnings", warnings}});
+}
+
 void print_path_json(const Query& query, const Call& call, const Report& steps, const Warnings& warnings) {
   Json json{{"name", name_in(query, query.capture->dictionary.label(call.zone.label).name)}};
   add_thread(json, query, call.track);

@@ -1,6 +1,7 @@
 // Every command's JSON output. It is all in json.cpp, so that only one file pays the JSON library's compile time.
 #pragma once
 
+#include "client/analysis/findings/findings.hpp"
 #include "client/analysis/reports/memory.hpp"
 #include "client/analysis/reports/processes.hpp"
 #include "client/cli/query.hpp"
@@ -37,6 +38,7 @@ void print_frames_json(const Query& query, const std::vector<ExplainedFrames>& a
 void print_report_json(const Report& report, bool is_of_spans, const Warnings& warnings);
 void print_processes_json(const Query& query, const Report& report, const Warnings& warnings);
 void print_memory_json(const MemoryReport& report, const Warnings& warnings);
+void print_findings_json(const Query& query, const Findings& findings, const Warnings& warnings);
 void print_path_json(const Query& query, const Call& call, const Report& steps, const Warnings& warnings);
 
 /// A tree's values of a further metric.

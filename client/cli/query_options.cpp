@@ -66,7 +66,8 @@ void check_stats(const StatsOptions& options) {
   const bool is_of_processes = options.data == StatsData::processes;
   refuse(is_of_processes && (options.under || options.area), "--under or --while");
   const bool is_of_threads = is_of_processes || options.data == StatsData::locks || options.data == StatsData::memory ||
-                             options.data == StatsData::flows;
+                             options.data == StatsData::flows || options.data == StatsData::findings;
+  refuse(options.data == StatsData::findings && options.order != StatsOptions::kUsualOrder, "--sort");
   refuse(!is_of_threads && (options.thread || options.under), "--thread or --under, since they belong to no thread");
   refuse((is_of_processes || !is_of_threads) && options.task && options.data != StatsData::tasks, "--task");
 }
@@ -74,8 +75,8 @@ void check_stats(const StatsOptions& options) {
 }  // namespace
 
 const char* flag_of(StatsData data) {
-  constexpr const char* kFlags[] = {"--states", "--tasks",  "--spans",     "--flows", "--signals",
-                                    "--locks",  "--memory", "--processes", ""};
+  constexpr const char* kFlags[] = {"--states", "--tasks",  "--spans",     "--flows",    "--signals",
+                                    "--locks",  "--memory", "--processes", "--findings", ""};
   return kFlags[static_cast<size_t>(data)];
 }
 
@@ -166,6 +167,7 @@ void QueryCommands::choose_data(StatsData data) {
 void QueryCommands::add_data(CLI::App& command) {
   constexpr const char* kGroup = "In place of zones";
   constexpr std::pair<StatsData, const char*> kHelps[] = {
+      {StatsData::findings, "What stands out: hitches, contended locks, leaks, zones that grow, and more"},
       {StatsData::locks, "Locks by wait time; idle waiting on a condition is kept apart"},
       {StatsData::states, "Each state's time, entries and period"},
       {StatsData::tasks, "How long tasks ran, were ready and waited"},

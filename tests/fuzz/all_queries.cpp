@@ -7,6 +7,7 @@
 #include "client/analysis/calls/callers.hpp"
 #include "client/analysis/calls/flat_table.hpp"
 #include "client/analysis/calls/function_details.hpp"
+#include "client/analysis/findings/findings.hpp"
 #include "client/analysis/inspectors/inspection.hpp"
 #include "client/analysis/reports/memory.hpp"
 #include "client/analysis/reports/summary.hpp"
@@ -74,6 +75,7 @@ void follow_links(Reader& reader, const Snapshot& snapshot) {
 void query_causes(Capture& capture, const Snapshot& snapshot) {
   Reader reader(capture);
   follow_links(reader, snapshot);
+  findings_text(*findings_of(reader, snapshot, {}, true));
   // The second round is within the first state and the first task that the first round found.
   Scope scope = Scope::everything(snapshot);
   for (const bool is_narrow : {false, true}) {

@@ -1,7 +1,8 @@
-// `kymo stats` for locks, states, tasks, spans, flows, signals, memory and processes.
+// `kymo stats` for locks, states, tasks, spans, flows, signals, memory, processes and findings.
 #include <numeric>
 
 #include "client/analysis/cut_window.hpp"
+#include "client/analysis/findings/findings.hpp"
 #include "client/analysis/reports/processes.hpp"
 #include "client/analysis/units.hpp"
 #include "client/cli/commands/commands.hpp"
@@ -117,9 +118,43 @@ int show_processes(const StatsOptions& options, Query& query) {
   return 0;
 }
 
+Table findings_table(const Findings& findings, const Snapshot& snapshot) {
+  Table table{{{"Start", "Of its first place"}, {"Duration", "Of its first place"}}};
+  for (const Finding& finding : findings.list) {
+    TableRow& row = table.rows.emplace_back(TableRow{finding.title, {NAN, NAN}});
+    row.note = names_of_kind(finding.kind).key;
+    if (finding.places.empty()) continue;
+    const Range range = finding.places[0].range;
+    row.values = {to_double(range.from - snapshot.begin), to_double(range.to - range.from)};
+  }
+  return table;
+}
+
+int show_findings(const StatsOptions& options, Query& query) {
+  Reader reader(*query.capture);
+  Findings findings =
+      *findings_of(reader, *query.snapshot, query.scope, !options.thread && !options.task, show_progress());
+  if (query.needs_rebuilding()) return kRetryAfterRebuild;
+  const Warnings warnings = query.warn();
+  if (options.top < findings.list.size() && options.top > 0U) {
+    findings.notes.push_back("--top leaves out " + count_of(findings.list.size() - *options.top, "finding") + ".");
+    findings.list.resize(*options.top);
+  }
+  if (options.csv) return print_csv(findings_table(findings, *query.snapshot), {"title", "kind"});
+  if (options.json) {
+    print_findings_json(query, findings, warnings);
+  } else {
+    std::fputs(findings_text(findings).c_str(), stdout);
+  }
+  return 0;
+}
+
 }  // namespace
 
 int run_report(const StatsOptions& options) {
+  if (options.data == StatsData::findings)
+    return with_query(
+        options, [&](Query& query) { return show_findings(options, query); }, ScopeTracks::threads);
   if (options.data == StatsData::processes)
     return with_query(
         options, [&](Query& query) { return show_processes(options, query); }, ScopeTracks::threads);

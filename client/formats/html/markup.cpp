@@ -14,6 +14,7 @@ constexpr const char* kStyle =
     ;
 constexpr const char* kScript =
 #include "report.js.inc"
+#include "timeline.js.inc"
     ;
 
 std::string base64(std::string_view bytes) {
@@ -32,27 +33,28 @@ std::string base64(std::string_view bytes) {
 
 /// The script's SHA-256 in base64, for the page's security policy. CMake gives it in hexadecimal.
 std::string script_hash() {
-  const std::string digits = KYMO_SCRIPT_SHA256;
+  const std::string digits =
+#include "script_hash.inc"
+      ;
   std::string bytes;
   for (size_t index = 0; index < digits.size(); index += 2)
     bytes += static_cast<char>(std::stoi(digits.substr(index, 2), nullptr, 16));
   return base64(bytes);
 }
 
-std::string brief_html(std::string_view text, size_t& shortened) {
-  std::string_view rest = text;
-  while (!rest.empty() && text.size() - rest.size() < kLongestName) take_character(rest);
-  if (!rest.empty()) ++shortened;
-  return escape_markup(text.substr(0, text.size() - rest.size())) + (rest.empty() ? "" : "…");
+std::string name_html(std::string_view text, size_t& shortened) {
+  if (text.size() > kLongestName) ++shortened;
+  return brief_html(text, kLongestName);
 }
 
 std::string row_html(const Table& table, const TableRow& row, const TableOptions& options, size_t& shortened) {
   std::string style = options.is_tree ? fmt::format("--depth:{};", row.depth) : "";
   if (row.name && options.color_of) style += fmt::format("--color:#{:06x}", options.color_of(*row.name));
-  std::string html = style.empty() ? "<tr><th>" : fmt::format(R"(<tr style="{}"><th>)", style);
+  std::string html = row.stays_last ? R"(<tr class="apart")" : "<tr";
+  html += style.empty() ? "><th>" : fmt::format(R"( style="{}"><th>)", style);
   if (row.is_open) html += fmt::format(R"(<button aria-label="Callees" aria-expanded="{}"></button>)", *row.is_open);
-  html += "<span>" + brief_html(row.title, shortened) + "</span>";
-  if (!row.note.empty()) html += " <small>" + brief_html(row.note, shortened) + "</small>";
+  html += "<span>" + name_html(row.title, shortened) + "</span>";
+  if (!row.note.empty()) html += " <small>" + name_html(row.note, shortened) + "</small>";
   for (size_t column = 0; column < row.values.size(); ++column) {
     const double value = row.values[column];
     const bool is_share = table.columns[column].form == Column::Form::share;
@@ -65,6 +67,12 @@ std::string row_html(const Table& table, const TableRow& row, const TableOptions
 }
 
 }  // namespace
+
+std::string brief_html(std::string_view text, size_t longest) {
+  std::string_view rest = text;
+  while (!rest.empty() && text.size() - rest.size() < longest) take_character(rest);
+  return escape_markup(text.substr(0, text.size() - rest.size())) + (rest.empty() ? "" : "…");
+}
 
 std::string page_start(std::string_view title) {
   return fmt::format(
@@ -95,7 +103,7 @@ std::string table_html(const Table& table, const TableOptions& options, size_t& 
   std::string html = fmt::format(R"(<div class="rows"><table class="{}"><thead><tr><th>{})",
                                  options.is_tree ? "tree" : "sortable", options.heading);
   for (const Column& column : table.columns)
-    html += fmt::format(R"(<th title="{}">{})", escape_markup(column.meaning), brief_html(column.title, shortened));
+    html += fmt::format(R"(<th title="{}">{})", escape_markup(column.meaning), name_html(column.title, shortened));
   html += "\n<tbody>\n";
   for (const TableRow& row : table.rows) html += row_html(table, row, options, shortened);
   return html + "</table></div>\n";

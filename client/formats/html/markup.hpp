@@ -20,6 +20,8 @@ struct TableOptions {
   std::function<uint32_t(NameId)> color_of;  // may be empty
 };
 constexpr size_t kLongestName = 400;  // in bytes
+/// Escapes the text, after cutting it to about `longest` bytes.
+std::string brief_html(std::string_view text, size_t longest);
 /// Adds how many titles were longer than kLongestName to `shortened`.
 std::string table_html(const Table& table, const TableOptions& options, size_t& shortened);
 

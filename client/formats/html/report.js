@@ -7,7 +7,9 @@ function element(tag, parent, properties) {
 
 function toolsOf(part) {
   const tools = Object.assign(document.createElement("div"), {className: "tools"});
-  part.closest("section").prepend(tools);
+  const section = part.closest("section");
+  if (section.querySelector(".tools")) (part.closest(".rows") ?? part).before(tools);
+  else section.prepend(tools);
   return tools;
 }
 
@@ -36,6 +38,7 @@ function makeSortable(table) {
       const keyOf = row => column === 0 ? nameOf(row) : Number(row.cells[column].dataset.value ?? sign * Number.MAX_VALUE);
       const keyed = [...body.rows].map(row => [keyOf(row), row]);
       keyed.sort(([left], [right]) => sign * (column === 0 ? collator.compare(left, right) : left - right));
+      keyed.sort(([, left], [, right]) => left.classList.contains("apart") - right.classList.contains("apart"));
       body.replaceChildren(...keyed.map(([, row]) => row));
     };
   });
@@ -102,7 +105,8 @@ function makeFlame(graph) {
     };
     const addBranch = (node, level, left, width) => {
       addBox(node, level, left, width).classList.toggle("outer", node === root);
-      for (const child of node.children) {
+      // Idle threads are no part of the total.
+      for (const child of node.children.filter(each => !each.row.classList.contains("apart"))) {
         const share = totalOf(child) / totalOf(focus);
         if (share >= leastShare) addBranch(child, level + 1, left, share);
         left += share;

@@ -5,12 +5,15 @@
 #include <cmath>
 #include <queue>
 
+#include "client/analysis/reports/memory.hpp"
 #include "client/analysis/reports/processes.hpp"
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/idle_threads.hpp"
 #include "client/analysis/zones/frame_report.hpp"
 #include "client/capture/model/text.hpp"
+#include "client/formats/html/findings.hpp"
 #include "client/formats/html/markup.hpp"
+#include "client/formats/html/timeline.hpp"
 
 namespace kymo::formats {
 namespace {
@@ -23,13 +26,25 @@ constexpr size_t kMostTableColumns = 25;
 constexpr size_t kMostNodes = 4000;
 constexpr uint32_t kMostLevels = 200;
 
+// The page's parts have limits in bytes too, since a row's size depends on its name. The timeline gets what they leave.
+constexpr size_t kMostTableBytes = 900'000;        // for each of two tables of statistics, and two call trees
+constexpr size_t kMostLesserTableBytes = 100'000;  // for each of 13 tables
+constexpr size_t kMostPictureBytes = 2'000'000;    // for all pictures
+constexpr size_t kMostLinesBytes = 40'000;         // for each of the summary's 4 lists
+constexpr size_t kLongestLine = 2000;
+constexpr size_t kSummaryAndPageBytes = 400'000;  // the summary, the style, the script, and the timeline's notes
+constexpr size_t kMostTimelineBytes = 4'000'000;
+static_assert(4 * kMostTableBytes + 13 * kMostLesserTableBytes + kMostPictureBytes + kMostFindingsBytes +
+                  kSummaryAndPageBytes + kLeastTimelineBytes <=
+              kMostReportBytes);
+
 /// Marks the greatest nodes. A node is reached only through its parent, so what is marked is a tree.
-std::vector<bool> choose_nodes(const CallTree& tree) {
+std::vector<bool> choose_nodes(const CallTree& tree, size_t most) {
   std::vector<bool> is_chosen(tree.nodes.size());
   // Among equals, the outer ones come first.
   std::priority_queue<std::tuple<int64_t, int64_t, uint32_t>> waiting;
   waiting.emplace(0, 0, 0);
-  for (size_t count = 0; count <= kMostNodes && !waiting.empty(); ++count) {
+  for (size_t count = 0; count <= most && !waiting.empty(); ++count) {
     const uint32_t node = std::get<2>(waiting.top());
     waiting.pop();
     is_chosen[node] = true;
@@ -39,9 +54,9 @@ std::vector<bool> choose_nodes(const CallTree& tree) {
   return is_chosen;
 }
 
-Table tree_table(const CallTree& tree, const Snapshot& snapshot, const Dictionary& dictionary) {
+Table tree_table(const CallTree& tree, const Snapshot& snapshot, const Dictionary& dictionary, size_t most) {
   constexpr int64_t kOpenPart = 20;  // a node with less than 1/20 of the total starts folded
-  const std::vector<bool> is_chosen = choose_nodes(tree);
+  const std::vector<bool> is_chosen = choose_nodes(tree, most);
   Table table{tree_columns(tree, dictionary)};
   for (std::vector<uint32_t> waiting{0}; !waiting.empty();) {
     const uint32_t index = waiting.back();
@@ -53,6 +68,7 @@ Table tree_table(const CallTree& tree, const Snapshot& snapshot, const Dictionar
     const TreeNode& node = tree.nodes[index];
     TableRow& row = table.rows.emplace_back(tree_row(tree, index, snapshot, dictionary));
     row.depth = node.depth - 1;
+    row.stays_last = index == tree.idle_node;
     if (!children.empty()) row.is_open = node.total >= tree.active_total() / kOpenPart;
     if (left_out != 0 || node.is_cut)
       row.note +=
@@ -94,13 +110,17 @@ class Reporter {
 
   Status write(Output& output) {
     const auto progress = [&](double from, double to) { return part_of(request_.on_progress, from, to); };
-    add_timeline();
-    if (!add_frames(progress(0.05, 0.1)) || !add_profile(scope_, "", progress(0.1, 0.5)) ||
-        !add_samples(progress(0.5, 0.7)) || !add_topics(progress(0.7, 0.9)))
+    const std::string pictures = pictures_html();
+    const std::optional<Findings> findings =
+        findings_of(reader_, snapshot_, scope_, request_.has_all_threads, progress(0.05, 0.2));
+    if (!findings || !add_frames(progress(0.2, 0.25)) || !add_profile(scope_, "", progress(0.25, 0.5)) ||
+        !add_samples(progress(0.5, 0.65)) || !add_memory(progress(0.65, 0.7)) || !add_topics(progress(0.7, 0.8)))
       return cancelled();
+    const Totals totals = add_totals();
+    if (!add_overview(*findings, pictures, progress(0.8, 1))) return cancelled();
     // The summary is first on the page but is built last, to report the damage and omissions of the other sections.
-    const std::string summary = summary_html();
-    const std::string title = printable(request_.title);
+    const std::string summary = summary_html(totals);
+    const std::string title = printable(request_.title.substr(0, kLongestLine));
     output.write(page_start(title));
     output.write(fmt::format("<header><h1>{}</h1>\n<nav><a href=\"#summary\">Summary</a>{}</nav></header>\n<main>\n",
                              escape_markup(title), links_));
@@ -109,6 +129,11 @@ class Reporter {
   }
 
  private:
+  struct Totals {
+    Summary summary;
+    TimeAccounts accounts;
+  };
+
   void add_section(const std::string& id, const std::string& title, const std::string& html) {
     links_ += fmt::format(R"(<a href="#{}">{}</a>)", id, escape_markup(title));
     body_ += fmt::format("<section id=\"{}\"><h2>{}</h2>\n{}</section>\n", id, escape_markup(title), html);
@@ -122,43 +147,64 @@ class Reporter {
   }
 
   static std::string line_html(const char* kind, const std::string& text) {
-    return fmt::format("<p class=\"{}\">{}</p>\n", kind, escape_markup(text));
+    return fmt::format("<p class=\"{}\">{}</p>\n", kind, brief_html(text, kLongestLine));
   }
 
   std::string lines_html(const char* kind, const std::vector<std::string>& lines) {
     std::string html;
-    for (size_t index = 0; index < std::min(lines.size(), kMostLines); ++index) html += line_html(kind, lines[index]);
-    if (lines.size() <= kMostLines) return html;
-    return html +
-           line_html("note", "and " + format_count(lines.size() - kMostLines) + " more, which `kymo info` lists");
+    size_t count = 0;
+    while (count < std::min(lines.size(), kMostLines) && html.size() < kMostLinesBytes)
+      html += line_html(kind, lines[count++]);
+    if (count == lines.size()) return html;
+    return html + line_html("scope", "And " + format_count(lines.size() - count) + " more, which `kymo info` lists.");
   }
 
   /// The rows must come in the order of their importance.
   std::string bounded_html(Table table, size_t most, const std::string& what, const char* heading = "Name") {
     std::string notes;
-    if (table.rows.size() > most) {
-      notes = leave_out(fmt::format("the report lists only the first {} of {} {}", format_count(most),
-                                    format_count(table.rows.size()), what));
-      table.rows.resize(most);
-    }
+    const size_t rows = table.rows.size();
+    table.rows.resize(std::min(rows, most));
     if (table.columns.size() > kMostTableColumns) {
       notes += leave_out(fmt::format("the report has only the first {} of {} columns for {}", kMostTableColumns,
                                      format_count(table.columns.size()), what));
       table.columns.resize(kMostTableColumns);
       for (TableRow& row : table.rows) row.values.resize(kMostTableColumns);
     }
-    return table_html(table, {heading, false, color_of_}, shortened_) + notes;
+    const size_t most_bytes = most == kMostRows ? kMostTableBytes : kMostLesserTableBytes;
+    std::string html =
+        fitted_html(table, {heading, false, color_of_}, most_bytes, [&](size_t fewer) { table.rows.resize(fewer); });
+    if (table.rows.size() < rows)
+      html += leave_out(fmt::format("the report lists only the first {} of {} {}", format_count(table.rows.size()),
+                                    format_count(rows), what));
+    return html + notes;
   }
 
-  std::string summary_html() {
+  /// Has `shrink` cut the table to fewer rows until it fits.
+  std::string fitted_html(const Table& table, const TableOptions& options, size_t most_bytes,
+                          const std::function<void(size_t rows)>& shrink) {
+    for (;; shrink(table.rows.size() * 3 / 4)) {
+      size_t shortened = 0;
+      std::string html = table_html(table, options, shortened);
+      if (html.size() > most_bytes && !table.rows.empty()) continue;
+      shortened_ += shortened;
+      return html;
+    }
+  }
+
+  /// Adds the sections on processes and threads.
+  Totals add_totals() {
     Scope counted = scope_;
     if (request_.has_all_threads) counted.tracks = distinct_threads(snapshot_);
     if (scope_.processes) narrow_to_processes(snapshot_, *scope_.processes, counted);
     if (scope_.call) counted.range = {scope_.call->begin, scope_.call->end};
-    const Summary summary = summarize(*request_.run.capture, snapshot_, counted);
-    const TimeAccounts accounts = *time_accounts(reader_, snapshot_, counted);
-    add_processes(accounts);
-    add_threads(counted, summary, accounts);
+    Totals totals{summarize(*request_.run.capture, snapshot_, counted), *time_accounts(reader_, snapshot_, counted)};
+    add_processes(totals.accounts);
+    add_threads(counted, totals.summary, totals.accounts);
+    return totals;
+  }
+
+  std::string summary_html(const Totals& totals) {
+    const auto& [summary, accounts] = totals;
     if (shortened_ != 0)
       leave_out(
           fmt::format("the report shortens names to {} bytes, in {}", kLongestName, count_of(shortened_, "place")));
@@ -217,17 +263,53 @@ class Reporter {
       add_section("threads", "Threads", bounded_html(std::move(report.table), kMostLesserRows, "threads", "Thread"));
   }
 
-  void add_timeline() {
+  /// Puts the findings and the timeline before the other sections. They are built after those, so that the timeline can
+  /// have the room that is left.
+  bool add_overview(const Findings& findings, const std::string& pictures, const OnProgress& on_progress) {
+    const std::string later_links = std::exchange(links_, {});
+    const std::string later_body = std::exchange(body_, {});
+    add_section("findings", "Findings", findings_html(findings, snapshot_));
+
+    const size_t used = body_.size() + later_body.size() + pictures.size() + kSummaryAndPageBytes;
+    TimelineRequest wanted{.most_bytes = std::clamp(kMostReportBytes - std::min(used, kMostReportBytes),
+                                                    kLeastTimelineBytes, kMostTimelineBytes),
+                           .color_of = color_of_};
+    for (const Finding& finding : findings.list)
+      wanted.places.insert(wanted.places.end(), finding.places.begin(), finding.places.end());
+    for (size_t index = 0; index < std::min(request_.annotations.bookmarks.size(), kMostCloseUps); ++index)
+      wanted.places.push_back({.range = close_up_range_of(request_.annotations.bookmarks[index].time)});
+    const std::optional<TimelineHtml> timeline = timeline_html(reader_, request_, wanted, on_progress);
+    if (!timeline) return false;
+    std::string html = timeline->html;
+    for (const std::string& sentence : timeline->left_out) html += leave_out(sentence);
+    add_section("timeline", "Timeline", html + pictures);
+    links_ += later_links;
+    body_ += later_body;
+    return true;
+  }
+
+  /// Empty if the picture would make the report too large.
+  std::string bounded_picture_html(const TimelinePicture& picture, const std::string& title) {
+    std::string html = picture_html(picture.light, picture.dark, title);
+    if (picture_bytes_ + html.size() > kMostPictureBytes) return {};
+    picture_bytes_ += html.size();
+    return html;
+  }
+
+  /// The viewer's picture of the timeline, which needs no script, and the bookmarks with their close-ups.
+  std::string pictures_html() {
     Result<TimelinePicture> picture = request_.draw_timeline ? request_.draw_timeline(request_)
                                                              : Error{"kymo-viewer draws it, and could not be started"};
-    std::string html;
-    if (picture.ok()) {
-      color_of_ = picture->color_of;
-      html = picture_html(picture->light, picture->dark, "The timeline");
-      if (picture->is_cut) html += line_html("note", "The capture has more tracks than these.");
+    if (picture.ok()) color_of_ = picture->color_of;
+    std::string html = picture.ok() ? bounded_picture_html(*picture, "The timeline") : "";
+    if (html.empty()) {
+      html = leave_out("the report has no still picture of the timeline: " +
+                       (picture.ok() ? "it is too large" : printable(picture.error().message)));
     } else {
-      html = leave_out("the report has no picture of the timeline: " + printable(picture.error().message));
+      if (picture->is_cut) html += line_html("scope", "The capture has more tracks than these.");
+      html = "<details><summary>A still picture, as the viewer draws it</summary>\n" + html + "</details>\n";
     }
+
     Table table{{{"Time", "From the capture's start"}}};
     std::string close_ups;
     for (const Bookmark& bookmark : request_.annotations.bookmarks) {
@@ -237,7 +319,7 @@ class Reporter {
         close_ups += close_up_html("Around " + printable(bookmark.title), close_up_range_of(bookmark.time));
     }
     if (!table.rows.empty()) html += bounded_html(std::move(table), kMostLesserRows, "bookmarks", "Bookmark");
-    add_section("timeline", "Timeline", html + close_ups);
+    return html + close_ups;
   }
 
   /// The range for a close-up of `time`: the frame that is under way then, or else a hundredth of the capture.
@@ -258,7 +340,10 @@ class Reporter {
     job.run.scope.range = {range.from - margin, range.to + margin};
     job.is_close_up = true;
     Result<TimelinePicture> picture = request_.draw_timeline(job);
-    return picture.ok() ? line_html("scope", title) + picture_html(picture->light, picture->dark, title) : "";
+    if (!picture.ok()) return {};
+    const std::string html = bounded_picture_html(*picture, title);
+    return line_html("scope", title) +
+           (html.empty() ? leave_out("a close-up is left out, to keep the report small") : html);
   }
 
   /// Adds the section on the first series of frames.
@@ -311,8 +396,9 @@ class Reporter {
     const std::optional<CallTree> tree =
         call_tree(reader_, snapshot_, scope, {.most_depth = kMostLevels}, part_of(on_progress, 0.5, 1));
     if (!tree) return false;
-    const Table table = tree_table(*tree, snapshot_, dictionary);
-    std::string html = table_html(table, {"Name", true, color_of_}, shortened_);
+    Table table = tree_table(*tree, snapshot_, dictionary, kMostNodes);
+    std::string html = fitted_html(table, {"Name", true, color_of_}, kMostTableBytes,
+                                   [&](size_t fewer) { table = tree_table(*tree, snapshot_, dictionary, fewer); });
     if (table.rows.size() + 1 < tree->nodes.size())
       html += leave_out(fmt::format("the report's call tree and flame graph have only the {} greatest of {} call paths",
                                     format_count(table.rows.size()), format_count(tree->nodes.size() - 1)));
@@ -323,8 +409,11 @@ class Reporter {
     add_section(prefix + "tree", prefix.empty() ? "Call tree" : "Sampled call tree", html);
     add_section(prefix + "flame", prefix.empty() ? "Flame graph" : "Sampled flame graph",
                 fmt::format("<div class=\"flame\" data-tree=\"{}tree\" data-total=\"{}\"></div>\n"
-                            "<noscript>{}</noscript>\n",
-                            prefix, tree->nodes[0].total, line_html("note", "the flame graph needs JavaScript")));
+                            "<noscript>{}</noscript>\n{}",
+                            prefix, tree->active_total(), line_html("note", "the flame graph needs JavaScript"),
+                            tree->idle_node != 0
+                                ? line_html("note", fmt::format("the flame graph leaves out {}", kIdleThreadsName))
+                                : ""));
     return true;
   }
 
@@ -354,6 +443,25 @@ class Reporter {
     return add_profile(sampled, "sampled-", on_progress);
   }
 
+  [[nodiscard]] Scope scope_of_zones() const {
+    if (scope_.event == 0) return scope_;
+    return {.range = scope_.range,
+            .tracks = tracks_of(snapshot_, scope_.tracks, 0),
+            .area = scope_.area,
+            .processes = scope_.processes};
+  }
+
+  bool add_memory(const OnProgress& on_progress) {
+    if (advice_on_memory(snapshot_) != nullptr) return true;
+    std::optional<MemoryReport> report = memory_report(reader_, snapshot_, scope_of_zones(), {}, on_progress);
+    if (!report || report->pools.rows.empty()) return report.has_value();
+    std::string html = bounded_html(std::move(report->pools.table), kMostLesserRows, "pools", "Pool");
+    html += line_html("scope", "What was still live at the end, by where it was allocated:");
+    html += bounded_html(std::move(report->paths.table), kMostLesserRows, "call paths that allocate", "Allocated in");
+    add_section("memory", "Memory", html);
+    return true;
+  }
+
   bool add_topics(const OnProgress& on_progress) {
     struct Part {
       Topic topic;
@@ -363,12 +471,7 @@ class Reporter {
     constexpr Part kParts[] = {{Topic::spans, "spans", "Spans"},    {Topic::locks, "locks", "Locks"},
                                {Topic::states, "states", "States"}, {Topic::tasks, "tasks", "Tasks"},
                                {Topic::flows, "flows", "Flows"},    {Topic::signals, "signals", "Signals"}};
-    Scope scope = scope_;
-    if (scope.event != 0)
-      scope = {.range = scope.range,
-               .tracks = tracks_of(snapshot_, scope.tracks, 0),
-               .area = scope.area,
-               .processes = scope.processes};
+    const Scope scope = scope_of_zones();
     double done = 0;
     for (const Part& part : kParts) {
       const double from = std::exchange(done, done + 1.0 / std::size(kParts));
@@ -390,6 +493,7 @@ class Reporter {
   std::string body_;
   std::vector<std::string> left_out_;
   size_t shortened_ = 0;
+  size_t picture_bytes_ = 0;
 };
 
 }  // namespace

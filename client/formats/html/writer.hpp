@@ -4,7 +4,10 @@
 
 namespace kymo::formats {
 
-/// Writes the HTML report: one page that loads nothing else. Its size is bounded, and it says what it has left out.
+/// No report is larger.
+constexpr size_t kMostReportBytes = 10'000'000;
+
+/// Writes the HTML report: one page that loads nothing else. It says what it has left out.
 Status export_html(const ExportRequest& request, Output& output);
 
 }  // namespace kymo::formats

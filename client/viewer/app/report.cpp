@@ -68,6 +68,8 @@ std::string report_of_models(const Document& document) {
       fmt::format("answered={}\nbottom_up={}\nflame=", models.is_settled() && document.inspector_runner.is_settled(),
                   models.is_bottom_up);
   for (const Text& label : models.flame.list().texts) text += label.text + (label.is_match ? "!;" : ";");
+  text += "\nfindings=";
+  for (const Finding& finding : models.findings.list()) text += finding.title + ";";
   text += "\nhud=";
   for (const Hud::Bar& bar : models.hud.bars) text += bar.title + ";";
   text += fmt::format("\nline={}\ninstructions={}", models.source.line(),

@@ -9,6 +9,7 @@
 #include "client/viewer/models/calls/tree_model.hpp"
 #include "client/viewer/models/queries/scope_choice.hpp"
 #include "client/viewer/models/reports/comparison_model.hpp"
+#include "client/viewer/models/reports/findings_model.hpp"
 #include "client/viewer/models/reports/frames_model.hpp"
 #include "client/viewer/models/reports/processes_model.hpp"
 #include "client/viewer/models/reports/reports_model.hpp"
@@ -80,6 +81,7 @@ class AnalysisModels {
   ComparisonModel comparison;
   ReportsModel reports_model;
   ProcessesModel processes;
+  FindingsModel findings;
 
  private:
   struct Branch {

@@ -81,5 +81,6 @@ void report_panel(const PanelContext& panel, Area area, Topic topic);
 void memory_panel(const PanelContext& panel, Area area);
 void processes_panel(const PanelContext& panel, const Area& area);
 void path_panel(const PanelContext& panel, Area area);
+void findings_panel(const PanelContext& panel, Area area);
 
 }  // namespace kymo::viewer
