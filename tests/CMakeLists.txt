@@ -135,6 +135,7 @@ kymo_suites(kymo-tests codec file index ingest search analysis words kernel
 add_subdirectory(adoption)
 add_subdirectory(bench)
 add_subdirectory(client/derive)
+add_subdirectory(client/derive/tasks)
 add_subdirectory(server/clocks)
 add_subdirectory(client/formats)
 add_subdirectory(server/hazards)

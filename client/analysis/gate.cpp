@@ -2,12 +2,52 @@
 
 #include <algorithm>
 
+#include "client/analysis/waits/task_runs.hpp"
+#include "client/analysis/waits/task_scheduling.hpp"
 #include "client/analysis/zones/statistics.hpp"
 #include "client/capture/model/sample_frames.hpp"
 
 namespace kymo::analysis {
 
-Gate::Piece Gate::piece_at(Nanos time) const {
+Nanos Gate::Piece::time_before(Nanos time) const {
+  const auto after = std::partition_point(openings.begin(), openings.end(),
+                                          [&](const Opening& opening) { return opening.begin <= time; });
+  return after == openings.begin() ? before : after[-1].before + std::min(time, after[-1].end) - after[-1].begin;
+}
+
+void Gate::add_zones(const NodeRef& ref, const ZoneLeaf& leaf, Range range, Piece& piece) const {
+  for (const std::vector<Zone>& row : leaf.rows) {
+    for (const Zone& zone : zones_touching(row, range)) {
+      const bool opens = name_ == kAnyZone ? &row == leaf.rows.data()
+                                           : !zone.recursive && reader_.dictionary().label(zone.label).name == name_;
+      const Range part = part_in_leaf(ref, zone, range);
+      if (opens && part.from < part.to) piece.openings.push_back({part.from, part.to, 0, zone.label});
+    }
+  }
+}
+
+void Gate::add_runs(const NodeRef& ref, const ZoneLeaf& leaf, Piece& piece) const {
+  if (leaf.rows.empty()) return;
+  for (const Zone& run : leaf.rows[0]) {
+    const Range part = part_in_leaf(ref, run);
+    if (part.from == part.to) continue;
+    const TrackIndex task = opener_ != Opener::task
+                                ? task_of_run(reader_, snapshot_, *snapshot_.tracks[track_index_], ref, leaf, run)
+                                : kNoTrack;
+    if (opener_ != Opener::zone_in_tasks) {
+      const bool opens = opener_ == Opener::task ? reader_.dictionary().label(run.label).name == name_ : task == row_;
+      if (opens) piece.openings.push_back({part.from, part.to, 0, run.label});
+    } else if (task != kNoTrack) {
+      visit_leaves_in(reader_, *snapshot_.tracks[task], part, WalkOrder::forwards,
+                      [&](const NodeRef& task_ref, const ZoneLeaf& task_leaf) {
+                        add_zones(task_ref, task_leaf, part, piece);
+                        return true;
+                      });
+    }
+  }
+}
+
+Gate::Piece Gate::read_piece(Nanos time) const {
   Piece piece{{INT64_MIN, INT64_MAX}};
   if (track_index_ == kNoTrack) return piece;
   NodeRef leaf;
@@ -20,18 +60,15 @@ Gate::Piece Gate::piece_at(Nanos time) const {
     piece.range.from = leaf.begin;
     if (leaf.level == 0) break;
   }
-  for (const NameRow& row : statistics(reader_, snapshot_, {{kStartOfTime, leaf.begin}, {track_index_}})) {
-    if (row.name == name_) piece.before = row.inclusive;
-    if (name_ == kAnyZone) add_to(piece.before, row.self);
-  }
   const std::shared_ptr<const ZoneLeaf> zones = reader_.zones(leaf);
-  for (const std::vector<Zone>& row : zones->rows) {
-    for (const Zone& zone : row) {
-      const bool opens = name_ == kAnyZone ? &row == zones->rows.data()
-                                           : !zone.recursive && reader_.dictionary().label(zone.label).name == name_;
-      if (opens && zone.end > zone.begin)
-        piece.openings.push_back({std::max(zone.begin, leaf.begin), zone.end, 0, zone.label});
+  if (opener_ == Opener::zone) {
+    for (const NameRow& row : zone_totals(reader_, *snapshot_.tracks[track_index_], {kStartOfTime, leaf.begin})) {
+      if (row.name == name_) piece.before = row.inclusive;
+      if (name_ == kAnyZone) add_to(piece.before, row.self);
     }
+    add_zones(leaf, *zones, {}, piece);
+  } else {
+    add_runs(leaf, *zones, piece);
   }
   std::sort(piece.openings.begin(), piece.openings.end(), [](const Opening& left, const Opening& right) {
     return std::pair(left.begin, left.end) < std::pair(right.begin, right.end);
@@ -41,26 +78,57 @@ Gate::Piece Gate::piece_at(Nanos time) const {
   return piece;
 }
 
-Nanos Gate::time_before(Nanos time) {
+const Gate::Piece& Gate::piece_at(Nanos time) {
   constexpr size_t kMostPieces = 64;
   if (last_ == nullptr || time < last_->range.from || time >= last_->range.to) {
     auto found = pieces_.upper_bound(time);
     if (found == pieces_.end() || time < found->second.range.from) {
       if (pieces_.size() == kMostPieces) pieces_.clear();
-      Piece piece = piece_at(time);
+      Piece piece = read_piece(time);
       found = pieces_.insert_or_assign(piece.range.to, std::move(piece)).first;
     }
     last_ = &found->second;
   }
-  const auto after = std::partition_point(last_->openings.begin(), last_->openings.end(),
-                                          [&](const Opening& opening) { return opening.begin <= time; });
-  return after == last_->openings.begin() ? last_->before
-                                          : after[-1].before + std::min(time, after[-1].end) - after[-1].begin;
+  return *last_;
+}
+
+Nanos Gate::own_time_in(Nanos from, Nanos to) {
+  if (from >= to) return 0;
+  if (opener_ == Opener::zone) {
+    const Nanos before = piece_at(from).time_before(from);
+    return piece_at(to).time_before(to) - before;
+  }
+  Nanos sum = 0;
+  while (from < to) {
+    const Piece& piece = piece_at(from);
+    const Nanos until = std::min(to, piece.range.to);
+    sum += piece.time_before(until) - piece.time_before(from);
+    from = until;
+  }
+  return sum;
+}
+
+Nanos Gate::time_in(Nanos from, Nanos to) {
+  if (other_ == nullptr) return own_time_in(from, to);
+  Nanos sum = 0;
+  while (from < to) {
+    const Range open = own_first_opening({from, to});
+    sum += other_->time_in(from, open.from) + (open.to - open.from);
+    from = open.to;
+  }
+  return sum;
 }
 
 Range Gate::first_opening(Range range) {
+  const Range own = own_first_opening(range);
+  if (other_ == nullptr) return own;
+  const Range earlier = other_->first_opening({range.from, own.from});
+  return earlier.from < earlier.to ? earlier : own;
+}
+
+Range Gate::own_first_opening(Range range) {
   for (Nanos time = range.from; time < range.to; time = last_->range.to) {
-    time_before(time);
+    piece_at(time);
     const auto next = std::partition_point(last_->openings.begin(), last_->openings.end(),
                                            [&](const Opening& opening) { return opening.end <= time; });
     if (next == last_->openings.end()) continue;
@@ -71,7 +139,8 @@ Range Gate::first_opening(Range range) {
 }
 
 Gates::Tracks::Tracks(const Snapshot& snapshot, const Dictionary& dictionary, const Scope& scope) {
-  for (TrackIndex track_index{0}; (scope.within || scope.task || scope.area) && track_index < snapshot.tracks.size();
+  for (TrackIndex track_index{0};
+       (scope.within || scope.task || scope.task_row || scope.area) && track_index < snapshot.tracks.size();
        ++track_index) {
     const Track& track = *snapshot.tracks[track_index];
     if (track.kind == TrackKind::zones && track.depth != 0) zones.emplace(track.system_id, track_index);
@@ -101,9 +170,12 @@ Gates::Gates(Reader& reader, const Snapshot& snapshot, const Track& track, const
                                                    : tracks.states[0],
                         scope.area->value);
   }
-  if (scope.task && track.kind != TrackKind::task && track.kind != TrackKind::task_states)
-    gates_.emplace_back(reader, snapshot, beside(tracks.carriers), *scope.task);
-  if (scope.within) gates_.emplace_back(reader, snapshot, beside(tracks.zones), *scope.within);
+  const bool is_of_task = track.kind == TrackKind::task || track.kind == TrackKind::task_states;
+  if (scope.task_row && !is_of_task)
+    gates_.emplace_back(reader, snapshot, beside(tracks.carriers), kNoName, Gate::Opener::task_row, *scope.task_row);
+  if (scope.task && !is_of_task)
+    gates_.emplace_back(reader, snapshot, beside(tracks.carriers), *scope.task, Gate::Opener::task);
+  if (scope.within) add_within(beside(tracks.zones), beside(tracks.carriers), *scope.within);
   counts_all_ = gates_.empty() && (!scope.state || reader.dictionary().name(*scope.state).state == RunState::running);
   if (!scope.state) return;
   state_ = *scope.state;
@@ -112,28 +184,44 @@ Gates::Gates(Reader& reader, const Snapshot& snapshot, const Track& track, const
   if (track.kind != TrackKind::task) observed_.emplace(reader, snapshot, subject.schedule, Gate::kAnyZone);
   gates_.emplace_back(reader, snapshot, subject.schedule, state_);
   const std::optional<NameId> running = reader.dictionary().find_name(name_of_state(RunState::running));
-  if (track.kind == TrackKind::task && running) runs_.emplace(reader, snapshot, subject.schedule, *running);
+  if (track.kind == TrackKind::task && running && has_thread_states(snapshot, track))
+    runs_.emplace(reader, snapshot, subject.schedule, *running);
 }
 
-Nanos Gates::on_carriers(Nanos from, Nanos to, NameId name, const std::function<Nanos(Gate*, Range)>& measure) {
+void Gates::add_within(TrackIndex zones, TrackIndex carrier, NameId name) {
+  const auto may_have_name = [&](TrackIndex track_index) {
+    return track_index != kNoTrack &&
+           std::ranges::any_of(snapshot_.tracks[track_index]->roots,
+                               [&](const NodeRef& ref) { return may_have(*reader_.zone_node(ref), name); });
+  };
+  const uint32_t levels = carrier != kNoTrack ? snapshot_.tracks[carrier]->depth : 0;
+  const bool lacks_copies = levels == 1 || levels >= kMostCarriedLevels;
+  if (!lacks_copies && !may_have_name(carrier)) {
+    gates_.emplace_back(reader_, snapshot_, zones, name);
+    return;
+  }
+  Gate in_tasks(reader_, snapshot_, carrier, name, lacks_copies ? Gate::Opener::zone_in_tasks : Gate::Opener::zone);
+  if (may_have_name(zones)) {
+    gates_.emplace_back(reader_, snapshot_, zones, name).open_with(std::move(in_tasks));
+  } else {
+    gates_.push_back(std::move(in_tasks));
+  }
+}
+
+Nanos Gates::on_carriers(Nanos from, Nanos to, NameId name, const std::function<Nanos(Gate&, Range)>& measure) {
   constexpr size_t kMostCarrierGates = 512;
   Nanos sum = 0;
   for (Range run; (run = runs_->first_opening({from, to})).from < to; from = run.to) {
-    const TrackIndex carrier = runs_->referred_track();
-    const TrackIndex schedule = carrier < snapshot_.tracks.size() ? snapshot_.tracks[carrier]->schedule : kNoTrack;
+    const TrackIndex schedule =
+        schedule_of_run(snapshot_, thread_of_run(snapshot_, reader_.dictionary(), runs_->label()));
     if (carriers_.size() == kMostCarrierGates) carriers_.clear();
-    const bool is_exact = schedule != kNoTrack && snapshot_.tracks[schedule]->precision == Precision::exact;
-    sum += measure(
-        is_exact ? &carriers_.try_emplace({schedule, name}, reader_, snapshot_, schedule, name).first->second : nullptr,
-        run);
+    sum += measure(carriers_.try_emplace({schedule, name}, reader_, snapshot_, schedule, name).first->second, run);
   }
   return sum;
 }
 
 Nanos Gates::time_on_carriers(Nanos from, Nanos to) {
-  return on_carriers(from, to, state_, [&](Gate* gate, Range run) {
-    return (gate != nullptr ? *gate : gates_.back()).time_in(run.from, run.to);
-  });
+  return on_carriers(from, to, state_, [](Gate& gate, Range run) { return gate.time_in(run.from, run.to); });
 }
 
 bool Gates::is_open(Nanos time) {
@@ -155,11 +243,11 @@ Nanos Gates::time_in(Nanos from, Nanos to, size_t first) {
 
 Nanos Gates::unknown_in(Nanos from, Nanos to, size_t first) {
   if (first + 1 == gates_.size()) {
-    const auto unobserved = [](Gate* gate, Range range) {
-      return gate != nullptr ? range.to - range.from - gate->time_in(range.from, range.to) : 0;
+    const auto unobserved = [](Gate& gate, Range range) {
+      return range.to - range.from - gate.time_in(range.from, range.to);
     };
     if (from >= to) return 0;
-    return observed_ ? unobserved(&*observed_, {from, to}) : on_carriers(from, to, Gate::kAnyZone, unobserved);
+    return observed_ ? unobserved(*observed_, {from, to}) : on_carriers(from, to, Gate::kAnyZone, unobserved);
   }
   Nanos sum = 0;
   while (from < to) {

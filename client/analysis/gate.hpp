@@ -16,20 +16,28 @@ class Gate {
   /// As a name: the gate is open while the track has any zone open.
   static constexpr NameId kAnyZone = kNoName;
 
-  /// With kNoTrack, the gate never opens.
-  Gate(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, NameId name)
-      : reader_(reader), snapshot_(snapshot), track_index_(track_index), name_(name) {}
+  /// Which zones open a gate. The last three are for a carrier.
+  enum class Opener {
+    zone,           // those with the name, at any depth
+    task,           // the runs of the tasks with the name
+    task_row,       // the runs of the tasks on one row
+    zone_in_tasks,  // those with the name in the tasks themselves, during the runs; for a carrier that lacks copies
+  };
 
-  /// The total time for which the gate has been open before `time`.
-  Nanos time_before(Nanos time);
-  Nanos time_in(Nanos from, Nanos to) { return from < to ? time_before(to) - time_before(from) : 0; }
+  /// With kNoTrack, the gate never opens. `row` is only for Opener::task_row.
+  Gate(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, NameId name, Opener opener = Opener::zone,
+       TrackIndex row = kNoTrack)
+      : reader_(reader), snapshot_(snapshot), track_index_(track_index), name_(name), opener_(opener), row_(row) {}
+
+  /// From now on, this gate is also open while `other` is.
+  void open_with(Gate other) { other_ = std::make_unique<Gate>(std::move(other)); }
+
+  Nanos time_in(Nanos from, Nanos to);
   bool is_open(Nanos time) { return time_in(time, time + 1) != 0; }
   /// The first part of `range` in which the gate is open, or an empty range.
   Range first_opening(Range range);
-  /// The track referred to by the zone that `first_opening` last found, or kNoTrack.
-  [[nodiscard]] TrackIndex referred_track() const {
-    return reader_.dictionary().site_of_label(label_).track.value_or(kNoTrack);
-  }
+  /// The label of the zone that `first_opening` last found.
+  [[nodiscard]] LabelId label() const { return label_; }
 
  private:
   struct Opening {
@@ -41,16 +49,29 @@ class Gate {
   /// The gate's openings from the start of one leaf to the start of the next.
   struct Piece {
     Range range{0, 0};
-    Nanos before = 0;
+    Nanos before = 0;  // the time for which the gate has been open, if the index tells; only for Opener::zone
     std::vector<Opening> openings;
+
+    /// `before`, and the time for which the gate is open in this piece before `time`.
+    [[nodiscard]] Nanos time_before(Nanos time) const;
   };
 
-  [[nodiscard]] Piece piece_at(Nanos time) const;
+  void add_zones(const NodeRef& ref, const ZoneLeaf& leaf, Range range, Piece& piece) const;
+  void add_runs(const NodeRef& ref, const ZoneLeaf& leaf, Piece& piece) const;
+  [[nodiscard]] Piece read_piece(Nanos time) const;
+  /// Valid until the next call.
+  const Piece& piece_at(Nanos time);
+  // These two leave out `other_`.
+  Nanos own_time_in(Nanos from, Nanos to);
+  Range own_first_opening(Range range);
 
   Reader& reader_;
   const Snapshot& snapshot_;
   TrackIndex track_index_;
   NameId name_;
+  Opener opener_;
+  TrackIndex row_;
+  std::unique_ptr<Gate> other_;
   std::map<Nanos, Piece> pieces_;  // by their ends
   const Piece* last_ = nullptr;
   LabelId label_ = kNoLabel;
@@ -91,15 +112,17 @@ class Gates {
  private:
   Nanos time_in(Nanos from, Nanos to, size_t first);
   Nanos unknown_in(Nanos from, Nanos to, size_t first);
-  /// Adds up `measure` over the task's runs. It gets the carrier's gate for `name`, or null unless the carrier has an
-  /// exact schedule.
-  Nanos on_carriers(Nanos from, Nanos to, NameId name, const std::function<Nanos(Gate*, Range)>& measure);
+  /// Adds up `measure` over the task's runs. It gets the gate for `name` on the schedule of the run's thread.
+  Nanos on_carriers(Nanos from, Nanos to, NameId name, const std::function<Nanos(Gate&, Range)>& measure);
   Nanos time_on_carriers(Nanos from, Nanos to);
+  /// Adds the gate that is open while a thread, or the task that it runs, has a zone of that name open.
+  void add_within(TrackIndex zones, TrackIndex carrier, NameId name);
 
   Reader& reader_;
   const Snapshot& snapshot_;
   std::deque<Gate> gates_;
-  // When the task runs. A task is on a core only while the thread that has entered it is on that core.
+  // When the task runs. A task is on a core only while the thread that has entered it is on that core. Unset if the
+  // threads' states were not recorded: the task's own states then stand in for them.
   std::optional<Gate> runs_;
   NameId state_ = 0;
   std::map<std::pair<TrackIndex, NameId>, Gate> carriers_;  // by their schedules, and the gate's name

@@ -111,12 +111,16 @@ Scope scope_for(TrackKind kind, const Snapshot& snapshot, const Scope& scope) {
     result.task = scope.task;
     // A thread that waits is on no core.
     if (kind != TrackKind::lock_user) result.state = scope.state;
+    // A task's waits are on the tracks of the threads that ran it.
+    const bool is_in_task =
+        scope.call && !scope.tracks.empty() && snapshot.tracks[scope.tracks[0]]->kind == TrackKind::task;
+    if (kind == TrackKind::lock_user) result.task_row = is_in_task ? scope.tracks[0] : scope.task_row;
   }
   const std::set<TrackIndex> subjects(scope.tracks.begin(), scope.tracks.end());
   for (const TrackIndex track_index : snapshot.tracks.indices()) {
     const Track& track = *snapshot.tracks[track_index];
     if (track.kind == kind && scope.has_process(track.process) &&
-        (!has_subjects || scope.task || subjects.contains(track.subject)))
+        (!has_subjects || scope.task || result.task_row || subjects.contains(track.subject)))
       result.tracks.push_back(track_index);
   }
   return result;

@@ -41,13 +41,15 @@ struct Scope {
   LabelId idle_label = kNoLabel;
   /// Only the queries that read `visit_reshaped_paths` follow it: flat tables, call trees, callers and stack exports.
   Reshaping reshaping;
+  /// On tracks of threads, only the time in which those run the tasks of this `task` track.
+  std::optional<TrackIndex> task_row;
 
   [[nodiscard]] bool has_process(ProcessIndex process) const {
     return !processes || std::ranges::binary_search(*processes, process);
   }
 
   /// Whether the scope leaves out parts of the range, so that the index's precomputed tables cannot be used.
-  [[nodiscard]] bool has_gates() const { return state || within || area || task; }
+  [[nodiscard]] bool has_gates() const { return state || within || area || task || task_row; }
 
   /// The call's time, or else the range.
   [[nodiscard]] Range extent() const { return call ? Range{call->begin, call->end} : range; }

@@ -3,6 +3,7 @@
 #include "client/analysis/cut_window.hpp"
 #include "client/analysis/gate.hpp"
 #include "client/analysis/waits/idle_threads.hpp"
+#include "client/analysis/waits/queue_time.hpp"
 #include "client/capture/executor/ordered_work_pool.hpp"
 
 namespace kymo::analysis {
@@ -50,6 +51,8 @@ class Walk {
   Walk(Reader& reader, const Snapshot& snapshot, const Track& track, const Scope& scope, const Gates::Tracks& tracks)
       : reader_(reader),
         thread_(track),
+        // A task in a queue is on no core.
+        task_states_(scope.state ? nullptr : task_states_of(snapshot, track)),
         range_(scope.range),
         call_(scope.call),
         function_(scope.function),
@@ -150,11 +153,26 @@ class Walk {
       }
     }
     for (const ZoneAmount& amount : leaf.amounts) {
+      if (thread_.kind == TrackKind::task && is_queue_metric(reader_.dictionary(), amount.metric)) continue;
       const uint32_t path = paths[amount.depth][amount.index];
       if (path != 0 && has_amount_at(amount.time)) table.add_amount(path, amount.metric, amount.value);
       if (path != 0 && is_unknown_weight(amount)) add_to(table.rows[path].unknown, amount.value);
     }
+    if (task_states_ == nullptr) return table;
+    visit_queue_stays(reader_, *task_states_, ref, leaf, range_, [&](const QueueStay& stay) {
+      const uint32_t path = paths[stay.depth][stay.index];
+      if (path == 0 && (call_ || function_ != name_of(stay.state))) return;
+      if (const Nanos time = time_in(stay.range.from, stay.range.to); time != 0)
+        add_to(table.rows[table.child(path, stay.state)].inclusive, time);
+    });
     return table;
+  }
+
+  /// The node's own table, if that can stand for the node.
+  [[nodiscard]] std::optional<PathTable> whole_paths_of(const NodeRef& ref, const ZoneNode& node) const {
+    if (!holds_whole(ref) || has_gates()) return std::nullopt;
+    return task_states_ != nullptr ? paths_with_queue_time(reader_, *task_states_, ref, node)
+                                   : PathTable::decode(node.paths, reader_.dictionary());
   }
 
   /// The part of a whole node's table that is in the scope.
@@ -217,7 +235,8 @@ class Walk {
       is_cancelled_ = is_cancelled_ || !report(ref);
       if (is_cancelled_) return false;
       const auto node = reader_.zone_node(ref);
-      const bool lacks_function = function_ && !call_ && !may_have(*node, *function_);
+      const bool lacks_function = function_ && !call_ && !may_have(*node, *function_) &&
+                                  (task_states_ == nullptr || !is_queue_name(reader_.dictionary(), *function_));
       if (!lacks_function && !enter(ref, *node)) {
         if (ref.level != 0) descend(node->children, report, enter, visit);
         if (ref.level == 0) visit(ref);
@@ -229,6 +248,7 @@ class Walk {
 
   Reader& reader_;
   const Track& thread_;
+  const Track* task_states_;  // null unless the track has a task's time in queues
   Range range_;
   std::optional<FoundZone> call_;
   std::optional<NameId> function_;
@@ -269,9 +289,7 @@ bool visit_paths(Reader& reader, const Snapshot& snapshot, const Scope& scope, c
           visit(track_index, scope.event != 0 ? weighed(reader.dictionary(), std::move(table)) : std::move(table));
         };
         const auto enter = [&](const NodeRef& ref, const ZoneNode& node) {
-          std::optional<PathTable> table = walk.holds_whole(ref) && !walk.has_gates()
-                                               ? PathTable::decode(node.paths, reader.dictionary())
-                                               : std::nullopt;
+          std::optional<PathTable> table = walk.whole_paths_of(ref, node);
           if (table) pool.add({}, [&, whole = std::move(*table)]() mutable { give(walk.narrowed(std::move(whole))); });
           return table.has_value();
         };

@@ -12,7 +12,7 @@ namespace kymo::analysis {
 ///
 /// A node has a table of its own paths while those are few beside its zones. That table is used if the node lies wholly
 /// in the scope; otherwise leaves are decoded. Path numbers are local to each table, since a recursive program has
-/// millions of paths.
+/// millions of paths. Tasks' time in queues has rows of its own; see queue_time.hpp.
 bool visit_paths(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
                  const std::function<void(TrackIndex track_index, const PathTable&)>& visit);
 

@@ -7,5 +7,5 @@ kymo_layer(derive
     samples/sample_deriver.cpp samples/sample_tracks.cpp samples/sample_zones.cpp samples/stack_frames.cpp
     samples/symbol_table.cpp samples/thread_account.cpp samples/traces.cpp
     scheduling/charts.cpp scheduling/polled_states.cpp scheduling/scheduler.cpp
-    tasks/flows.cpp tasks/spans.cpp tasks/tasks.cpp
+    tasks/carrier_track.cpp tasks/flows.cpp tasks/spans.cpp tasks/tasks.cpp
   USES kymo_capture kymo_symbols)

@@ -10,7 +10,7 @@ kymo_layer(formats
     folded/reader.cpp folded/writer.cpp
     html/findings.cpp html/lanes.cpp html/markup.cpp html/timeline.cpp html/timeline_rows.cpp html/writer.cpp
     kymo/block_cutter.cpp kymo/cut_edges.cpp kymo/flow_joins.cpp kymo/live_memory.cpp kymo/stripping.cpp
-    kymo/track_copier.cpp kymo/track_output.cpp kymo/writer.cpp
+    kymo/copy_filter.cpp kymo/track_copier.cpp kymo/track_output.cpp kymo/writer.cpp
     mdf/writer.cpp
     perf_script/functions.cpp perf_script/lines.cpp perf_script/reader.cpp
     pprof/reader.cpp pprof/writer.cpp

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "client/analysis/zones/frame_report.hpp"
+#include "client/analysis/zones/periods.hpp"
 #include "client/capture/model/text.hpp"
 
 namespace kymo::analysis {
@@ -54,7 +55,7 @@ std::optional<FunctionDetails> function_details(Reader& reader, const Snapshot& 
     if (!call.zone.unfinished)
       keep_greatest(details.slowest, call, FunctionDetails::kSlowest,
                     [](const Call& each) { return each.zone.end - each.zone.begin; });
-    if (is_recursive || scope.event != 0) return;
+    if (is_recursive || scope.event != 0 || snapshot.tracks[call.track]->kind == TrackKind::task) return;
     if (previous && previous->track == call.track) details.periods.add_finished(call.zone.begin - previous->zone.begin);
     previous = call;
   };
@@ -68,6 +69,9 @@ std::optional<FunctionDetails> function_details(Reader& reader, const Snapshot& 
   };
   std::optional<Distribution> distribution = distribution_of(lengths);
   if (!distribution) return std::nullopt;
+  const std::optional<NameRow> in_tasks = periods_in_tasks(reader, snapshot, scope, name, part_of(on_progress, 1, 1));
+  if (!in_tasks) return std::nullopt;
+  details.periods.merge(*in_tasks);
   details.lengths = std::move(*distribution);
   for (const Call& call : details.slowest) details.contexts.push_back(context_of_call(reader, snapshot, call));
   return details;

@@ -189,7 +189,7 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
     if (scope.range == Range{}) {
       all = {0, track.zones - track.unfinished_zones, track.unfinished_zones};
     } else {
-      for (const NameRow& row : statistics(reader, snapshot, {scope.range, {track_index}})) all.merge(row);
+      for (const NameRow& row : zone_totals(reader, track, scope.range)) all.merge(row);
     }
     total += all.count();
     if (track.traits().has_own_zones) summary.unfinished_zones += all.unfinished;

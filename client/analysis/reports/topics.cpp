@@ -173,7 +173,7 @@ std::optional<Report> report_on_states(const ReportContext& context) {
 
 std::optional<Report> report_on_tasks(const ReportContext& context) {
   Report report;
-  report.add_column("running_ns", {"Running", "On a thread"});
+  report.add_column("running_ns", {"Running", "On a thread, also while that thread is blocked or preempted"});
   report.add_column("ready_ns", {"Ready", "Waiting only for a thread"});
   report.add_column("waiting_ns", {"Waiting", "Suspended, and not yet ready"});
   report.add_column("max_ready_ns", {"Longest ready", "The longest that one has waited for a thread", Form::time, 1});

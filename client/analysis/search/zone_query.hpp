@@ -18,8 +18,8 @@ struct Bounds {
   bool operator==(const Bounds&) const = default;
 };
 
-/// Which of a zone's times is meant. Its period is the time since the last zone of its name began in the thread; as in
-/// the statistics, a recursive call has none.
+/// Which of a zone's times is meant. Its period is the time since the last zone of its name began in the thread, or
+/// in the tasks of that name; as in the statistics, a recursive call has none, and time in a queue is not self time.
 enum class Timing : uint8_t { length, self, cpu, period };
 
 /// Which zones are wanted. A zone must meet every part.

@@ -1,6 +1,8 @@
 #include "client/analysis/search/zone_search.hpp"
 
 #include "client/analysis/reports/summary.hpp"
+#include "client/analysis/waits/carried_zones.hpp"
+#include "client/analysis/zones/row_walk.hpp"
 
 namespace kymo::analysis {
 
@@ -22,7 +24,37 @@ bool ZoneSearch::wants_name(NameId name) const {
   return verdict == kWanted;
 }
 
+const ZoneSearch& ZoneSearch::for_drawing(const Track& track) const {
+  if (track.kind != TrackKind::carrier || finds_copies_) return *this;
+  std::call_once(has_search_for_copies_, [&] {
+    search_for_copies_ = std::make_shared<ZoneSearch>(capture_, query_);
+    search_for_copies_->finds_copies_ = true;
+  });
+  return *search_for_copies_;
+}
+
+bool ZoneSearch::is_copy_of_match(Reader& reader, const Snapshot& snapshot, const Track& carrier,
+                                  const FoundZone& copy) const {
+  if (query_.goes_by_name() && query_.thread.is_empty() && !query_.task) return true;
+  const TrackIndex carrier_index = carrier_of(snapshot, carrier.subject);
+  const std::optional<Call> call =
+      carrier_index != kNoTrack ? task_call_of(reader, snapshot, {carrier_index, copy}) : std::nullopt;
+  if (!call || !may_have_matches(*snapshot.tracks[call->track])) return false;
+  const Track& task = *snapshot.tracks[call->track];
+  const Range begin{std::max(call->zone.begin, copy.begin), std::max(call->zone.begin, copy.begin)};
+  bool is_match = false;
+  visit_leaves_in(reader, task, begin, WalkOrder::forwards, [&](const NodeRef& ref, const ZoneLeaf& leaf) {
+    visit_matches(reader, task, ref, leaf, begin, true, [&](const FoundZone& zone) { is_match |= zone == call->zone; });
+    return !is_match;
+  });
+  return is_match;
+}
+
 bool ZoneSearch::wants_track(const Track& track) const {
+  return finds_copies_ ? track.kind == TrackKind::carrier : may_have_matches(track);
+}
+
+bool ZoneSearch::may_have_matches(const Track& track) const {
   if (!track.traits().has_listed_zones && track.kind != TrackKind::samples) return false;
   if (!query_.thread.is_empty() && !query_.thread.matches(name_of(track))) return false;
   if (query_.task && (track.kind != TrackKind::task || track.name != *query_.task)) return false;
@@ -34,9 +66,9 @@ bool ZoneSearch::wants_track(const Track& track) const {
 }
 
 bool ZoneSearch::may_be_in(const NameRow& row) const {
-  // Self and CPU time are at most the length, and a period can be anything.
+  // Self and CPU time are at most the length, and a period can be anything. A copy may be shorter than its zone.
   const bool may_fit =
-      query_.timing == Timing::period ||
+      finds_copies_ || query_.timing == Timing::period ||
       (row.max >= query_.duration.least && (query_.timing != Timing::length || row.min <= query_.duration.most));
   return ((may_fit && row.finished != 0) || row.unfinished != 0) && wants_name(row.name);
 }
@@ -60,18 +92,21 @@ void ZoneSearch::visit_matches(Reader& reader, const Track& track, const NodeRef
     needs_met[detail.depth][detail.index] |= details_->met_by(detail);
   }
 
-  const std::shared_ptr<const Snapshot> newest = query_.needs_schedule() ? capture_.snapshot() : nullptr;
-  const Track* schedule =
-      newest != nullptr && track.schedule < newest->tracks.size() ? newest->tracks[track.schedule].get() : nullptr;
-  ZoneTimer timer(query_, *long_times_, reader, track, schedule, ref, leaf);
+  const bool has_copies = track.kind == TrackKind::carrier;
+  const std::shared_ptr<const Snapshot> newest = query_.needs_timer() || has_copies ? capture_.snapshot() : nullptr;
+  std::optional<ZoneTimer> timer;
+  if (query_.needs_timer() && !has_copies) timer.emplace(query_, *long_times_, reader, track, *newest, ref, leaf);
   for (uint32_t depth = 0; depth < leaf.rows.size(); ++depth) {
     const std::vector<Zone>& row = leaf.rows[depth];
     auto zone = std::partition_point(row.begin(), row.end(), [&](const Zone& each) { return each.end < range.from; });
     for (; zone != row.end() && zone->begin <= range.to; ++zone) {
       if (!is_candidate(*zone)) continue;
       const FoundZone whole = follow_zone(reader, track, ref, depth, *zone);
-      if (query_.needs_timer() ? !timer.accepts(*zone, whole) : !query_.duration.contains(whole.end - whole.begin))
+      if (has_copies) {
+        if (is_copy_of_match(reader, *newest, track, whole)) visit(whole);
         continue;
+      }
+      if (timer ? !timer->accepts(*zone, whole) : !query_.duration.contains(whole.end - whole.begin)) continue;
       uint8_t met = needs_met[depth].empty() ? 0 : needs_met[depth][static_cast<size_t>(zone - row.begin())];
       if (met != details_->all() && (zone->inherited || zone->continues)) met |= details_->met_by(reader, track, whole);
       if (met == details_->all()) visit(whole);

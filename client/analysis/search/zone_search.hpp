@@ -2,6 +2,7 @@
 // cache misses; asking again continues the work.
 #pragma once
 
+#include <mutex>
 #include <tuple>
 
 #include "client/analysis/search/detail_check.hpp"
@@ -25,6 +26,10 @@ class ZoneSearch : public NodeScan {
 
   /// The capture must outlive the search. Results are cached, so zones whose schedule had not yet arrived are missed.
   ZoneSearch(const Capture& capture, ZoneQuery query);
+
+  /// The search with which to draw the matches on a track. For a carrier, that is a search which finds the copies of
+  /// this one's matches. Copies are never counted or stepped to.
+  [[nodiscard]] const ZoneSearch& for_drawing(const Track& track) const;
 
   [[nodiscard]] const ZoneQuery& query() const { return query_; }
   [[nodiscard]] bool wants_name(NameId name) const;
@@ -59,6 +64,10 @@ class ZoneSearch : public NodeScan {
  private:
   class Stepper;
 
+  /// Whether a zone of a carrier is a copy of a match.
+  bool is_copy_of_match(Reader& reader, const Snapshot& snapshot, const Track& carrier, const FoundZone& copy) const;
+  [[nodiscard]] bool may_have_matches(const Track& track) const;
+
   [[nodiscard]] bool may_be_in(const NameRow& row) const override;
   void scan_leaf(Reader& reader, const Track& track, const NodeRef& ref, const ZoneLeaf& leaf,
                  NodeMap& map) const override;
@@ -76,6 +85,9 @@ class ZoneSearch : public NodeScan {
   ZoneQuery query_;
   std::shared_ptr<DetailCheck> details_;
   std::shared_ptr<LongSelfTimes> long_times_ = std::make_shared<LongSelfTimes>();
+  bool finds_copies_ = false;
+  mutable std::once_flag has_search_for_copies_;
+  mutable std::shared_ptr<ZoneSearch> search_for_copies_;
   mutable std::vector<std::atomic<uint8_t>> verdicts_;  // by name: 0 if it has not been tried
 };
 

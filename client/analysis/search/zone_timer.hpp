@@ -13,8 +13,9 @@ namespace kymo::analysis {
 /// non-blocking reader leaves the work to its loader. Must be owned by a shared pointer. Thread-safe.
 class LongSelfTimes : public std::enable_shared_from_this<LongSelfTimes> {
  public:
-  /// The zone's self time, or nullopt while the loader has yet to compute it.
-  std::optional<Nanos> of(Reader& reader, const Track& track, const FoundZone& zone);
+  /// The zone's self time, or nullopt while the loader has yet to compute it. `states` is null unless the track has
+  /// tasks.
+  std::optional<Nanos> of(Reader& reader, const Track& track, const Track* states, const FoundZone& zone);
 
  private:
   /// Stream, track id, depth, begin and end.
@@ -27,9 +28,9 @@ class LongSelfTimes : public std::enable_shared_from_this<LongSelfTimes> {
 /// Checks the zones of one leaf. The answers are right only if the reader has had no cache misses.
 class ZoneTimer {
  public:
-  /// `schedule` is the track's schedule if the query needs it, and otherwise null.
+  /// `snapshot` has the track's schedule, and a task's threads and other rows. It may be newer than the track.
   ZoneTimer(const ZoneQuery& query, LongSelfTimes& long_times, Reader& reader, const Track& track,
-            const Track* schedule, const NodeRef& ref, const ZoneLeaf& leaf);
+            const Snapshot& snapshot, const NodeRef& ref, const ZoneLeaf& leaf);
 
   /// `whole` is the leaf's `zone`, followed to its end.
   bool accepts(const Zone& zone, const FoundZone& whole);
@@ -41,12 +42,16 @@ class ZoneTimer {
   Nanos running_time_in(Range range);
   /// The same, but none if the thread's state is unknown in a part of the range.
   std::optional<Nanos> cpu_time_in(Range range);
+  /// The same two for a task, from the schedules of the threads that ran it. The flag says whether all is known.
+  std::pair<Nanos, bool> task_time_in(Range range);
 
   const ZoneQuery& query_;
   LongSelfTimes& long_times_;
   Reader& reader_;
   const Track& thread_;
+  const Snapshot& snapshot_;
   const Track* schedule_;
+  TrackIndex task_ = kNoTrack;  // the track, if its CPU time is that of the threads which ran it
   const NodeRef& ref_;
   const ZoneLeaf& leaf_;
   std::optional<NameId> running_;     // the schedule's name for that core, or for running

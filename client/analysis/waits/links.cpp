@@ -1,5 +1,7 @@
 #include "client/analysis/waits/links.hpp"
 
+#include "client/analysis/waits/carried_zones.hpp"
+#include "client/analysis/waits/task_runs.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
 
 namespace kymo::analysis {
@@ -24,11 +26,38 @@ struct CallLinks {
   Range range;
 };
 
+/// Where the program's own links are while a thread goes through the whole range: on the task that it runs then, or
+/// else on `thread`, its track of zones.
+TrackIndex context_during(Reader& reader, const Snapshot& snapshot, TrackIndex thread, Range range) {
+  const std::optional<TaskRun> run = last_run_on(reader, snapshot, thread, {range.from, range.from + 1});
+  return run && run->task != kNoTrack && range.to <= run->range.to ? run->task : thread;
+}
+
+/// The thread that ran a task at `time`. Any other track is returned as it is.
+TrackIndex thread_behind(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Nanos time) {
+  const std::optional<TaskRun> run = run_of_task_at(reader, snapshot, track_index, time);
+  return run && run->thread != kNoTrack ? run->thread : track_index;
+}
+
 CallLinks locate_links(Reader& reader, const Snapshot& snapshot, const Call& call) {
+  if (const std::optional<Call> in_task = task_call_of(reader, snapshot, call))
+    return locate_links(reader, snapshot, *in_task);
   const Track& track = *snapshot.tracks[call.track];
-  if (track.kind == TrackKind::lock_user && track.subject != kNoTrack)
-    return {{.own = track.subject}, {call.zone.end, call.zone.end + 1}};
-  CallLinks found{ThreadFinder(snapshot).find(call.track, call.zone.begin), {call.zone.begin, call.zone.end + 1}};
+  if (track.kind == TrackKind::lock_user && track.subject != kNoTrack) {
+    const TrackIndex context = context_during(reader, snapshot, track.subject, {call.zone.end - 1, call.zone.end});
+    return {{.own = context}, {call.zone.end, call.zone.end + 1}};
+  }
+  ThreadFinder threads(snapshot);
+  CallLinks found{threads.find(call.track, call.zone.begin), {call.zone.begin, call.zone.end + 1}};
+  // A call within one run has the task's links, and the kernel's wake-ups of the thread.
+  if (track.kind == TrackKind::task) {
+    const std::optional<TaskRun> run = run_of_task_at(reader, snapshot, call.track, call.zone.begin);
+    if (run && run->thread != kNoTrack && call.zone.end <= run->range.to)
+      found.thread.schedules = threads.find(run->thread, call.zone.begin).schedules;
+  } else if (track.kind == TrackKind::samples || track.kind == TrackKind::schedule) {
+    const Nanos end = std::max(call.zone.end, call.zone.begin + 1);
+    found.thread.own = context_during(reader, snapshot, found.thread.own, {call.zone.begin, end});
+  }
   if (track.kind != TrackKind::schedule) return found;
   const std::optional<FoundZone> before = zone_near(reader, track, 0, call.zone.begin - 1, 0);
   if (before && reader.dictionary().state_of(before->label) == RunState::woken) found.range.from = before->begin;
@@ -50,14 +79,16 @@ std::vector<CausalLink> first_links(Reader& reader, const Snapshot& snapshot, co
 /// Whether the woken thread's next link of its own is the same hand-over: it ends a wait that the wake-up lies in, or
 /// it is a flow that the waker had just sent.
 bool is_repeated(Reader& reader, const Snapshot& snapshot, ThreadFinder& threads, const CausalLink& wake_up) {
-  const TrackIndex own = threads.find(wake_up.to, wake_up.to_time).own;
+  const TrackIndex own = context_during(reader, snapshot, threads.find(wake_up.to, wake_up.to_time).own,
+                                        {wake_up.to_time, wake_up.to_time + 1});
   if (own == kNoTrack) return false;
   const std::vector<CausalLink> next = links_in(reader, snapshot, own, LinkEnd::arrival, {wake_up.to_time}, 1);
   if (next.empty()) return false;
   const CausalLink& link = next[0];
   if (link.kind != CausalLink::Kind::flow) return link.to_time - link.wait <= wake_up.to_time;
   return link.from_time <= wake_up.from_time && link.from_time >= wake_up.to_time - wake_up.wait &&
-         is_same_thread(*snapshot.tracks[link.from], *snapshot.tracks[wake_up.from]);
+         is_same_thread(*snapshot.tracks[thread_behind(reader, snapshot, link.from, link.from_time)],
+                        *snapshot.tracks[wake_up.from]);
 }
 
 }  // namespace
@@ -137,7 +168,9 @@ std::optional<Call> zone_at(Reader& reader, const Snapshot& snapshot, const Caus
   };
   const TrackIndex track_index = arrives ? link.to : link.from;
   const ThreadTracks thread = ThreadFinder(snapshot).find(track_index, time);
-  for (const TrackIndex each : {thread.own, row, thread.samples, snapshot.tracks[track_index]->schedule}) {
+  const TrackIndex task =
+      is_kernel_wake_up(snapshot, link) ? context_during(reader, snapshot, thread.own, {time, time + 1}) : kNoTrack;
+  for (const TrackIndex each : {task, thread.own, row, thread.samples, snapshot.tracks[track_index]->schedule}) {
     if (const std::optional<Call> call = innermost_in(each)) return call;
   }
   return std::nullopt;

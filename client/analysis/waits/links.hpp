@@ -28,7 +28,8 @@ std::optional<CausalLink> last_arrival(Reader& reader, const Snapshot& snapshot,
 /// Removes the kernel's wake-ups whose hand-over the program has recorded too.
 void remove_repeated_wake_ups(Reader& reader, const Snapshot& snapshot, std::vector<CausalLink>& links);
 
-// In the functions below, a call is a zone, a sampled function, or a state of a schedule.
+// In the functions below, a call is a zone, a sampled function, or a state of a schedule. A copy on a
+// carrier stands for its zone in the task.
 
 /// The first links of a call and its callees, in order of time. For a wait in a lock's row, this is the link that ended
 /// the wait. The wake-up that led to a running state counts as that state's.

@@ -2,8 +2,10 @@
 
 #include <cmath>
 
+#include "client/analysis/cut_window.hpp"
 #include "client/analysis/scope_walk.hpp"
 #include "client/analysis/waits/scheduling.hpp"
+#include "client/analysis/waits/task_runs.hpp"
 #include "client/analysis/zones/statistics.hpp"
 #include "client/capture/model/runtime_frames.hpp"
 #include "client/capture/model/sample_frames.hpp"
@@ -139,9 +141,9 @@ void describe_zones(Reader& reader, const Snapshot& snapshot, TrackIndex own, Ra
   if (own == kNoTrack) return;
   std::optional<NameRow> most;
   Nanos in_zones = 0;
-  for (const NameRow& row : statistics(reader, snapshot, {range, {own}})) {
+  for (const NameRow& row : zone_totals(reader, *snapshot.tracks[own], range)) {
     add_to(in_zones, row.self);
-    if (!most || row.self > most->self) most = row;
+    if (!most || std::pair(row.self, row.inclusive) > std::pair(most->self, most->inclusive)) most = row;
   }
   if (!most) return;
   activity.zone = reader.dictionary().text(most->name);
@@ -176,15 +178,34 @@ std::vector<double> values_of_step(const Snapshot& snapshot, const PathStep& ste
           static_cast<double>(length - (states ? states->running + states->runnable + states->blocked : 0))};
 }
 
-void add_step(Reader& reader, const Snapshot& snapshot, const ThreadTracks& thread, const PathStep& step,
-              Report& report) {
+/// The longest part of a task's step that one thread ran.
+std::optional<TaskRun> longest_run_in(Reader& reader, const Snapshot& snapshot, const PathStep& step) {
+  std::optional<TaskRun> longest;
+  visit_runs(reader, snapshot, step.track, step.range, WalkOrder::forwards, [&](TaskRun run) {
+    run.range = clipped(run.range, step.range);
+    const bool is_longer = !longest || run.range.to - run.range.from > longest->range.to - longest->range.from;
+    if (is_longer && run.thread != kNoTrack) longest = run;
+    return true;
+  });
+  return longest;
+}
+
+void add_step(Reader& reader, const Snapshot& snapshot, ThreadFinder& threads, const PathStep& step, Report& report) {
+  const ThreadTracks thread = threads.find(step.track, step.range.to);
+  const Nanos half = (step.range.to - step.range.from) / 2;
   std::optional<Scheduling> states = states_of(reader, snapshot, step.track, step.range);
   if (states->precision != Precision::exact) states.reset();
+  const std::optional<TaskRun> run = longest_run_in(reader, snapshot, step);
   StepActivity activity;
   describe_zones(reader, snapshot, thread.own, step.range, activity);
-  describe_samples(reader, snapshot, thread.samples, step.range,
-                   states ? std::optional(states->blocked > (step.range.to - step.range.from) / 2) : std::nullopt,
-                   activity);
+  if (states && states->ready + states->waiting > half) {
+    activity.wait = name_of_state(states->ready > states->waiting ? RunState::ready : RunState::waiting);
+  } else {
+    describe_samples(reader, snapshot, run ? threads.find(run->thread, run->range.from).samples : thread.samples,
+                     run ? run->range : step.range, states ? std::optional(states->blocked > half) : std::nullopt,
+                     activity);
+  }
+  const std::string ran_on = run ? name_of(*snapshot.tracks[run->thread]) : "";
 
   const Track& track = *snapshot.tracks[step.track];
   const std::string process = track.process != kNoProcess ? snapshot.processes[track.process].name : "";
@@ -198,12 +219,13 @@ void add_step(Reader& reader, const Snapshot& snapshot, const ThreadTracks& thre
                                      {"zone", activity.zone},
                                      {"function", activity.function},
                                      {"wait", activity.wait},
-                                     {"then", then}});
+                                     {"then", then},
+                                     {"ran_on", ran_on}});
   row.time = step.range.from;
   TableRow& shown = report.table.rows.back();
   const bool names_process = snapshot.processes.size() > 1 && !process.empty() && process != name_of(track);
-  shown.title =
-      (names_process ? printable(process) + "/" : "") + set_row_thread(shown, snapshot, track) + printable(words);
+  shown.title = (names_process ? printable(process) + "/" : "") + set_row_thread(shown, snapshot, track) +
+                printable((run ? " on " + ran_on : "") + words);
 }
 
 }  // namespace
@@ -215,11 +237,11 @@ Report report_of(Reader& reader, const Snapshot& snapshot, const std::vector<Pat
   report.add_column("duration_ns", {"Length", "Of this stretch"});
   report.add_column("handover_ns", {"Then", "The time from its end until the next thread went on"});
   report.add_column("running_ns", {"Running", "On a core", kTime, 1});
-  report.add_column("runnable_ns", {"Runnable", "Waiting for a core", kTime, 1});
+  report.add_column("runnable_ns", {"Runnable", "Waiting for a core, or for a thread to run the task", kTime, 1});
   report.add_column("blocked_ns", {"Blocked", "Waiting for something that the path does not follow", kTime, 1});
   report.add_column("unknown_ns", {"Unknown", "The part whose scheduling was not observed", kTime, 2});
   ThreadFinder threads(snapshot);
-  for (const PathStep& step : path) add_step(reader, snapshot, threads.find(step.track, step.range.to), step, report);
+  for (const PathStep& step : path) add_step(reader, snapshot, threads, step, report);
   return report;
 }
 

@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "client/analysis/waits/task_scheduling.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/analysis/zones/statistics.hpp"
 #include "client/capture/model/thread_lives.hpp"
@@ -25,8 +26,8 @@ std::optional<CpuSplit> Scheduling::split() const {
 
 void Scheduling::merge(const Scheduling& other) {
   precision = std::max(precision, other.precision);
-  for (const auto part :
-       {&Scheduling::wall, &Scheduling::running, &Scheduling::runnable, &Scheduling::blocked, &Scheduling::unknown})
+  for (const auto part : {&Scheduling::wall, &Scheduling::running, &Scheduling::runnable, &Scheduling::blocked,
+                          &Scheduling::unknown, &Scheduling::ready, &Scheduling::waiting})
     add_to(this->*part, other.*part);
   switches += other.switches;
   preemptions += other.preemptions;
@@ -36,6 +37,10 @@ void Scheduling::merge(const Scheduling& other) {
 }
 
 Scheduling states_of(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range) {
+  if (snapshot.tracks[track_index]->kind == TrackKind::task) {
+    return scheduling_of_task(reader, snapshot, track_index, range,
+                              [&](TrackIndex thread, Range part) { return states_of(reader, snapshot, thread, part); });
+  }
   const ThreadLife& life = life_of(snapshot, track_index);
   const Nanos wall = range.overlap(life.begin, life.end);
   Scheduling result{.wall = wall, .unknown = wall};
@@ -48,7 +53,7 @@ Scheduling states_of(Reader& reader, const Snapshot& snapshot, TrackIndex track_
   const NameId earlier = !first.zones.empty() && first.zones[0].begin < range.from
                              ? reader.dictionary().label(first.zones[0].label).name
                              : 0;
-  for (const NameRow& row : statistics(reader, snapshot, {range, {schedule}})) {
+  for (const NameRow& row : zone_totals(reader, track, range)) {
     const Name& name = reader.dictionary().name(row.name);
     const uint64_t begun = row.count() - (row.name == earlier ? 1 : 0);
     if (name.state == RunState::preempted || name.state == RunState::blocked) result.switches += begun;
@@ -67,6 +72,11 @@ Scheduling states_of(Reader& reader, const Snapshot& snapshot, TrackIndex track_
 }
 
 Scheduling scheduling_of(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range) {
+  if (snapshot.tracks[track_index]->kind == TrackKind::task) {
+    return scheduling_of_task(reader, snapshot, track_index, range, [&](TrackIndex thread, Range part) {
+      return scheduling_of(reader, snapshot, thread, part);
+    });
+  }
   Scheduling result = states_of(reader, snapshot, track_index, range);
   if (const TrackIndex samples = life_of(snapshot, track_index).accounted_samples;
       samples != kNoTrack && result.running != 0)
@@ -87,7 +97,7 @@ std::optional<Range> unknown_interval_at(Reader& reader, const Snapshot& snapsho
 }
 
 bool expects_states(const Snapshot& snapshot, const Track& track) {
-  if (!track.traits().is_thread) return false;
+  if (!track.traits().is_thread && track.kind != TrackKind::carrier) return false;
   if (track.schedule != kNoTrack) return snapshot.tracks[track.schedule]->precision != Precision::edges;
   return has_scheduled_threads(snapshot, track.process);
 }

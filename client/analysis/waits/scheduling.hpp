@@ -23,6 +23,8 @@ struct Scheduling {
   Nanos runnable = 0;  // preempted, woken or not yet run
   Nanos blocked = 0;   // until the wake-up, or where wake-ups are not observed, until the thread runs again
   Nanos unknown = 0;   // its state was not observed
+  Nanos ready = 0;     // of a task: the part of `runnable` in which it was on no thread
+  Nanos waiting = 0;   // of a task: the part of `blocked` in which it was on no thread
   uint64_t switches = 0;
   uint64_t preemptions = 0;  // how many of the switches were preemptions
   uint64_t migrations = 0;
@@ -36,7 +38,8 @@ struct Scheduling {
   void merge(const Scheduling& other);
 };
 
-/// `track_index` may be any of the thread's tracks. The time of a thread without a schedule is all unknown.
+/// `track_index` may be any of the thread's tracks. The time of a thread without a schedule is all unknown. For a
+/// `task` track, see `scheduling_of_task`; the cost then follows the number of runs in the range.
 Scheduling scheduling_of(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range);
 /// Like `scheduling_of`, but it reads no samples, and so gives no split.
 Scheduling states_of(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range);

@@ -6,6 +6,7 @@
 #include "client/analysis/calls/function_details.hpp"
 #include "client/analysis/cut_window.hpp"
 #include "client/analysis/gate.hpp"
+#include "client/analysis/waits/queue_time.hpp"
 
 namespace kymo::analysis {
 namespace {
@@ -89,6 +90,7 @@ std::vector<Difference> against_median(Reader& reader, const Snapshot& snapshot,
     const Scope part{.range = {each.begin, *each.end}, .tracks = scope.tracks, .state = scope.state};
     const FlatTable flat = *flat_table(reader, snapshot, part, Grouping::name);
     for (const FlatRow& row : flat.rows) {
+      if (is_queue_name(reader.dictionary(), row.name)) continue;
       Difference& difference = by_name[row.name];
       difference.name = reader.dictionary().text(row.name);
       difference.id = row.name;

@@ -31,7 +31,7 @@ std::vector<SeriesIndex> frame_series(const Snapshot& snapshot);
 std::optional<Frame> frame_numbered(Reader& reader, const Series& series, uint64_t number);
 
 /// Compares self times in `median`, as the old side, and in `frame`, as the new; the greatest increase is first. Both
-/// frames must have ended. Only the scope's tracks and `state` are used.
+/// frames must have ended. Only the scope's tracks and `state` are used. Tasks' time in queues is left out.
 std::vector<Difference> against_median(Reader& reader, const Snapshot& snapshot, const Scope& scope,
                                        const Frame& median, const Frame& frame);
 

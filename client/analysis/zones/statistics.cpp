@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "client/analysis/zones/zone_lookup.hpp"
+#include "client/analysis/waits/queue_time.hpp"
 
 namespace kymo::analysis {
 namespace {
@@ -13,8 +13,9 @@ namespace {
 /// last to be read, and so also counts the zones that go on beyond it.
 class TrackTotals {
  public:
-  TrackTotals(Reader& reader, const Track& track, Range range, NameTable& table)
-      : reader_(reader), thread_(track), range_(range), table_(table) {}
+  /// With a task's `states`, its time in queues gets rows of its own.
+  TrackTotals(Reader& reader, const Track& track, Range range, NameTable& table, const Track* states = nullptr)
+      : reader_(reader), thread_(track), states_(states), range_(range), table_(table) {}
 
   /// Returns false once the end of the range has been reached.
   bool add(const std::vector<NodeRef>& refs) {
@@ -22,27 +23,33 @@ class TrackTotals {
       if (ref.end < range_.from) continue;
       const auto node = reader_.zone_node(ref);
       if (node == nullptr) return false;
-      if (range_.from < ref.begin && ref.end < range_.to && node->has_table) {
-        table_.merge(node->table);
-      } else if (ref.level == 0) {
-        add_leaf(ref);
-      } else {
-        add(node->children);
-      }
+      if (range_.from < ref.begin && ref.end < range_.to && add_whole(ref, *node)) continue;
+      if (ref.level == 0) add_leaf(ref);
+      if (ref.level != 0) add(node->children);
       if (ref.end >= range_.to) return false;
     }
     return true;
   }
 
  private:
+  /// Returns false if the node lacks the table for that.
+  bool add_whole(const NodeRef& ref, const ZoneNode& node) {
+    if (states_ == nullptr || queue_time_in(reader_, *states_, {ref.begin, ref.end}) == 0) {
+      if (node.has_table) table_.merge(node.table);
+      return node.has_table;
+    }
+    const std::optional<PathTable> paths = paths_with_queue_time(reader_, *states_, ref, node);
+    if (paths) table_.merge(paths->by_name(reader_.dictionary()));
+    return paths.has_value();
+  }
+
   void add_leaf(const NodeRef& ref) {
     const auto leaf = reader_.zones(ref);
     if (leaf == nullptr) return;
     const bool is_last = ref.end >= range_.to;
     for (uint32_t depth = 0; depth < leaf->rows.size(); ++depth) {
-      for (const Zone& zone : leaf->rows[depth]) {
+      for (const Zone& zone : zones_touching(leaf->rows[depth], range_)) {
         if (zone.begin >= range_.to) break;
-        if (zone.end < range_.from) continue;
         if (const Nanos time = range_.overlap(std::max(zone.begin, ref.begin), zone.end); time != 0) {
           NameRow& row = row_of(zone);
           add_to(row.self, time);
@@ -59,12 +66,19 @@ class TrackTotals {
         }
       }
     }
+    if (states_ == nullptr) return;
+    visit_queue_stays(reader_, *states_, ref, *leaf, range_, [&](const QueueStay& stay) {
+      const Nanos time = stay.range.to - stay.range.from;
+      add_to(row_of(leaf->rows[stay.depth][stay.index]).self, -time);
+      table_[reader_.dictionary().label(stay.state).name].merge({.inclusive = time, .self = time});
+    });
   }
 
   NameRow& row_of(const Zone& zone) { return table_[reader_.dictionary().label(zone.label).name]; }
 
   Reader& reader_;
   const Track& thread_;
+  const Track* states_;
   Range range_;
   NameTable& table_;
 };
@@ -88,6 +102,13 @@ Nanos time_at_depth(Reader& reader, const std::vector<NodeRef>& refs, uint32_t d
 }
 
 }  // namespace
+
+std::vector<NameRow> zone_totals(Reader& reader, const Track& track, Range range) {
+  NameTable table;
+  TrackTotals(reader, track, range, table).add(track.roots);
+  std::erase_if(table.rows, [](const NameRow& row) { return row.count() == 0; });
+  return std::move(table.rows);
+}
 
 NameRow statistics_of(Reader& reader, const Track& track, NameId name, Range range) {
   NameTable table;
@@ -114,10 +135,12 @@ std::vector<NameRow> statistics(Reader& reader, const Snapshot& snapshot, const 
   NameTable table;
   for (const TrackIndex track_index : scope.tracks) {
     const Track& track = *snapshot.tracks[track_index];
-    TrackTotals(reader, track, scope.range, table).add(track.roots);
+    TrackTotals(reader, track, scope.range, table, task_states_of(snapshot, track)).add(track.roots);
   }
   std::vector<NameRow> rows = std::move(table.rows);
-  std::erase_if(rows, [](const NameRow& row) { return row.count() == 0; });
+  std::erase_if(rows, [&](const NameRow& row) {
+    return row.count() == 0 && (row.inclusive == 0 || !is_queue_name(reader.dictionary(), row.name));
+  });
   std::sort(rows.begin(), rows.end(), [&](const NameRow& left, const NameRow& right) {
     if (left.inclusive != right.inclusive) return left.inclusive > right.inclusive;
     return reader.dictionary().text(left.name) < reader.dictionary().text(right.name);

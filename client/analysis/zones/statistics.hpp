@@ -7,9 +7,14 @@
 
 namespace kymo::analysis {
 
-/// One row for each name that occurs in the scope's range and tracks, sorted by inclusive time. The rows are complete
-/// only if the reader has had no cache misses.
+/// One row for each name that occurs in the scope's range and tracks, sorted by inclusive time. Tasks' time in
+/// queues has rows of its own; see queue_time.hpp. The rows are complete only if the reader has had no cache misses.
 std::vector<NameRow> statistics(Reader& reader, const Snapshot& snapshot, const Scope& scope);
+
+// In the next four functions, a task's time in queues is part of its zones' self time.
+
+/// One row for each name on one track, in no order.
+std::vector<NameRow> zone_totals(Reader& reader, const Track& track, Range range);
 
 /// The row for one name on one track.
 NameRow statistics_of(Reader& reader, const Track& track, NameId name, Range range);

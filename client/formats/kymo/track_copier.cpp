@@ -5,6 +5,7 @@
 #include "client/analysis/cut_window.hpp"
 #include "client/capture/storage/chunk_scanner.hpp"
 #include "client/formats/kymo/block_cutter.hpp"
+#include "client/formats/kymo/copy_filter.hpp"
 #include "client/formats/kymo/cut_edges.hpp"
 #include "client/formats/kymo/stripping.hpp"
 
@@ -109,7 +110,8 @@ class TrackCopier::Copier final : BlockCutter::Editor {
   struct CopiedTrack {
     TrackIndex index{0};
     BlockCutter cutter;
-    uint64_t first_block = 0;  // a file may hold the blocks of earlier derivations too
+    uint64_t first_block = 0;          // a file may hold the blocks of earlier derivations too
+    std::optional<CopyFilter> copies;  // for a carrier that is cut
   };
 
   void append(uint32_t stream, ChunkKind kind, const std::function<void(Buffer&)>& write_body) {
@@ -220,8 +222,10 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     TrackOutput output(tools_, track.id, is_thread ? track.system_id : 0, is_thread ? track.name : std::string_view(),
                        track.is_of_handlers ? kBlockOfHandlers : 0, writer_for(track.stream, track.id));
     auto memory = has_allocations ? std::make_unique<LiveMemory>(dictionary_, track.stream) : nullptr;
-    tracks_.try_emplace({track.stream, track.id},
-                        CopiedTrack{track_index, {range, *this, std::move(output), std::move(memory)}});
+    CopiedTrack copied{track_index, {range, *this, std::move(output), std::move(memory)}};
+    if (Reader reader(cut_options_.capture); track.kind == TrackKind::carrier && range != range_of(track.stream))
+      copied.copies.emplace(reader, track, range_of(track.stream));
+    tracks_.try_emplace({track.stream, track.id}, std::move(copied));
   }
 
   bool scan(const OnProgress& on_progress, void (Copier::*take)(const Chunk&, uint64_t)) {
@@ -277,6 +281,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     select(found->second.index);
     if (is_overflow(*current_) && !block_.stack.empty() && block_.stack[0].begin >= range_.to) return;
     if (current_->kind == TrackKind::core || current_->kind == TrackKind::task_states) renumber_sites();
+    if (found->second.copies && !found->second.copies->apply(block_)) return;
     found->second.cutter.take(block_);
   }
 

@@ -6,8 +6,8 @@ kymo_layer(timeline
     describe/description.cpp describe/packet_text.cpp describe/readout.cpp describe/schedule_description.cpp
     parts/cursor.cpp parts/foreground_builder.cpp parts/function_rows.cpp parts/level_fitter.cpp parts/match_counter.cpp
     parts/overview_builder.cpp parts/picture_builder.cpp parts/selector.cpp parts/track_area.cpp parts/viewport.cpp
-    display/arrows.cpp display/bins.cpp display/columns.cpp display/display_list.cpp display/level_cells.cpp
-    display/note_strips.cpp display/overlay.cpp display/overview.cpp display/palette.cpp display/ruler.cpp
-    display/scan_columns.cpp display/schedule_strips.cpp display/series_strips.cpp display/shared_chart.cpp
-    display/summary_strips.cpp display/zone_strips.cpp
+    columns/bins.cpp columns/columns.cpp columns/level_cells.cpp columns/scan_columns.cpp columns/task_columns.cpp
+    display/arrows.cpp display/display_list.cpp display/note_strips.cpp display/overlay.cpp display/overview.cpp
+    display/palette.cpp display/ruler.cpp display/schedule_strips.cpp display/series_strips.cpp
+    display/shared_chart.cpp display/summary_strips.cpp display/zone_strips.cpp
   USES kymo_analysis)

@@ -71,7 +71,7 @@ TEST_CASE("a program that is deadlocked shows the cycle") {
 TEST_CASE("a task's zones stay open while it changes threads") {
   check_each_recording_mode("tasks", [](const Recording& recording) {
     check_no_repairs(recording);
-    const auto roots = recording.rows({"tree"}, "/roots");
+    const auto roots = recording.rows({"tree", "--sort", "count"}, "/roots");
     CHECK(roots.at("fiber").at("count") == 2);
     CHECK(roots.at("fiber").at("children/0/inclusive_ns") >= 2 * nap_of(25));
     CHECK(roots.at("fiber").at("children/0/children/0/count") == 2);
@@ -85,9 +85,20 @@ TEST_CASE("a task's zones stay open while it changes threads") {
     CHECK(fiber.at("ready_ns") >= 2 * nap_of(5));
     CHECK(fiber.at("running_ns") + fiber.at("ready_ns") + fiber.at("waiting_ns") ==
           roots.at("fiber").at("inclusive_ns"));
-    const double on_core = recording.rows({"stats", "--task", "fiber", "--cpu-time"}).at("fiber").at("inclusive_ns");
-    // A client that joins when the threads have ended sees none of their switches.
-    if (recording.json({"info"}, "/scheduling") == "\"exact\"" && !recording.path.ends_with("/joined")) {
+    const auto zones = recording.rows({"stats", "--task", "fiber"});
+    CHECK(zones.at("[ready]").at("inclusive_ns") == fiber.at("ready_ns"));
+    CHECK(zones.at("[waiting]").at("inclusive_ns") == fiber.at("waiting_ns"));
+    Numbers cpu_time = recording.rows({"stats", "--task", "fiber", "--cpu-time"}).at("fiber");
+    const double on_core = cpu_time["inclusive_ns"];
+    const std::string scheduling = recording.json({"info"}, "/scheduling");
+    const bool is_exact = scheduling == "\"exact\"";
+    if (is_exact && recording.path.ends_with("/joined")) {
+      // A client that joins when the threads have ended sees none of their switches.
+      CHECK(on_core == 0);
+      CHECK(cpu_time.at("unknown_ns") == fiber.at("running_ns"));
+    } else if (scheduling == "\"approximate\"") {
+      CHECK(on_core + cpu_time.at("unknown_ns") <= fiber.at("running_ns"));
+    } else if (is_exact) {
       CHECK(on_core > 0);
       CHECK(on_core <= fiber.at("running_ns") - 2 * nap_of(5));
     } else {
@@ -95,7 +106,7 @@ TEST_CASE("a task's zones stay open while it changes threads") {
     }
 
     CHECK(recording.rows({"stats"}).at("parse").at("count") == 3);
-    CHECK(recording.column({"stats", "--task", "other", "--sort", "name"}, "name") == "other parse ");
+    CHECK(recording.column({"stats", "--task", "other", "--sort", "name"}, "name") == "[ready] [waiting] other parse ");
     CHECK(recording.column({"stats", "--memory", "--task", "other"}, "live_bytes") == "7 ");
   });
 }
@@ -106,7 +117,7 @@ TEST_CASE("a coroutine's scoped zones follow it over three threads") {
     CHECK(info(recording.path).unfinished_zones == 0);
     CHECK(recording.rows({"stats", "--tasks"}).at("journey").at("runs") == 6);
     const auto zones = recording.rows({"stats", "--task", "journey"});
-    CHECK(zones.size() == 3);
+    CHECK(zones.size() == 5);
     CHECK(zones.at("travel").at("count") == 2);
     CHECK(zones.at("leg").at("count") == 4);
     CHECK(zones.at("leg").at("min_ns") >= nap_of(10));
@@ -143,7 +154,7 @@ TEST_CASE("the coroutines of the example job system keep their zones") {
   CHECK(tasks.at("scene").at("runs") == 2 * 30);
   // The assets of three scenes have 10, 14 and 18 pieces. Each runs once for a piece, and twice more.
   CHECK(tasks.at("mesh").at("runs") + tasks.at("texture").at("runs") == 10 * (42 + 2 * 12));
-  CHECK(recording.column({"stats", "--task", "scene", "--sort", "name"}, "count") == "30 30 30 ");
+  CHECK(recording.column({"stats", "--task", "scene", "--sort", "name"}, "count") == "0 0 30 30 30 ");
   CHECK(recording.json({"callers", "piece"}, "/callers/0/name") == R"("decode")");
   CHECK(recording.json({"callers", "piece"}, "/callers/0/count") == "420");
   const std::string path = recording.column({"path", "load assets"}, "thread");
@@ -247,7 +258,8 @@ TEST_CASE("mistakes across threads are repaired, counted and shown") {
     CHECK(recording.rows({"stats", "--locks"}).at("\x1b[2J{}\\xff").at("hold_count") == 1);
     CHECK(recording.column({"stats", "--memory"}, "live_bytes") == "20 ");
     CHECK(recording.column({"stats", "--spans"}, "unfinished") == "1 ");
-    CHECK(recording.column({"stats", "--task", "shared", "--sort", "name"}, "name") == "here shared there ");
+    CHECK(recording.column({"stats", "--task", "shared", "--sort", "name"}, "name") ==
+          "[ready] [waiting] here shared there ");
   });
 }
 
@@ -267,7 +279,8 @@ TEST_CASE("a pause forgets who holds a lock and runs a task") {
   const Recording recording = launched(folder, subject("paused"));
   check_no_repairs(recording);
   CHECK(recording.rows({"stats", "--locks"}).at("held").at("hold_count") == 3);
-  CHECK(recording.column({"stats", "--task", "fiber"}, "name") == "fiber of the task ");
+  CHECK(recording.column({"stats", "--task", "fiber", "--sort", "name"}, "name") ==
+        "[ready] [waiting] fiber of the task ");
   CHECK(recording.rows({"tree"}, "/roots").contains("of the thread"));
 }
 

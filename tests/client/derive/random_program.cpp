@@ -89,6 +89,7 @@ void RandomProgram::use_state() {
 void RandomProgram::set_task_state(Task& task, const char* state) {
   task_states[task.state].end = time_;
   task.state = start(task_states, {state}, task.name);
+  task_states[task.state].parent = task.stack.back();
 }
 
 void RandomProgram::use_task() {
@@ -102,6 +103,7 @@ void RandomProgram::use_task() {
     const std::string name = below(2) == 0 ? "job" : "fiber";
     suspended_.push_back(
         {name, ++tasks_, 0, {static_cast<int>(start(zones, {name}, name))}, start(task_states, {"ready"}, name)});
+    task_states.back().parent = suspended_.back().stack[0];
     return put(EventKind::task, name, tasks_, {field_of(Phase::ready)});
   }
   Task task = take_out(suspended_, below(suspended_.size()));

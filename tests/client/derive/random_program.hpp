@@ -43,7 +43,8 @@ class RandomProgram {
   std::vector<TrueInterval> zones;   // a task is the outermost zone of its own stack
   std::vector<TrueInterval> states;  // of the variable "mode"
   std::vector<TrueInterval> spans;
-  std::vector<TrueInterval> task_states;  // "running", "ready" or "waiting"
+  std::vector<TrueInterval>
+      task_states;  // "running", "ready" or "waiting"; the parent is the task's innermost zone then
   std::vector<TrueInterval> lock_states;  // the lock's name, then "hold" or "wait"
   std::vector<TrueWait> waits;            // only those that have ended
   std::vector<TrueBlock> blocks;          // of the pool "heap"; the address is the index + 1

@@ -88,6 +88,14 @@ Tree true_tree(const Truth& truth, const std::string& metric) {
     add(static_cast<int>(zone), truth.time_in(program.zones[zone]));
     add(program.zones[zone].parent, -truth.time_in(program.zones[zone]));
   }
+  for (const TrueInterval& state : program.task_states) {
+    const Nanos time = metric == "time" && state.path[0] != "running" && truth.has(state) ? truth.time_in(state) : 0;
+    if (time == 0) continue;
+    Path path = program.zones[state.parent].path;
+    tree[path][1] -= time;
+    path.push_back("[" + state.path[0] + "]");
+    for (int64_t& value : tree[path]) value += time;
+  }
   for (const TrueWait& wait : program.waits) {
     if (truth.holds(wait.end))
       add(wait.zone, metric == "waits" ? 1 : metric == "wait time" ? wait.end - wait.begin : 0);
@@ -149,6 +157,12 @@ void check_statistics(Derived& derived, const Scope& scope, const Truth& truth) 
     if (std::count(zone.path.begin(), zone.path.end(), zone.path.back()) == 1) row.inclusive += truth.time_in(zone);
     row.self += truth.time_in(zone);
     if (zone.parent >= 0) expected[program.zones[zone.parent].path.back()].self -= truth.time_in(zone);
+  }
+  for (const TrueInterval& state : program.task_states) {
+    const Nanos time = state.path[0] != "running" && truth.has(state) ? truth.time_in(state) : 0;
+    if (time == 0) continue;
+    expected["[" + state.path[0] + "]"].merge({.inclusive = time, .self = time});
+    expected[program.zones[state.parent].path.back()].self -= time;
   }
   const auto numbers_of = [](const NameRow& row) {
     return std::tuple(row.finished, row.unfinished, row.inclusive, row.self, row.min, row.max, row.sum);

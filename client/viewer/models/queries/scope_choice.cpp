@@ -128,6 +128,10 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
       if (is_threads || track.subject != kNoTrack)
         scope.tracks = tracks_of(snapshot, {is_threads ? choice.call.track : track.subject}, scope.event);
       if (is_threads && track.event == scope.event) scope.call = choice.call.zone;
+      if (track.kind == TrackKind::task && !scope.call) {
+        scope.tracks = Scope::everything(snapshot, scope.event).tracks;
+        scope.task_row = choice.call.track;
+      }
       if (!scope.call) scope.range = {choice.call.zone.begin, choice.call.zone.end};
       result.title = "Under " + one_line(dictionary.text(dictionary.label(choice.call.zone.label).name)) + " at " +
                      format_time(choice.call.zone.begin - snapshot.begin);

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "client/analysis/units.hpp"
+#include "client/analysis/waits/carried_zones.hpp"
+#include "client/analysis/waits/queue_time.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/capture/model/text.hpp"
@@ -40,10 +42,28 @@ void add_attachments(const ZoneFacts& facts, bool has_id, Detail detail, Descrip
   if (facts.has_more_details || count != facts.details.size()) result.notes.emplace_back("…");
 }
 
+/// None if that would take more leaves than the cache holds, as it may for a recursive call or a long-lived task.
+std::optional<Nanos> cheap_self_time(Reader& reader, const Snapshot& snapshot, const Track& track,
+                                     const FoundZone& zone) {
+  const Range span{zone.begin, zone.end};
+  const NameRow row = statistics_of(reader, track, reader.dictionary().label(zone.label).name, span);
+  if (row.count() != 1) return std::nullopt;
+  const Track* states = task_states_of(snapshot, track);
+  if (states == nullptr || queue_time_in(reader, *states, span) == 0) return row.self;
+  if (!has_few_leaves(reader, track, span) || !has_few_leaves(reader, *states, span)) return std::nullopt;
+  return row.self - own_queue_time(reader, track, *states, zone);
+}
+
 std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapshot, const TimelineItem& item,
                                          Detail detail) {
   const TrackIndex track_index = item.track.track_index();
   const Track& track = *snapshot.tracks[track_index];
+  if (const std::optional<Call> in_task = task_call_of(reader, snapshot, {track_index, *item.zone})) {
+    TimelineItem real = item;
+    real.track = {DisplayKind::zones, in_task->track};
+    real.zone = in_task->zone;
+    return describe_zone(reader, snapshot, real, detail);
+  }
   const std::optional<ZoneFacts> facts = zone_facts(reader, track, *item.zone);
   if (!facts) return std::nullopt;
   const FoundZone& zone = facts->zone;
@@ -61,22 +81,22 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   result.facts.push_back(
       {is_sampled ? "On the sampled stack" : "Duration", format_time(zone.end - zone.begin) + state});
   if (detail == Detail::full) {
-    // The self time of a recursive call may need more leaves than the cache holds, so it is left out.
     const bool nests = is_sampled || track.traits().has_own_zones;
-    if (const NameRow row = nests ? statistics_of(reader, track, label.name, result.span) : NameRow(); row.count() == 1)
-      result.facts.push_back({"Self time", format_time(row.self)});
+    if (const std::optional<Nanos> self = nests ? cheap_self_time(reader, snapshot, track, zone) : std::nullopt)
+      result.facts.push_back({"Self time", format_time(*self)});
     result.function = one_line(dictionary.text(site.function));
     add_scheduling(reader, snapshot, track_index, result.span, result);
   } else if (track.schedule != kNoTrack && item.time != 0) {
     const Nanos time = std::clamp(item.time, zone.begin, std::max(zone.end - 1, zone.begin));
-    const std::optional<StateAt> here = state_at(reader, *snapshot.tracks[track.schedule], time, item.blur);
-    if (here || expects_states(snapshot, track)) result.facts.push_back({"Here", here ? here->words : "not observed"});
+    if (const std::optional<std::string> here = words_for_state_at(reader, snapshot, track_index, time, item.blur))
+      result.facts.push_back({"Here", *here});
   }
   if (site.module != 0) result.facts.push_back({"Module", one_line(name_of_module(dictionary.text(site.module)))});
   result.facts.push_back({"Start", moment(snapshot, zone.begin)});
   if (const char* word = track.traits().track_noun)
     result.facts.push_back(
         {word, owner_title(snapshot, track.kind == TrackKind::state_value ? track.parent : track_index)});
+  if (track.kind == TrackKind::task) add_threads_of_task(reader, snapshot, track_index, result.span, result);
   if (track.kind == TrackKind::lock_user) result.facts.back().value += fmt::format(" (tid {})", track.system_id);
   if (detail == Detail::full || track.kind == TrackKind::lock_user)
     add_arrow_targets(reader, snapshot, {track_index, zone}, result);
@@ -85,6 +105,8 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
     result.notes.push_back("It was open when the program " + describe(stream.ending, stream.end_code) + ".");
   if (site.line != 0) result.location = fmt::format("{}:{}", one_line(dictionary.text(site.file)), site.line);
 
+  // A run's number only says where its task is, and this capture lacks the task.
+  if (track.kind == TrackKind::carrier) return result;
   add_attachments(*facts, track.kind == TrackKind::spans || (track.kind == TrackKind::task && zone.depth == 0), detail,
                   result);
   return result;
@@ -93,12 +115,14 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
 Description describe_bin(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range bin) {
   const bool has_zones = snapshot.tracks[track_index]->kind != TrackKind::schedule;
   const std::vector<NameRow> rows =
-      has_zones ? statistics(reader, snapshot, {bin, {track_index}}) : std::vector<NameRow>();
+      has_zones ? zone_totals(reader, *snapshot.tracks[track_index], bin) : std::vector<NameRow>();
   Nanos busy = 0;
   for (const NameRow& row : rows) add_to(busy, row.self);
   const double share = 100 * static_cast<double>(busy) / static_cast<double>(bin.to - bin.from);
   Description result{owner_title(snapshot, track_index), 0, bin};
   add_scheduling(reader, snapshot, track_index, bin, result);
+  if (snapshot.tracks[track_index]->kind == TrackKind::carrier)
+    result.facts.push_back({"In tasks", fmt::format("{:.1f} %", share)});
   if (snapshot.tracks[track_index]->kind == TrackKind::zones)
     result.facts.push_back({"In zones", fmt::format("{:.1f} %", share)});
   result.facts.insert(result.facts.end(),

@@ -4,6 +4,8 @@
 
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
+#include "client/analysis/waits/task_runs.hpp"
+#include "client/analysis/waits/task_scheduling.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/capture/model/process_labels.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
@@ -28,6 +30,38 @@ void add_owner(const Snapshot& snapshot, const Track& track, Description& result
   if (track.process != kNoProcess) result.facts.push_back({"Process", shortened(title_of(snapshot, track.process))});
 }
 
+void add_cores(const std::map<uint32_t, Nanos>& cores, const char* remark, Description& result) {
+  if (!cores.empty())
+    result.facts.push_back({std::string(cores.size() == 1 ? "Core" : "Cores") + remark, list_cores(cores)});
+}
+
+/// Describes a task by its own states, if the schedules of its threads cannot be used. Returns false if they can.
+bool add_own_task_states(Reader& reader, const Snapshot& snapshot, TrackIndex task, Range range, Description& result) {
+  // Each run takes a leaf or two of a schedule and of samples, and all must fit in the cache.
+  constexpr uint64_t kMostDescribedRuns = 200;
+  const TaskTimes times = task_times(reader, snapshot, task, range);
+  if (has_thread_states(snapshot, *snapshot.tracks[task]) && times.runs <= kMostDescribedRuns) return false;
+  const Nanos whole = range.to - range.from;
+  result.facts.insert(result.facts.end(), {{"On a thread", with_share(times.on_threads, whole)},
+                                           {"Ready", with_share(times.ready, whole)},
+                                           {"Waiting", with_share(times.waiting, whole)}});
+  add_cores(times.cores, ", when entered", result);
+  return true;
+}
+
+Description describe_run(Reader& reader, const Snapshot& snapshot, TrackIndex task, Range run) {
+  const Track& track = *snapshot.tracks[task];
+  Description result{one_line(name_of(track)) + ": on a thread", kRunningColor, run};
+  result.facts.push_back({"Duration", format_time(run.to - run.from)});
+  add_scheduling(reader, snapshot, task, run, result);
+  std::erase_if(result.facts, [](const Fact& fact) {
+    return fact.name == "On a thread" || fact.name == "Ready" || fact.name == "Waiting";
+  });
+  result.facts.push_back({"Start", format_moment(run.from - snapshot.begin, 1)});
+  add_threads_of_task(reader, snapshot, task, run, result);
+  return result;
+}
+
 }  // namespace
 
 std::optional<StateAt> state_at(Reader& reader, const Track& schedule, Nanos time, Nanos reach) {
@@ -41,28 +75,68 @@ std::optional<StateAt> state_at(Reader& reader, const Track& schedule, Nanos tim
   return StateAt{*state, words_for(run_state), run_state == RunState::woken ? kWokenColor : kNoCoreColor};
 }
 
+std::optional<std::string> words_for_state_at(Reader& reader, const Snapshot& snapshot, TrackIndex track_index,
+                                              Nanos time, Nanos reach) {
+  const Track& track = *snapshot.tracks[track_index];
+  TrackIndex schedule = track.schedule;
+  bool is_expected = expects_states(snapshot, track);
+  if (const std::optional<TaskRun> run = run_of_task_at(reader, snapshot, track_index, time);
+      run && time < run->range.to && has_thread_states(snapshot, track)) {
+    schedule = schedule_of_run(snapshot, run->thread);
+    is_expected = true;
+  }
+  const std::optional<StateAt> here =
+      schedule != kNoTrack ? state_at(reader, *snapshot.tracks[schedule], time, reach) : std::nullopt;
+  if (here) return here->words;
+  return is_expected ? std::optional<std::string>("not observed") : std::nullopt;
+}
+
+void add_threads_of_task(Reader& reader, const Snapshot& snapshot, TrackIndex task, Range range, Description& result) {
+  constexpr size_t kMostNamed = 3;
+  constexpr size_t kMostRunsRead = 1000;
+  std::vector<TrackIndex> threads;
+  size_t runs = 0;
+  visit_runs(reader, snapshot, task, range, WalkOrder::forwards, [&](const TaskRun& run) {
+    const bool is_within = range.from == range.to || range.overlap(run.range.from, run.range.to) != 0;
+    if (is_within && run.thread != kNoTrack && std::ranges::find(threads, run.thread) == threads.end())
+      threads.push_back(run.thread);
+    return threads.size() <= kMostNamed && ++runs < kMostRunsRead;
+  });
+  if (threads.empty()) return;
+  std::string names;
+  for (const TrackIndex thread : std::span(threads).first(std::min(threads.size(), kMostNamed)))
+    names += (names.empty() ? "" : ", ") + one_line(name_of(*snapshot.tracks[thread]));
+  if (threads.size() > kMostNamed || runs == kMostRunsRead) names += ", …";
+  result.facts.push_back({threads.size() == 1 ? "Thread" : "Threads", names});
+}
+
 void add_scheduling(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range,
                     Description& result) {
   const Track& track = *snapshot.tracks[track_index];
   if (track.schedule == kNoTrack && !expects_states(snapshot, track)) return;
+  const bool is_task = track.kind == TrackKind::task;
+  if (is_task && add_own_task_states(reader, snapshot, track_index, range, result)) return;
   const Scheduling all = scheduling_of(reader, snapshot, track_index, range);
   const Nanos whole = range.to - range.from;
-  const bool is_task = track.kind == TrackKind::task;
   const bool is_exact = all.precision == Precision::exact;
-  if (all.has_times()) {
+  const bool has_thread_times = all.unknown + all.ready + all.waiting != all.wall;
+  if (has_thread_times) {
     result.facts.push_back({is_exact ? "Running" : "Running, approximate", with_share(all.running, whole)});
     if (const std::optional<CpuSplit> split = all.split(); split && all.running != 0) {
       result.facts.insert(result.facts.end(), {{"  in user code", with_share(split->user, whole)},
                                                {"  in the kernel", with_share(split->kernel, whole)}});
     }
-    result.facts.insert(result.facts.end(), {{is_task ? "Ready" : "Runnable", with_share(all.runnable, whole)},
-                                             {is_task ? "Waiting" : "Blocked", with_share(all.blocked, whole)}});
+    result.facts.insert(result.facts.end(), {{"Runnable", with_share(all.runnable - all.ready, whole)},
+                                             {"Blocked", with_share(all.blocked - all.waiting, whole)}});
   }
-  if (all.unknown != 0 && !is_task) result.facts.push_back({"Not observed", with_share(all.unknown, whole)});
-  if (all.has_times() && is_exact && !is_task) result.facts.push_back({"Switches", format_count(all.switches)});
+  if (is_task) {
+    result.facts.insert(result.facts.end(),
+                        {{"Ready", with_share(all.ready, whole)}, {"Waiting", with_share(all.waiting, whole)}});
+  }
+  if (all.unknown != 0) result.facts.push_back({"Not observed", with_share(all.unknown, whole)});
+  if (has_thread_times && is_exact) result.facts.push_back({"Switches", format_count(all.switches)});
   if (all.cores.empty()) return;
-  result.facts.push_back({std::string(all.cores.size() == 1 ? "Core" : "Cores") + (is_exact ? "" : ", approximate"),
-                          list_cores(all.cores)});
+  add_cores(all.cores, is_exact ? "" : ", approximate", result);
   if (all.migrations != 0) result.facts.push_back({"Migrations", format_count(all.migrations)});
 }
 
@@ -90,6 +164,8 @@ std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snap
   const Track& thread = *snapshot.tracks[*track_index];
   const uint32_t core = is_core ? track.system_id : core_of(dictionary, stretch.label);
   const bool runs = is_core || stretch.depth != 0;
+  if (runs && track.kind == TrackKind::task_states && track.parent != kNoTrack)
+    return describe_run(reader, snapshot, track.parent, {stretch.begin, stretch.end});
   const std::string state = runs ? fmt::format("on core {}", core) : words_for(dictionary.state_of(stretch.label));
   Description result{one_line(name_of(thread)) + ": " + state,
                      runs ? color_of_core(core) : kNoCoreColor,

@@ -95,7 +95,7 @@ TrackHeader header_of(const ViewContext& view_context, const PlacedTrack& placed
           !placed.title.empty()};
 }
 
-void add_thread(const ViewContext& view_context, const PlacedTrack& placed, TaskMatches& task_matches,
+void add_thread(const ViewContext& view_context, const PlacedTrack& placed,
                 DisplayList& list) {
   const ScheduleColumns columns(view_context, placed);
   const bool has_schedule = placed.role != ThreadRole::part;
@@ -105,7 +105,7 @@ void add_thread(const ViewContext& view_context, const PlacedTrack& placed, Task
                                                     : add_heat(view_context, placed, list);
   } else {
     if (has_schedule) add_states(view_context, placed, columns, list);
-    (placed.form == Form::compact ? add_compact_zones : add_zones)(view_context, placed, columns, task_matches, list);
+    (placed.form == Form::compact ? add_compact_zones : add_zones)(view_context, placed, columns, list);
   }
   if (!view_context.snapshot.tracks[placed.id.track_index()]->is_of_handlers && placed.role != ThreadRole::none)
     add_switches(view_context, placed, columns, list);
@@ -117,7 +117,6 @@ DisplayList list_of(const ViewContext& view_context, std::span<const PlacedTrack
                    .bottom = view_context.height,
                    .shows_matches = view_context.search != nullptr,
                    .shows_cores = view_context.xray};
-  TaskMatches task_matches(view_context);
   for (const PlacedTrack& placed : tracks) {
     list.headers.push_back(header_of(view_context, placed));
     switch (placed.id.kind) {
@@ -137,7 +136,7 @@ DisplayList list_of(const ViewContext& view_context, std::span<const PlacedTrack
       case DisplayKind::counter_group: add_shared_chart(view_context, placed, list); break;
       case DisplayKind::lock_waits: add_lock_waits(view_context, placed, list); break;
       case DisplayKind::group:
-      case DisplayKind::zones: add_thread(view_context, placed, task_matches, list); break;
+      case DisplayKind::zones: add_thread(view_context, placed, list); break;
     }
   }
   return list;

@@ -75,10 +75,11 @@ struct Descent {
 
 }  // namespace
 
-std::vector<uint8_t> match_columns(Reader& reader, const ZoneSearch& search, const NodeScan::TrackPointer& thread,
+std::vector<uint8_t> match_columns(Reader& reader, const ZoneSearch& find, const NodeScan::TrackPointer& thread,
                                    const TimeView& view, uint32_t first_depth, uint32_t end_depth, bool are_joined) {
   const auto width = static_cast<size_t>(view.width());
   std::vector<uint8_t> cells(width * (are_joined ? 1 : end_depth - first_depth));
+  const ZoneSearch& search = find.for_drawing(*thread);
   if (!search.wants_track(*thread)) return cells;
   const auto row_of = [&](uint32_t depth) {
     return std::span(cells).subspan(are_joined ? 0 : width * (depth - first_depth), width);

@@ -12,7 +12,7 @@ namespace kymo::viewer {
 
 /// One byte per column, nonzero where there is a match. The rows from `first_depth` up to `end_depth` follow one
 /// another, or with `are_joined` are merged into one row.
-std::vector<uint8_t> match_columns(Reader& reader, const ZoneSearch& search, const NodeScan::TrackPointer& thread,
+std::vector<uint8_t> match_columns(Reader& reader, const ZoneSearch& find, const NodeScan::TrackPointer& thread,
                                    const TimeView& view, uint32_t first_depth, uint32_t end_depth, bool are_joined);
 
 /// Merges the track's flags into `columns`. All the leaves that a picture reads must fit in the cache at once, so once

@@ -9,6 +9,7 @@
 #include "client/capture/model/thread_lives.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
+#include "client/viewer/timeline/display/task_columns.hpp"
 
 namespace kymo::viewer {
 namespace {
@@ -78,6 +79,9 @@ ScheduleColumns::ScheduleColumns(const ViewContext& view_context, const PlacedTr
   schedule = view_context.snapshot.tracks[track_index].get();
   const uint64_t misses = view_context.reader.misses();
   cells_ = zone_columns(view_context.reader, *schedule, view_context.view, 0, 2);
+  show_thread_states(view_context.reader, view_context.snapshot, *view_context.snapshot.tracks[placed.id.track_index()],
+                     view_context.view, std::span(cells_).first(cells_.size() / 2),
+                     std::span(cells_).last(cells_.size() / 2));
   is_loaded = view_context.reader.misses() == misses;
   states = std::span(cells_).first(cells_.size() / 2);
   cores = std::span(cells_).last(cells_.size() / 2);

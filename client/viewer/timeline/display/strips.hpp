@@ -38,25 +38,11 @@ class ScheduleColumns {
   std::vector<ZoneColumn> cells_;
 };
 
-/// Where the search matches a zone of any task. Workers' rows have only copies of those zones, which are not searched.
-class TaskMatches {
- public:
-  explicit TaskMatches(const ViewContext& view_context) : view_context_(view_context) {}
-  /// As `match_columns` gives them. They are worked out at the first use.
-  std::vector<uint8_t> between(uint32_t first_depth, uint32_t end_depth);
-
- private:
-  const ViewContext& view_context_;
-  std::optional<std::vector<uint8_t>> rows_;
-};
-
 /// The schedule of the track's thread or task, or kNoTrack.
 TrackIndex schedule_of(const Snapshot& snapshot, const Track& track);
 
-void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
-               TaskMatches& task_matches, DisplayList& list);
-void add_compact_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
-                       TaskMatches& task_matches, DisplayList& list);
+void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns, DisplayList& list);
+void add_compact_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns, DisplayList& list);
 /// The waits and holds of these rows of locks in one row. In each column a wait goes before a hold, and that before
 /// idling.
 std::vector<ZoneColumn> lock_columns(const ViewContext& view_context, std::span<const TrackIndex> locks);

@@ -65,22 +65,17 @@ void fade(const ViewContext& view_context, const ScheduleColumns& columns, std::
 /// The cells of a track's levels from `first_depth` up to `end_depth`. In a search by name alone, a column's main zone
 /// matches at once, before the scan reaches it.
 LevelCells level_cells(const ViewContext& view_context, TrackIndex track_index, uint32_t first_depth,
-                       uint32_t end_depth, TaskMatches& task_matches) {
+                       uint32_t end_depth) {
   const NodeScan::TrackPointer& track = view_context.snapshot.tracks[track_index];
   LevelCells result{static_cast<size_t>(view_context.view.width()),
                     zone_columns(view_context.reader, *track, view_context.view, first_depth, end_depth)};
-  const ZoneSearch* search = view_context.search;
-  if (search == nullptr) return result;
-  const bool has_copies = track->kind == TrackKind::carrier;
-  const bool goes_by_name = search->query().goes_by_name() && search->wants_track(*track);
-  result.matches =
-      has_copies ? task_matches.between(first_depth, end_depth)
-                 : match_columns(view_context.reader, *search, track, view_context.view, first_depth, end_depth, false);
-  for (size_t at = 0; (has_copies || goes_by_name) && at < result.cells.size(); ++at) {
+  if (view_context.search == nullptr) return result;
+  const ZoneSearch& search = view_context.search->for_drawing(*track);
+  result.matches = match_columns(view_context.reader, search, track, view_context.view, first_depth, end_depth, false);
+  const bool goes_by_name = search.query().goes_by_name() && search.wants_track(*track);
+  for (size_t at = 0; goes_by_name && at < result.cells.size(); ++at) {
     const LabelId label = result.cells[at].label;
-    const bool has_name = label != kNoLabel && search->wants_name(view_context.reader.dictionary().label(label).name);
-    const bool matches = result.matches[at] != 0;
-    result.matches[at] = (has_copies ? matches && has_name : matches || has_name) ? 1 : 0;
+    if (label != kNoLabel && search.wants_name(view_context.reader.dictionary().label(label).name)) result.matches[at] = 1;
   }
   return result;
 }
@@ -121,7 +116,7 @@ void add_zone_strip(const ViewContext& view_context, const Track& track, const S
   if (std::ranges::all_of(cells, [](const ZoneColumn& cell) { return cell.label == kNoLabel; })) return;
   const std::span<Texel> texels = list.add_strip({top, height, StripKind::zones, 0});
   fill_texels(dictionary, cells, texels);
-  if (track.traits().has_call_stacks || track.kind == TrackKind::carrier) {
+  if (track.traits().has_call_stacks) {
     // Sampled stacks say themselves where they wait.
     const bool dims = !view_context.xray && track.kind != TrackKind::samples && columns.has_states();
     if (view_context.xray) color_by_core(dictionary, columns, texels);
@@ -139,28 +134,7 @@ void add_zone_strip(const ViewContext& view_context, const Track& track, const S
 
 }  // namespace
 
-std::vector<uint8_t> TaskMatches::between(uint32_t first_depth, uint32_t end_depth) {
-  constexpr size_t kMostTracks = 500;
-  const auto width = static_cast<size_t>(view_context_.view.width());
-  if (!rows_) {
-    rows_.emplace();
-    size_t count = 0;
-    for (const auto& track : view_context_.snapshot.tracks) {
-      if (track->kind != TrackKind::task || ++count > kMostTracks) continue;
-      const std::vector<uint8_t> own =
-          match_columns(view_context_.reader, *view_context_.search, track, view_context_.view, 0,
-                        std::min(track->depth, kMaxDrawnDepth), false);
-      rows_->resize(std::max(rows_->size(), own.size()));
-      std::ranges::transform(own, *rows_, rows_->begin(), std::bit_or());
-    }
-  }
-  rows_->resize(std::max(rows_->size(), end_depth * width));
-  const auto part = std::span(*rows_).subspan(first_depth * width, (end_depth - first_depth) * width);
-  return {part.begin(), part.end()};
-}
-
-void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
-               TaskMatches& task_matches, DisplayList& list) {
+void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns, DisplayList& list) {
   const int row = view_context.layout.metrics.row;
   const int top = view_context.layout.row_top(placed, 0) - view_context.scroll;
   const auto rows = static_cast<int>(placed.rows);
@@ -172,7 +146,7 @@ void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const
   const uint32_t root = placed.levels.root;
   const uint32_t first_depth = first == 0 ? 0 : root + static_cast<uint32_t>(first);
   const LevelCells cells =
-      level_cells(view_context, placed.id.track_index(), first_depth, root + static_cast<uint32_t>(end), task_matches);
+      level_cells(view_context, placed.id.track_index(), first_depth, root + static_cast<uint32_t>(end));
   for (int each = first; each < end; ++each) {
     if (each == 0 && root != 0) {
       add_zone_strip(view_context, track, columns, cells.row_at(cells.innermost(root + 1)), 0, top, row - 1, list);
@@ -183,12 +157,10 @@ void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const
   }
 }
 
-void add_compact_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
-                       TaskMatches& task_matches, DisplayList& list) {
+void add_compact_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns, DisplayList& list) {
   const Snapshot& snapshot = view_context.snapshot;
   const auto cells_of = [&](TrackIndex source) {
-    return level_cells(view_context, source, 0, std::max(placed.compact_depth(*snapshot.tracks[source]), 1U),
-                       task_matches);
+    return level_cells(view_context, source, 0, std::max(placed.compact_depth(*snapshot.tracks[source]), 1U));
   };
   LevelCells cells = cells_of(placed.sources.back());
   for (const TrackIndex source : std::span(placed.sources).first(placed.sources.size() - 1))

@@ -102,7 +102,11 @@ TEST_CASE("a scope is exported as the panels count it") {
       const bool is_whole = scope[0] == "--while";
       if (is_whole) CHECK(contains(outcome.errors, "are written whole"));
       const std::map<std::string, Row> rows = stats(command[3]);
-      const std::map<std::string, Row> right = stats(whole, scope);
+      std::map<std::string, Row> right = stats(whole, scope);
+      // These formats do not say when a task was in a queue, so that time goes to its innermost zone.
+      for (const char* state : {"[ready]", "[waiting]"}) {
+        if (const auto queued = right.extract(state)) right.at("fetch").self += queued.mapped().self;
+      }
       REQUIRE(rows.size() == right.size());
       for (const auto& entry : right)
         CHECK(rows.at(entry.first).self == (is_whole ? stats(whole).at(entry.first) : entry.second).self);

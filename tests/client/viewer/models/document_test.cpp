@@ -80,7 +80,9 @@ TEST_CASE("a task's context narrows the tracks and the statistics, until all con
   DocumentFixture fixture(save_mixed_example(folder / "mixed.kymo"));
   Timeline& timeline = fixture.document.timeline();
   timeline.edit_tracks().context = {Context::Kind::task, "fiber"};
-  fixture.update_until("the task's zones", [&] { return fixture.statistics() == "fiber 5.000 s;fetch 4.600 s;"; });
+  fixture.update_until("the task's zones", [&] {
+    return fixture.statistics() == "fiber 5.000 s;fetch 4.600 s;[waiting] 2.000 s;[ready] 1.000 s;";
+  });
   CHECK_FALSE(contains(fixture.track_titles(), "thread"));
 
   timeline.edit_tracks().context = {};

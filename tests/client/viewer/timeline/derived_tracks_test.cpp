@@ -123,7 +123,7 @@ TEST_CASE("a task's zone is dimmed while it is suspended, and grey outside the c
   REQUIRE(fixture.select("fiber", 6, 1) == "fetch");
   std::string facts;
   for (const auto& fact : fixture.settle().selected->description.facts) facts += fact.name + " " + fact.value + ";";
-  CHECK(contains(facts, "Running 1.600 s"));
+  CHECK(contains(facts, "On a thread 1.600 s"));
   CHECK(contains(facts, "Ready 1.000 s"));
   CHECK(contains(facts, "Waiting 2.000 s"));
 

@@ -43,7 +43,7 @@ TEST_CASE("a state, a task and a core are scopes of the panels") {
 
   viewer.click("context");
   viewer.click("task fiber");
-  viewer.expect("statistics", "fiber 5.000 s;fetch 4.600 s;");
+  viewer.expect("statistics", "fiber 5.000 s;fetch 4.600 s;[waiting] 2.000 s;[ready] 1.000 s;");
 }
 
 TEST_CASE("an inspector is written in the dialog, and saved with the capture") {
