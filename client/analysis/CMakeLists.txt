@@ -8,6 +8,8 @@ kymo_layer(analysis
     reports/table.cpp reports/topics.cpp reports/warnings.cpp
     search/detail_check.cpp search/function_scan.cpp search/line_scan.cpp search/node_scan.cpp search/pattern.cpp
     search/zone_query.cpp search/zone_search.cpp search/zone_timer.cpp
+    trends/frame_stacks.cpp trends/gated_calls.cpp trends/plot_grid.cpp trends/plot_selection.cpp
+    trends/plot_source.cpp trends/slice_sums.cpp trends/time_slices.cpp
     waits/coverage.cpp waits/critical_path.cpp waits/idle_threads.cpp waits/links.cpp waits/path_report.cpp
     waits/sampled_time.cpp waits/scheduling.cpp waits/thread_tracks.cpp
     zones/busy_range.cpp zones/distribution.cpp zones/events.cpp zones/frame_report.cpp zones/point_lookup.cpp

@@ -22,6 +22,7 @@ kymo_layer(ui
     app/windows/desktop_window.cpp app/panel_commands.cpp app/side_panel_room.cpp app/windows/window_set.cpp
     panels/dock/dock.cpp panels/dock/panel_contents.cpp panels/dock/panel_group.cpp
     panels/findings/findings_panel.cpp
+    panels/plots/chart.cpp panels/plots/plot_panel.cpp panels/plots/points_chart.cpp panels/plots/stack_chart.cpp
     platform/input.cpp
     widgets/analysis_widgets.cpp widgets/canvas.cpp widgets/columns_menu.cpp widgets/fonts.cpp
     widgets/shaped_text.cpp widgets/table_widget.cpp widgets/widgets.cpp widgets/window_style.cpp

@@ -12,6 +12,7 @@
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/waits/thread_tracks.hpp"
 #include "client/capture/model/runtime_frames.hpp"
+#include "client/capture/model/task_tracks.hpp"
 #include "client/capture/model/text.hpp"
 
 namespace kymo::analysis::checks {
@@ -83,15 +84,8 @@ RunState Context::state_at(TrackIndex thread, Nanos time) {
   return stack.zones.empty() ? RunState::none : dictionary.state_of(stack.zones[0].label);
 }
 
-TrackIndex Context::carrier_of(TrackIndex thread) const {
-  for (const TrackIndex index : snapshot.tracks.indices()) {
-    if (track(index).kind == TrackKind::carrier && track(index).subject == thread) return index;
-  }
-  return kNoTrack;
-}
-
 std::optional<NameId> Context::zone_at_time(TrackIndex thread, Nanos time) {
-  for (const TrackIndex index : {carrier_of(thread), thread}) {
+  for (const TrackIndex index : {carrier_of(snapshot, thread), thread}) {
     if (index == kNoTrack) continue;
     if (const Stack stack = stack_at(reader, track(index), time, 1); !stack.zones.empty())
       return name_of_zone(stack.zones[0]);
@@ -124,7 +118,7 @@ FindingPlace Context::place_of(std::string label, TrackIndex track_index, const 
       states.zones.empty() ? kNoTrack : dictionary.site_of_label(states.zones[0].label).track.value_or(kNoTrack);
   if (thread >= snapshot.tracks.size()) return place;
   place.thread = thread;
-  const TrackIndex carrier = carrier_of(thread);
+  const TrackIndex carrier = carrier_of(snapshot, thread);
   if (carrier == kNoTrack) return place;
   for (const FoundZone& carried : stack_at(reader, track(carrier), zone.begin, kMaxDrawnDepth).zones) {
     if (carried.begin != zone.begin || carried.end != zone.end || name_of_zone(carried) != name_of_zone(zone)) continue;

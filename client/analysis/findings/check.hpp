@@ -56,7 +56,6 @@ class Context {
   Findings result;
 
  private:
-  [[nodiscard]] TrackIndex carrier_of(TrackIndex thread) const;
 };
 
 /// Visits, in order of time, the leaves that overlap the range and may have zones of all the names, until `visit`

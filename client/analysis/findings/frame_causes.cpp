@@ -3,6 +3,7 @@
 #include "client/analysis/calls/flat_table.hpp"
 #include "client/analysis/search/function_scan.hpp"
 #include "client/analysis/units.hpp"
+#include "client/analysis/waits/queue_time.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/statistics.hpp"
 
@@ -124,8 +125,9 @@ FrameCauses::SelfTimes FrameCauses::self_times_in(Range frame, bool is_cpu_time)
   Scope part{.range = frame, .tracks = zones_.tracks};
   SelfTimes times;
   if (!is_cpu_time) {
-    for (const NameRow& row : statistics(context_.reader, context_.snapshot, part))
-      times[row.name] = to_double(row.self);
+    for (const NameRow& row : statistics(context_.reader, context_.snapshot, part)) {
+      if (!is_queue_name(context_.dictionary, row.name)) times[row.name] = to_double(row.self);
+    }
     return times;
   }
   part.state = context_.dictionary.find_name(name_of_state(RunState::running));

@@ -1,1 +1,2 @@
-kymo_layer(inspectors SOURCES inspection.cpp inspector.cpp USES kymo_analysis PRIVATE kymo_derive)
+kymo_layer(inspectors SOURCES inspection.cpp inspector.cpp plot_definition.cpp plot_writer.cpp
+  USES kymo_analysis PRIVATE kymo_derive)

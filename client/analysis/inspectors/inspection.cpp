@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "client/analysis/cut_window.hpp"
+#include "client/analysis/inspectors/plot_writer.hpp"
 #include "client/analysis/scope_walk.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/capture/model/text.hpp"
@@ -246,10 +247,13 @@ struct Inspection::Parts {
   TrackWriter writer{indexer, 0, scratch};
   CorrelationContext context{writer};
   std::deque<StateMachine> machines;
+  std::deque<PlotWriter> plots;
 };
 
-Inspection::Inspection(Capture& capture, std::vector<Inspector> inspectors)
-    : parts_(std::make_unique<Parts>(capture, std::move(inspectors))) {}
+Inspection::Inspection(Capture& capture, std::vector<Inspector> inspectors, const std::vector<PlotDefinition>& plots)
+    : parts_(std::make_unique<Parts>(capture, std::move(inspectors))) {
+  for (const PlotDefinition& plot : plots) parts_->plots.emplace_back(capture, plot);
+}
 
 Inspection::~Inspection() = default;
 
@@ -257,7 +261,8 @@ Status Inspection::advance(const OnProgress& on_progress) {
   Parts& parts = *parts_;
   const std::shared_ptr<const Snapshot> snapshot = parts.capture.own_snapshot();
   const Nanos until = horizon_of(*snapshot);
-  if (parts.inspectors.empty() || snapshot->streams.empty() || until <= snapshot->begin) {
+  const auto steps = static_cast<double>(parts.inspectors.size() + parts.plots.size());
+  if (steps == 0 || snapshot->streams.empty() || until <= snapshot->begin) {
     if (parts.machines.empty()) parts.capture.publish_inspectors({});
     return {};
   }
@@ -274,14 +279,20 @@ Status Inspection::advance(const OnProgress& on_progress) {
       parts.writer.flush();
       const double share =
           static_cast<double>(machine.time - snapshot->begin) / static_cast<double>(until - snapshot->begin);
-      return !on_progress || on_progress((done + share) / static_cast<double>(parts.machines.size()));
+      return !on_progress || on_progress((done + share) / steps);
     };
     if (!machine.run(reader, *snapshot, until, after_piece)) return {};
     ++done;
   }
-  parts.reach(until - 1);
+  std::vector<std::shared_ptr<const Series>> series;
+  for (PlotWriter& plot : parts.plots) {
+    if (!plot.advance(reader, *snapshot, until, part_of(on_progress, done / steps, (done + 1) / steps))) return {};
+    if (std::shared_ptr<const Series> written = plot.series()) series.push_back(std::move(written));
+    ++done;
+  }
+  if (!parts.machines.empty()) parts.reach(until - 1);
   if (!parts.capture.store.side_store().status().ok()) return parts.capture.store.side_store().status();
-  parts.capture.publish_inspectors(parts.indexer.snapshot()->tracks);
+  parts.capture.publish_inspectors(parts.indexer.snapshot()->tracks, std::move(series));
   return {};
 }
 
@@ -304,6 +315,9 @@ std::vector<std::string> Inspection::cautions() const {
       cautions.push_back(fmt::format("the inspector '{}' waits in vain: ", printable(machine.inspector.name)) +
                          fmt::format(fmt::runtime(kWords[static_cast<size_t>(trigger.kind)]), printable(trigger.name)));
     }
+  }
+  for (const PlotWriter& plot : parts_->plots) {
+    if (std::string caution = plot.caution(); !caution.empty()) cautions.push_back(std::move(caution));
   }
   return cautions;
 }
@@ -331,13 +345,13 @@ Result<std::vector<std::string>> inspect(Capture& capture, const std::vector<std
     if (!added.ok()) return added.error();
     text = merge_inspectors(text, *added);
   }
-  Result<std::vector<Inspector>> all = parse_inspectors(text);
-  if (const Status status = all.ok() ? check_names(*all, *capture.own_snapshot()) : Status(); !status.ok())
+  Result<InspectorText> all = parse_inspector_text(text);
+  if (const Status status = all.ok() ? check_names(all->inspectors, *capture.own_snapshot()) : Status(); !status.ok())
     all = status.error();
   if (!all.ok() && paths.empty()) return std::vector{"the capture's inspectors are left out: " + all.error().message};
   if (!all.ok()) return all.error();
   if (all->empty()) return std::vector<std::string>();
-  Inspection inspection(capture, std::move(*all));
+  Inspection inspection(capture, std::move(all->inspectors), all->plots);
   if (const Status status = inspection.advance(); !status.ok()) return status.error();
   return inspection.cautions();
 }

@@ -7,11 +7,11 @@
 
 namespace kymo::analysis {
 
-/// Runs inspectors over a capture, whose snapshots then have the results as state tracks. The results are never saved.
-/// Only one Inspection may be working on a capture at a time.
+/// Runs inspectors over a capture, whose snapshots then have the results as state tracks, and the plots as
+/// counters. The results are never saved. Only one Inspection may be working on a capture at a time.
 class Inspection {
  public:
-  Inspection(Capture& capture, std::vector<Inspector> inspectors);
+  Inspection(Capture& capture, std::vector<Inspector> inspectors, const std::vector<PlotDefinition>& plots = {});
   ~Inspection();
   Inspection(const Inspection&) = delete;
   Inspection& operator=(const Inspection&) = delete;
@@ -20,7 +20,8 @@ class Inspection {
   /// an error.
   Status advance(const OnProgress& on_progress = {});
 
-  /// A warning for each trigger that has not occurred so far, since its name may be misspelt.
+  /// A warning for each trigger that has not occurred so far, since its name may be misspelt, and for each plot that is
+  /// empty or thinned out.
   [[nodiscard]] std::vector<std::string> cautions() const;
 
  private:

@@ -16,6 +16,7 @@ namespace {
 
 constexpr size_t kMostBytes = size_t{64} << 10U;
 constexpr size_t kMostInspectors = 32;
+constexpr size_t kMostPlots = 32;
 constexpr size_t kMostStates = 64;
 constexpr size_t kMostTransitions = 256;
 constexpr std::string_view kSpaces = " \t\r";
@@ -150,6 +151,47 @@ void read_transition(Words& words, size_t line, Inspector& inspector) {
     throw Wrong{fmt::format("an inspector may have {} states and {} transitions", kMostStates, kMostTransitions)};
 }
 
+/// Takes the word that starts a plot's line. A transition may start with the same word, as the name of a state.
+bool take_plot(Words& words) {
+  Words after = words;
+  if (!after.take("plot") || after.take("->")) return false;
+  return words.take("plot");
+}
+
+PlotDefinition read_plot(Words& words) {
+  const auto next = [&](const char* what) { return unescape_plot_word(words.next(what)); };
+  PlotDefinition plot;
+  plot.is_sum = words.take("sum");
+  if (!words.take(plot.is_sum ? "per" : "length"))
+    throw Wrong{"expected 'plot length of NAME' or 'plot sum per frame of NAME'"};
+  if (plot.is_sum) {
+    const bool is_quoted = !words.done() && words.rest().starts_with('"');
+    plot.frames = next("'frame' or a time");
+    if (const std::optional<Nanos> time = is_quoted ? std::nullopt : parse_time(plot.frames)) {
+      if (*time < kMillisecond) throw Wrong{"a plot's interval must be at least 1ms"};
+      plot.interval = *time;
+      plot.frames.clear();
+    }
+  }
+  while (!words.take("of")) {
+    if (words.take("cpu")) {
+      plot.is_cpu_time = true;
+    } else if (words.take("in")) {
+      plot.source = next("a sampled event or 'spans'");
+    } else if (words.take("on")) {
+      plot.threads.push_back(next("a thread's name"));
+    } else {
+      throw Wrong{"expected 'of NAME'" + (words.done() ? "" : ", not " + in_quotes(words.rest()))};
+    }
+  }
+  plot.name = unescape_plot_word(words.name("a function's name"));
+  return plot;
+}
+
+bool has_plot(const std::vector<PlotDefinition>& plots, const std::string& title) {
+  return std::any_of(plots.begin(), plots.end(), [&](const PlotDefinition& each) { return each.title() == title; });
+}
+
 /// The states that can be reached from `from`: by time-outs alone if `by_time`, and otherwise by any transition.
 std::vector<bool> reachable(const Inspector& inspector, size_t from, bool by_time) {
   std::vector<bool> reached(inspector.states.size());
@@ -199,9 +241,10 @@ std::string signature_of(const Inspector& inspector) {
   return text;
 }
 
-Result<std::vector<Inspector>> parse_inspectors(std::string_view text) {
+Result<InspectorText> parse_inspector_text(std::string_view text) {
   if (text.size() > kMostBytes) return Error{"inspectors may take up to 64 KiB"};
   std::vector<Inspector> all;
+  std::vector<PlotDefinition> plots;
   size_t line = 0;
   size_t first_line = 0;
   try {
@@ -217,6 +260,11 @@ Result<std::vector<Inspector>> parse_inspectors(std::string_view text) {
           throw Wrong{"there is an inspector named " + in_quotes(name) + " already"};
         if (all.size() == kMostInspectors) throw Wrong{fmt::format("there may be {} inspectors", kMostInspectors)};
         all.push_back({name});
+      } else if (take_plot(words)) {
+        PlotDefinition plot = read_plot(words);
+        if (has_plot(plots, plot.title())) throw Wrong{"there is a plot " + in_quotes(plot.title()) + " already"};
+        if (plots.size() == kMostPlots) throw Wrong{fmt::format("there may be {} plots", kMostPlots)};
+        plots.push_back(std::move(plot));
       } else if (all.empty()) {
         throw Wrong{"expected 'inspector NAME' first"};
       } else {
@@ -228,7 +276,13 @@ Result<std::vector<Inspector>> parse_inspectors(std::string_view text) {
   } catch (const Wrong& wrong) {
     return Error{fmt::format("line {}: {}", wrong.line != 0 ? wrong.line : line, wrong.cause)};
   }
-  return all;
+  return InspectorText{std::move(all), std::move(plots)};
+}
+
+Result<std::vector<Inspector>> parse_inspectors(std::string_view text) {
+  Result<InspectorText> all = parse_inspector_text(text);
+  if (!all.ok()) return all.error();
+  return std::move(all->inspectors);
 }
 
 Result<std::string> read_inspectors(const std::string& path) {
@@ -240,26 +294,38 @@ Result<std::string> read_inspectors(const std::string& path) {
   if (!file->read_at(0, contents)) return Error{"cannot read " + path};
   Result<std::string> text = decode_text(as_text(contents));
   if (!text.ok()) return Error{path + ": " + text.error().message};
-  Result<std::vector<Inspector>> all = parse_inspectors(*text);
+  Result<InspectorText> all = parse_inspector_text(*text);
   if (!all.ok()) return Error{path + ", " + all.error().message};
   if (all->empty()) return Error{path + " has no inspector"};
   return text;
 }
 
 std::string merge_inspectors(std::string_view text, std::string_view more) {
-  Result<std::vector<Inspector>> added = parse_inspectors(more);
+  Result<InspectorText> added = parse_inspector_text(more);
   if (!added.ok() || added->empty()) return std::string(text);
   if (!parse_inspectors(text).ok() || text == more) return std::string(more);
   std::string merged;
   bool is_kept = true;
   visit_lines(text, [&](size_t, std::string_view line) {
-    if (Words words(line); words.take("inspector")) {
+    Words words(line);
+    const bool is_plot = take_plot(words);
+    if (!is_plot && words.take("inspector")) {
       const std::string name = words.name("");
-      is_kept = std::none_of(added->begin(), added->end(), [&](const Inspector& each) { return each.name == name; });
+      is_kept = std::none_of(added->inspectors.begin(), added->inspectors.end(),
+                             [&](const Inspector& each) { return each.name == name; });
     }
-    if (is_kept) merged.append(line).append("\n");
+    if (is_plot ? !has_plot(added->plots, read_plot(words).title()) : is_kept) merged.append(line).append("\n");
   });
   return merged.append(more);
+}
+
+std::string without_plot(std::string_view text, std::string_view title) {
+  if (!parse_inspector_text(text).ok()) return std::string(text);
+  std::string rest;
+  visit_lines(text, [&](size_t, std::string_view line) {
+    if (Words words(line); !take_plot(words) || read_plot(words).title() != title) rest.append(line).append("\n");
+  });
+  return rest;
 }
 
 }  // namespace kymo::analysis

@@ -1,10 +1,11 @@
 // Inspector definitions and their parser. An inspector is a state machine that is driven by a capture's events;
-// docs/inspectors.md has the language.
+// docs/inspectors.md has the language. The same text also defines the plots that are shown as tracks.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "client/analysis/inspectors/plot_definition.hpp"
 #include "client/analysis/search/pattern.hpp"
 #include "common/base/time.hpp"
 
@@ -42,13 +43,26 @@ struct Inspector {
 /// A text that is the same for two inspectors if they have one name and behave alike.
 std::string signature_of(const Inspector& inspector);
 
+/// All that a text of inspectors defines.
+struct InspectorText {
+  std::vector<Inspector> inspectors;
+  std::vector<PlotDefinition> plots;
+
+  [[nodiscard]] bool empty() const { return inspectors.empty() && plots.empty(); }
+};
+
 /// Parses a text of inspectors. An error message starts with the line's number.
+Result<InspectorText> parse_inspector_text(std::string_view text);
+/// Like `parse_inspector_text`, but returns only the state machines.
 Result<std::vector<Inspector>> parse_inspectors(std::string_view text);
 
 /// Returns the file's contents as UTF-8, after checking that they parse.
 Result<std::string> read_inspectors(const std::string& path);
 
-/// Returns the inspectors of `text` that `more` does not redefine, followed by `more`. Both texts must parse.
+/// Returns the inspectors and plots of `text` that `more` does not redefine, followed by `more`. Both texts must parse.
 std::string merge_inspectors(std::string_view text, std::string_view more);
+
+/// Returns `text` without the plot that has this title. A text that does not parse stays as it is.
+std::string without_plot(std::string_view text, std::string_view title);
 
 }  // namespace kymo::analysis

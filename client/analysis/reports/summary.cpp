@@ -18,7 +18,8 @@ namespace {
 
 uint64_t* total_for(Summary& summary, const Series& series) {
   switch (series.kind) {
-    case SeriesKind::counter: return series.signal != Signal::memory ? &summary.counter_points : nullptr;
+    case SeriesKind::counter:
+      return series.signal != Signal::memory && series.signal != Signal::plot ? &summary.counter_points : nullptr;
     case SeriesKind::frames: return &summary.frame_boundaries;
     case SeriesKind::messages: return &summary.messages;
     default: return nullptr;

@@ -291,7 +291,7 @@ std::optional<Report> report_on_flows(const ReportContext& context) {
 }
 
 bool is_signal(const Series& series) {
-  return series.signal != Signal::none && series.signal != Signal::memory;
+  return series.signal != Signal::none && series.signal != Signal::memory && series.signal != Signal::plot;
 }
 
 std::optional<Report> report_on_signals(const ReportContext& context) {

@@ -161,7 +161,8 @@ std::vector<Event> events_near(Reader& reader, const Snapshot& snapshot, const E
     const Series& series = *snapshot.series[series_index];
     // Like the context switches, the kernel's wake-ups would outnumber the program's own events.
     const bool has_wake_ups = is_link(series.kind) && snapshot.tracks[series.track]->kind == TrackKind::schedule;
-    if (is_listed(filter, series.kind) && !has_wake_ups) merger.add_nodes(series_index, series.roots);
+    if (is_listed(filter, series.kind) && !has_wake_ups && series.signal != Signal::plot)
+      merger.add_nodes(series_index, series.roots);
   }
   for (TrackIndex track_index{0}; filter.zones && filter.text.is_empty() && track_index < snapshot.tracks.size();
        ++track_index) {

@@ -129,8 +129,9 @@ enum class SeriesKind : uint8_t {
   departures
 };
 
-/// The subtype of a series of counter values or messages; `none` for a plain series.
-enum class Signal : uint8_t { none, digital, analog, packets, memory };
+/// The subtype of a series of counter values or messages; `none` for a plain series. A `plot` is computed from zones,
+/// and never stored.
+enum class Signal : uint8_t { none, digital, analog, packets, memory, plot };
 
 /// The frame length at the first boundary, and at the first after a gap or a pause, which may have hidden other
 /// boundaries.
@@ -156,7 +157,7 @@ struct Series {
   ProcessIndex process = kNoProcess;
   TrackIndex track{0};  // for the kinds that belong to a thread
   // Of a chart.
-  NameId family = 0;  // the name of the chart for all cores
+  NameId family = 0;  // the name of the chart for all cores; for a plot, its function
   uint32_t core = kNoCore;
   NameId name = 0;
   NameId unit = 0;
@@ -175,7 +176,7 @@ struct ThreadLives;
 
 struct Snapshot {
   IndexedVector<MachineIndex, Machine> machines;  // derived from the streams, and not stored
-  // An item keeps its index in these lists in all later snapshots, unless it is an inspector's track.
+  // An item keeps its index in these lists in all later snapshots, unless it is an inspector's track or a plot.
   std::vector<Stream> streams;
   IndexedVector<ProcessIndex, Process> processes;
   IndexedVector<TrackIndex, std::shared_ptr<const Track>> tracks;
@@ -187,7 +188,8 @@ struct Snapshot {
   uint64_t bytes = 0;
   /// The tracks from this index on are inspectors' results. Their indices change when other tracks are added.
   size_t first_inspector = SIZE_MAX;
-  Annotations annotations;  // as the file had them
+  size_t first_plot = SIZE_MAX;  // the same for the series of plots
+  Annotations annotations;       // as the file had them
   // Read these through process_labels.hpp, task_tracks.hpp and thread_lives.hpp.
   Lazy<ProcessLabels> process_labels;
   Lazy<TaskTracks> task_tracks;
@@ -198,6 +200,12 @@ struct Snapshot {
 inline TrackIndex index_after(const Snapshot& earlier, const Snapshot& later, TrackIndex track_index) {
   if (track_index < earlier.first_inspector || later.first_inspector > later.tracks.size()) return track_index;
   return TrackIndex(track_index - earlier.first_inspector + later.first_inspector);
+}
+
+/// A series' index in a later snapshot. Only plots move.
+inline SeriesIndex index_after(const Snapshot& earlier, const Snapshot& later, SeriesIndex series_index) {
+  if (series_index < earlier.first_plot || later.first_plot > later.series.size()) return series_index;
+  return SeriesIndex(series_index - earlier.first_plot + later.first_plot);
 }
 
 /// The latest time that the live programs' own events have reached. Under a backlog, a watcher's observations are ahead

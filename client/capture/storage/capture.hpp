@@ -26,8 +26,9 @@ class Capture {
   }
 
   void publish(std::shared_ptr<const Snapshot> snapshot);
-  /// Appends these tracks to each snapshot from now on. Their `parent` fields are indices into `tracks`.
-  void publish_inspectors(std::vector<std::shared_ptr<const Track>> tracks);
+  /// Appends these tracks and series to each snapshot from now on. The `parent` fields are indices into `tracks`.
+  void publish_inspectors(std::vector<std::shared_ptr<const Track>> tracks,
+                          std::vector<std::shared_ptr<const Series>> plots = {});
 
   Store store;
   Dictionary dictionary;
@@ -43,6 +44,7 @@ class Capture {
   mutable std::mutex mutex_;
   std::shared_ptr<const Snapshot> own_ = std::make_shared<Snapshot>();
   std::vector<std::shared_ptr<const Track>> inspectors_;
+  std::vector<std::shared_ptr<const Series>> plots_;
   std::shared_ptr<const Snapshot> snapshot_ = own_;
 };
 

@@ -81,6 +81,9 @@ void CommandWidgets::track_items(const WindowStyle& style, const TrackHeader& tr
   } else if (item("Hide this track")) {
     timeline.track_area().hide(track.id);
   }
+  if (const auto plot = plot_in_track(*timeline.scene().snapshot, workspace_.document()->capture->dictionary, track.id);
+      plot && item("Remove this plot"))
+    remove_plot_track(timeline, *plot);
   if (TrackChoices::can_keep(key) && item("Keep on top", timeline.tracks().kept.contains(key)))
     flip(timeline.edit_tracks().kept, key);
   if (track.can_collapse && item("Collapse this track", track.collapsed)) timeline.track_area().toggle(track.id);

@@ -6,6 +6,7 @@ kymo_layer(models
     dialogs/dialogs.cpp dialogs/export_form.cpp dialogs/file_chooser.cpp dialogs/inspector_form.cpp
     dialogs/launch_form.cpp dialogs/layout_prompts.cpp dialogs/prompt.cpp
     document/document.cpp document/views.cpp
+    plots/plot_axes.cpp plots/plot_model.cpp plots/plot_text.cpp plots/plot_tracks.cpp plots/plot_zoom.cpp
     queries/inspector_runner.cpp queries/reshape_choice.cpp queries/scope_choice.cpp
     reports/comparison_model.cpp reports/frames_model.cpp reports/processes_model.cpp reports/reports_model.cpp
     reports/findings_model.cpp

@@ -88,6 +88,8 @@ void AnalysisModels::update_panel(PanelKind panel, Timeline& timeline) {
     case Tab::states: return update_reports(timeline, panel);
     case Tab::path: return reports_model.update_path(tracker, timeline);
     case Tab::processes: return processes.update(tracker, scope_.scope.extent());
+    case Tab::plot: return plot.update(tracker, choice, scope_.scope, function_, timeline);
+    case Tab::findings: return findings.update(tracker, timeline);
     default: return;
   }
 }

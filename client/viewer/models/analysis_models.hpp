@@ -7,6 +7,7 @@
 #include "client/viewer/models/calls/hud.hpp"
 #include "client/viewer/models/calls/statistics_window.hpp"
 #include "client/viewer/models/calls/tree_model.hpp"
+#include "client/viewer/models/plots/plot_model.hpp"
 #include "client/viewer/models/queries/scope_choice.hpp"
 #include "client/viewer/models/reports/comparison_model.hpp"
 #include "client/viewer/models/reports/findings_model.hpp"
@@ -78,6 +79,7 @@ class AnalysisModels {
   bool shows_hud = false;
   Hud hud;
   FramesModel frames;
+  PlotModel plot;
   ComparisonModel comparison;
   ReportsModel reports_model;
   ProcessesModel processes;

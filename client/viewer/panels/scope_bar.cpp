@@ -160,10 +160,6 @@ void panel_controls(const PanelContext& panel) {
       menu_button(panel, "metrics", "Metrics", false, "Which values and shares are shown",
                   [&] { column_items(panel, table); });
   }
-  if (tab == Tab::statistics || tab == Tab::tree || tab == Tab::callers || tab == Tab::flame) {
-    menu_button(panel, "reshape", "Reshape", false, "Focus on, merge, drop, fold or group functions",
-                [&] { panel.commands.menu_items(panel.style, "Reshape"); });
-  }
   if (tab == Tab::compare) {
     const std::string& baseline = panel.models.comparison.baseline_title();
     menu_button(panel, "baseline", baseline.empty() ? "No baseline" : "against: " + baseline, false,
@@ -228,8 +224,14 @@ float scope_bar(const PanelContext& panel, Area area) {
     area_button(panel);
   if (shows_any(panel, [](Tab tab) { return Preferences::is_profile(tab) && tab != Tab::frames; })) data_button(panel);
   if (shows_any(panel, Preferences::is_profile)) clock_button(panel);
-  const bool has_filter =
-      shows_any(panel, [](Tab tab) { return Preferences::follows_scope(tab) && tab != Tab::source; });
+  if (shows_any(panel, [](Tab tab) {
+        return tab == Tab::statistics || tab == Tab::tree || tab == Tab::callers || tab == Tab::flame;
+      })) {
+    menu_button(panel, "reshape", "Reshape", false, "Focus on, merge, drop, fold or group functions",
+                [&] { panel.commands.menu_items(style, "Reshape"); });
+  }
+  const bool has_filter = shows_any(
+      panel, [](Tab tab) { return Preferences::follows_scope(tab) && tab != Tab::source && tab != Tab::plot; });
   if (has_filter) wrap_for(style, style(110));
   const float top = ImGui::GetCursorScreenPos().y;
   area = {area.left, top, area.right, top + area.height()};

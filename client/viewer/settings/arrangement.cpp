@@ -11,13 +11,14 @@ std::vector<PanelNode> lower_groups(Preset preset) {
   const auto tabs = PanelNode::group_of;
   switch (preset) {
     case Preset::general: break;
-    case Preset::frames: return {tabs({statistics, tree}, 900), tabs({frames, flame, callers}, 1020)};
+    case Preset::frames: return {tabs({findings, statistics, tree}, 900), tabs({frames, plot, flame, callers}, 1020)};
     case Preset::sampling:
-      return {tabs({tree, statistics, processes}, 780), tabs({flame, callers}, 560), tabs({source}, 580)};
-    case Preset::locks: return {tabs({statistics, path}, 860), tabs({locks, tree, states}, 1060)};
-    case Preset::memory: return {tabs({statistics}, 760), tabs({memory, tree, flame}, 1160)};
+      return {tabs({tree, statistics, processes, findings}, 780), tabs({flame, callers, plot}, 560),
+              tabs({source}, 580)};
+    case Preset::locks: return {tabs({findings, statistics, path}, 860), tabs({locks, tree, states}, 1060)};
+    case Preset::memory: return {tabs({findings, statistics}, 760), tabs({memory, tree, flame}, 1160)};
   }
-  return {tabs({statistics, tree, callers, flame, events}, 1920)};
+  return {tabs({statistics, tree, callers, flame, plot, events, findings}, 1920)};
 }
 
 }  // namespace

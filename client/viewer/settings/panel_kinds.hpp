@@ -26,6 +26,8 @@ enum class PanelKind : uint8_t {
   bookmarks,
   capture,
   processes,
+  plot,
+  findings,
   details,  // the side panel
 };
 
@@ -73,6 +75,10 @@ inline constexpr PanelTraits kPanelTraits[] = {
      "Totals, rates, losses and warnings", "The capture's totals"},
     {PanelKind::processes, "processes", "Processes", "Shift+F11", PanelTraits::Follows::scope,
      "Processes by CPU time; click one to narrow the other panels to it"},
+    {PanelKind::plot, "plot", "Over time", "Ctrl+F6", PanelTraits::Follows::profile,
+     "A function's calls over time, and where each frame's time went", nullptr, true},
+    {PanelKind::findings, "findings", "Findings", "Ctrl+F7", PanelTraits::Follows::nothing,
+     "What stands out: hitches, contended locks, leaks, zones that grow, and more"},
     {PanelKind::details, "details", "Details", "", PanelTraits::Follows::nothing,
      "The selection, and each track's stack or value at the caret", "Details of the selection and the caret"},
 };

@@ -6,8 +6,8 @@
 #include "client/analysis/waits/carried_zones.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
+#include "client/viewer/timeline/columns/bins.hpp"
 #include "client/viewer/timeline/describe/schedule_description.hpp"
-#include "client/viewer/timeline/display/bins.hpp"
 #include "client/viewer/timeline/display/shared_chart.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
 

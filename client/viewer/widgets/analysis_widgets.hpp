@@ -75,6 +75,7 @@ void flame_panel(const PanelContext& panel, Area area);
 void source_panel(const PanelContext& panel, Area area);
 void code_panel(const PanelContext& panel, const Area& area);
 void frames_panel(const PanelContext& panel, Area area);
+void plot_panel(const PanelContext& panel, Area area);
 void compare_panel(const PanelContext& panel, Area area);
 /// Locks, or the chosen one of states, tasks, spans, flows and signals.
 void report_panel(const PanelContext& panel, Area area, Topic topic);

@@ -7,7 +7,7 @@
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/events.hpp"
 #include "client/capture/executor/loader.hpp"
-#include "client/viewer/timeline/display/scan_columns.hpp"
+#include "client/viewer/timeline/columns/scan_columns.hpp"
 #include "client/viewer/timeline/match_rank.hpp"
 #include "client/viewer/timeline/navigation.hpp"
 #include "tests/support/mixed_example.hpp"

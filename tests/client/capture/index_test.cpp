@@ -8,7 +8,7 @@
 #include "client/analysis/zones/zone_lookup.hpp"
 #include "client/capture/index/lookahead.hpp"
 #include "client/capture/storage/compact.hpp"
-#include "client/viewer/timeline/display/columns.hpp"
+#include "client/viewer/timeline/columns/columns.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/stream_builder.hpp"
 

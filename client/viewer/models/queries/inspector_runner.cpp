@@ -16,9 +16,11 @@ void InspectorRunner::restart(const std::string& text) {
   started_ = 0;
   is_first_ = true;
   cautions_.clear();
-  Result<std::vector<Inspector>> all = parse_inspectors(text);
+  Result<InspectorText> all = parse_inspector_text(text);
   if (!all.ok()) cautions_ = {"the inspectors are left out: " + printable(all.error().message)};
-  inspection_ = all.ok() && !all->empty() ? std::make_unique<Inspection>(*capture_, std::move(*all)) : nullptr;
+  inspection_ = all.ok() && !all->empty()
+                    ? std::make_unique<Inspection>(*capture_, std::move(all->inspectors), all->plots)
+                    : nullptr;
   if (inspection_ == nullptr) capture_->publish_inspectors({});
 }
 

@@ -1,4 +1,4 @@
-// Runs a document's inspectors in the background.
+// Runs a document's inspectors, and writes its plots' tracks, in the background.
 #pragma once
 
 #include "client/analysis/inspectors/inspection.hpp"

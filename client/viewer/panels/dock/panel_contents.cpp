@@ -24,6 +24,8 @@ void draw_panel(const PanelContext& panel, const Area& area) {
     case PanelKind::bookmarks: return bookmarks_panel(panel.style, panel.document, panel.dialogs);
     case PanelKind::capture: return capture_panel(panel.style, panel.document);
     case PanelKind::processes: return processes_panel(panel, area);
+    case PanelKind::plot: return plot_panel(panel, area);
+    case PanelKind::findings: return findings_panel(panel, area);
     case PanelKind::details: return details_panel(panel.style, area, panel.document, panel.positions);
   }
 }

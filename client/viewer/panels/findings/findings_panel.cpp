@@ -19,7 +19,7 @@ std::pair<Preferences::Tab, const char*> panel_behind(FindingKind kind) {
     case FindingKind::deadlock:
     case FindingKind::lock: return {locks, "Locks"};
     case FindingKind::leak: return {memory, "Memory"};
-    case FindingKind::growth: return {statistics, "Statistics"};
+    case FindingKind::growth: return {plot, "Over time"};
     default: return {processes, "Processes"};
   }
 }

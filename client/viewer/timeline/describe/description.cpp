@@ -212,7 +212,7 @@ std::optional<Description> describe_point(Reader& reader, const Snapshot& snapsh
                                      : "The thread recorded faster than Kymo could send, and helped or waited.");
   }
   result.facts.push_back({holds ? "Since" : "Time", moment(snapshot, point->time)});
-  if (series.kind != SeriesKind::chart && series.signal != Signal::memory)
+  if (series.kind != SeriesKind::chart && series.signal != Signal::memory && series.signal != Signal::plot)
     result.facts.push_back({series.process != kNoProcess ? "Thread" : "On", owner_title(snapshot, point->track)});
   return result;
 }

@@ -5,7 +5,7 @@
 #include "client/analysis/reports/summary.hpp"
 #include "client/analysis/scope.hpp"
 #include "client/analysis/zones/frame_report.hpp"
-#include "client/viewer/timeline/display/columns.hpp"
+#include "client/viewer/timeline/columns/columns.hpp"
 #include "client/viewer/timeline/display/ruler.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
 
@@ -20,7 +20,9 @@ std::vector<TrackIndex> thread_tracks(const Snapshot& snapshot) {
   const NameId event = usual_event(snapshot);
   for (const TrackIndex index : snapshot.tracks.indices()) {
     const Track& track = *snapshot.tracks[index];
-    if (track.traits().has_call_stacks && track.kind != TrackKind::carrier && track.event == event && !is_foreign(snapshot, track)) tracks.push_back(index);
+    if (track.traits().has_call_stacks && track.kind != TrackKind::carrier && track.event == event &&
+        !is_foreign(snapshot, track))
+      tracks.push_back(index);
   }
   std::ranges::stable_sort(tracks, std::greater(), [&](TrackIndex index) { return snapshot.tracks[index]->zones; });
   return tracks;

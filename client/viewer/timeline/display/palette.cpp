@@ -71,6 +71,7 @@ uint32_t color_of_name(Dictionary& dictionary, NameId name) {
 }
 
 uint32_t color_of(const Dictionary& dictionary, const Series& series) {
+  if (series.signal == Signal::plot) return color_of(dictionary.name(series.family));
   return series.core != kNoCore ? color_of_core(series.core) : color_of(dictionary.name(series.name));
 }
 

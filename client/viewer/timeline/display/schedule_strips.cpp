@@ -7,9 +7,9 @@
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/capture/model/thread_lives.hpp"
+#include "client/viewer/timeline/columns/task_columns.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
-#include "client/viewer/timeline/display/task_columns.hpp"
 
 namespace kymo::viewer {
 namespace {

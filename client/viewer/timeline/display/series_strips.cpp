@@ -7,8 +7,8 @@
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
+#include "client/viewer/timeline/columns/bins.hpp"
 #include "client/viewer/timeline/describe/packet_text.hpp"
-#include "client/viewer/timeline/display/bins.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "client/viewer/timeline/display/columns.hpp"
+#include "client/viewer/timeline/columns/columns.hpp"
 #include "client/viewer/timeline/display/display_list.hpp"
 
 namespace kymo::viewer {
@@ -41,8 +41,10 @@ class ScheduleColumns {
 /// The schedule of the track's thread or task, or kNoTrack.
 TrackIndex schedule_of(const Snapshot& snapshot, const Track& track);
 
-void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns, DisplayList& list);
-void add_compact_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns, DisplayList& list);
+void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
+               DisplayList& list);
+void add_compact_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
+                       DisplayList& list);
 /// The waits and holds of these rows of locks in one row. In each column a wait goes before a hold, and that before
 /// idling.
 std::vector<ZoneColumn> lock_columns(const ViewContext& view_context, std::span<const TrackIndex> locks);

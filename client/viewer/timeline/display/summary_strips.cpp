@@ -4,8 +4,8 @@
 #include <bit>
 
 #include "client/analysis/waits/scheduling.hpp"
-#include "client/viewer/timeline/display/bins.hpp"
-#include "client/viewer/timeline/display/scan_columns.hpp"
+#include "client/viewer/timeline/columns/bins.hpp"
+#include "client/viewer/timeline/columns/scan_columns.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
 
 namespace kymo::viewer {

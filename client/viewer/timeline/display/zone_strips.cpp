@@ -2,9 +2,9 @@
 #include <bit>
 
 #include "client/analysis/scope.hpp"
-#include "client/viewer/timeline/display/level_cells.hpp"
+#include "client/viewer/timeline/columns/level_cells.hpp"
+#include "client/viewer/timeline/columns/scan_columns.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
-#include "client/viewer/timeline/display/scan_columns.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
 
 namespace kymo::viewer {
@@ -75,7 +75,8 @@ LevelCells level_cells(const ViewContext& view_context, TrackIndex track_index, 
   const bool goes_by_name = search.query().goes_by_name() && search.wants_track(*track);
   for (size_t at = 0; goes_by_name && at < result.cells.size(); ++at) {
     const LabelId label = result.cells[at].label;
-    if (label != kNoLabel && search.wants_name(view_context.reader.dictionary().label(label).name)) result.matches[at] = 1;
+    if (label != kNoLabel && search.wants_name(view_context.reader.dictionary().label(label).name))
+      result.matches[at] = 1;
   }
   return result;
 }
@@ -134,7 +135,8 @@ void add_zone_strip(const ViewContext& view_context, const Track& track, const S
 
 }  // namespace
 
-void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns, DisplayList& list) {
+void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
+               DisplayList& list) {
   const int row = view_context.layout.metrics.row;
   const int top = view_context.layout.row_top(placed, 0) - view_context.scroll;
   const auto rows = static_cast<int>(placed.rows);
@@ -157,7 +159,8 @@ void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const
   }
 }
 
-void add_compact_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns, DisplayList& list) {
+void add_compact_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
+                       DisplayList& list) {
   const Snapshot& snapshot = view_context.snapshot;
   const auto cells_of = [&](TrackIndex source) {
     return level_cells(view_context, source, 0, std::max(placed.compact_depth(*snapshot.tracks[source]), 1U));

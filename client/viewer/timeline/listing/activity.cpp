@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "client/analysis/reports/summary.hpp"
-#include "client/viewer/timeline/display/bins.hpp"
+#include "client/viewer/timeline/columns/bins.hpp"
 
 namespace kymo::viewer {
 namespace {

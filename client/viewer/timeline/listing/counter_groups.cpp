@@ -60,7 +60,9 @@ void group_counters(const ListSource& source, Entries& entries) {
     } else if (const auto chart = source.choices.charts.find(entry.key.name); chart != source.choices.charts.end()) {
       charts[chart->second].push_back(std::move(entry));
     } else {
-      counters.push_back(std::move(entry));
+      // A plot's name has a function's, whose slashes make no folders.
+      const bool is_plot = source.snapshot.series[entry.id.series_index()]->signal == Signal::plot;
+      (is_plot ? result : counters).push_back(std::move(entry));
     }
   }
   for (auto& [name, members] : charts) {

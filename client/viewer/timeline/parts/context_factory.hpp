@@ -1,7 +1,7 @@
 // Gathers a timeline's state into the ViewContext that drawing, picking and navigation read.
 #pragma once
 
-#include "client/viewer/timeline/display/bins.hpp"
+#include "client/viewer/timeline/columns/bins.hpp"
 #include "client/viewer/timeline/parts/match_counter.hpp"
 #include "client/viewer/timeline/parts/track_area.hpp"
 #include "client/viewer/timeline/parts/viewport.hpp"

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "client/viewer/timeline/display/columns.hpp"
+#include "client/viewer/timeline/columns/columns.hpp"
 
 namespace kymo::viewer {
 namespace {

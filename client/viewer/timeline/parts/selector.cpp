@@ -52,6 +52,8 @@ void Selector::follow_search() {
 void Selector::follow_snapshot(const Snapshot& previous) {
   if (selection_ && selection_->track.kind == DisplayKind::zones)
     selection_->track.index = index_after(previous, *scene_.snapshot, selection_->track.track_index());
+  if (selection_ && selection_->track.kind == DisplayKind::counter)
+    selection_->track.index = selection_->series = index_after(previous, *scene_.snapshot, selection_->series);
 }
 
 bool Selector::unfold(TrackArea& track_area) const {

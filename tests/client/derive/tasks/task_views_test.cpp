@@ -2,8 +2,8 @@
 #include <doctest/doctest.h>
 
 #include "client/analysis/waits/scheduling.hpp"
+#include "client/viewer/timeline/columns/task_columns.hpp"
 #include "client/viewer/timeline/describe/description.hpp"
-#include "client/viewer/timeline/display/task_columns.hpp"
 #include "tests/client/derive/tasks/scheduled_program.hpp"
 
 using namespace kymo;

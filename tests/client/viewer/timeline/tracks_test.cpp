@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "client/viewer/timeline/display/bins.hpp"
+#include "client/viewer/timeline/columns/bins.hpp"
 #include "tests/support/timeline_fixture.hpp"
 
 using namespace kymo;

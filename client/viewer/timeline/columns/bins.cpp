@@ -1,4 +1,4 @@
-#include "client/viewer/timeline/display/bins.hpp"
+#include "client/viewer/timeline/columns/bins.hpp"
 
 #include <cmath>
 

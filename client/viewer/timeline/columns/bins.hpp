@@ -2,7 +2,7 @@
 // pictures and never a number.
 #pragma once
 
-#include "client/viewer/timeline/display/columns.hpp"
+#include "client/viewer/timeline/columns/columns.hpp"
 
 namespace kymo::viewer {
 

@@ -1,4 +1,4 @@
-#include "client/viewer/timeline/display/scan_columns.hpp"
+#include "client/viewer/timeline/columns/scan_columns.hpp"
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 // A track's zones as cells for each pixel column, and the folding of several levels into one row.
 #pragma once
 
-#include "client/viewer/timeline/display/columns.hpp"
+#include "client/viewer/timeline/columns/columns.hpp"
 
 namespace kymo::viewer {
 

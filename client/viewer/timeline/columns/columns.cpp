@@ -1,4 +1,4 @@
-#include "client/viewer/timeline/display/columns.hpp"
+#include "client/viewer/timeline/columns/columns.hpp"
 
 #include <cmath>
 

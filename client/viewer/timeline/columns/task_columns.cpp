@@ -1,4 +1,4 @@
-#include "client/viewer/timeline/display/task_columns.hpp"
+#include "client/viewer/timeline/columns/task_columns.hpp"
 
 #include "client/analysis/waits/task_runs.hpp"
 #include "client/analysis/waits/task_scheduling.hpp"

@@ -2,7 +2,7 @@
 // schedule of that thread.
 #pragma once
 
-#include "client/viewer/timeline/display/columns.hpp"
+#include "client/viewer/timeline/columns/columns.hpp"
 
 namespace kymo::viewer {
 

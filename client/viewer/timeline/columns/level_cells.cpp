@@ -1,4 +1,4 @@
-#include "client/viewer/timeline/display/level_cells.hpp"
+#include "client/viewer/timeline/columns/level_cells.hpp"
 
 #include <algorithm>
 
