@@ -50,7 +50,7 @@ std::shared_ptr<Capture> visible_part(const std::string& path, const DisplayList
 
 void measure_threads(const std::string& path, Results& results) {
   constexpr int kThreads = 5000;
-  const Outcome outcome = test::kymo({"record", "-o", path, "--", built("kymo-subject"), "crowd",
+  const Outcome outcome = test::kymo({"record", "-o", path, "--", built("kymo-subject"), "many-tracks",
                                       std::to_string(kThreads), std::to_string(kManyZones / kThreads / 2)});
   if (outcome.status != 0 || info(path).zones < kManyZones)
     throw std::runtime_error("the threads were not recorded: " + outcome.errors);

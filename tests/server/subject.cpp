@@ -72,7 +72,7 @@ void threads() {
 }
 
 /// Like `threads`, but each has two counters of its own, in folders of 100.
-void crowd() {
+void many_tracks() {
   std::vector<std::jthread> all;
   for (int64_t number = 0; number < first; ++number) {
     all.emplace_back([number] {
@@ -243,7 +243,7 @@ int main(int count, char** arguments) {
   second = count > 3 ? std::strtol(arguments[3], nullptr, 10) : 0;
   const std::map<std::string, void (*)()> scenarios{
       {"threads", threads},
-      {"crowd", crowd},
+      {"many-tracks", many_tracks},
       {"connected-threads", [] { wait_for_connections(1), threads(); }},
       {"nameless", [] { pairs(1), std::thread(pairs, 2).join(), std::thread([] { KYMO_END(); }).join(); }},
       {"connected-nap", [] { wait_for_connections(1), nap(); }},

@@ -160,9 +160,9 @@ std::vector<FrameDifference> FrameCauses::differences_in(Range frame, bool is_cp
 FrameCause FrameCauses::cause_of(Range frame) {
   const double length = to_double(frame.to - frame.from);
   const double excess = length - median_;
-  const std::optional<CoreUse> use = usual_use_ ? core_use_in(frame) : std::nullopt;
-  FrameCause cause{.knows_scheduling = use.has_value()};
-  if (!find_lock(frame, cause) && use) {
+  const std::optional<CoreUse> use = core_use_in(frame);
+  FrameCause cause{.knows_scheduling = use && usual_use_};
+  if (!find_lock(frame, cause) && use && usual_use_) {
     // Threads that are always busy use more CPU time in a longer frame, whatever made it long.
     const double new_work = use->running - usual_use_->running * length / median_;
     if (use->starved - usual_use_->starved >= kLeastCauseShare * excess && new_work < median_ / 2) {
