@@ -113,6 +113,13 @@ std::string NameShortener::shorten(std::string_view name, size_t characters) con
   constexpr size_t kStart = 4;
   if (count_characters(name) <= characters) return std::string(name);
   if (characters == 0) return {};
+  // A compiler's suffix for its copy of a function says least, unless it is what tells names apart.
+  for (const std::string_view suffix : {".isra.", ".constprop.", ".part."}) {
+    const size_t at = name.find(suffix);
+    if (at != std::string_view::npos && at != 0 && characters > 1 &&
+        std::ranges::all_of(forks_of(name), [&](size_t fork) { return fork < at; }))
+      return shorten(name.substr(0, at), characters - 1) + "…";
+  }
   KeptCharacters kept(name, characters);
   std::vector<size_t> forks = forks_of(name);
   std::reverse(forks.begin(), forks.end());

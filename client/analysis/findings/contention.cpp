@@ -131,6 +131,10 @@ void check_lock(Context& context, const LockUsers& lock, double done) {
     finding.evidence.back() +=
         fmt::format(" It stalled them for over {} ms on {}{}.", kStall / kMillisecond,
                     list.is_whole && stalls < kLongWaitsChecked ? "" : "at least ", count_of(stalls, "occasion"));
+  if (lock.waits.max > worst.wait.length())
+    finding.evidence.push_back(fmt::format(
+        "Its longest wait took {}, but the one below was longest without the time that threads lacked a core.",
+        format_time(lock.waits.max)));
   finding.numbers = {{"wait_ns", lock.waits.inclusive},
                      {"wait_count", static_cast<int64_t>(lock.waits.count())},
                      {"worst_wait_ns", worst.wait.length()},

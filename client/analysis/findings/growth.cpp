@@ -38,6 +38,7 @@ struct TrendPath {
   double late_calls = 0;
   Trend shortest;
   Trend mean;
+  std::optional<double> added_per_call;  // once its own calls have been read, unless it is its suspect's first path
 };
 
 Trend trend_of(const std::vector<double>& values) {
@@ -83,6 +84,7 @@ struct CallSample {
 /// The paths of one name that seem to grow, and what the calls of the first of them show.
 struct GrowthSuspect {
   std::vector<TrendPath> paths;
+  bool has_more_paths = false;  // which were not read
   double suspected_time = 0;
   CallSample early;
   CallSample late;
@@ -90,7 +92,9 @@ struct GrowthSuspect {
   double early_median = 0;
   double late_median = 0;
 
-  [[nodiscard]] double added_by(const TrendPath& path) const { return (late_median - early_median) * path.late_calls; }
+  [[nodiscard]] double added_by(const TrendPath& path) const {
+    return path.added_per_call.value_or(late_median - early_median) * path.late_calls;
+  }
 };
 
 class GrowthCheck {
@@ -114,7 +118,9 @@ class GrowthCheck {
     std::vector<GrowthSuspect> growing;
     for (GrowthSuspect& suspect : suspects_among(paths)) {
       if (!context_.go_on(0.9)) return;
-      if (confirm(suspect)) growing.push_back(std::move(suspect));
+      if (!confirm(suspect)) continue;
+      confirm_other_paths(suspect);
+      growing.push_back(std::move(suspect));
     }
     for (const GrowthSuspect& each : growing) {
       const auto explains = [&](const GrowthSuspect& callee) { return is_explained_by(each, callee); };
@@ -229,6 +235,27 @@ class GrowthCheck {
     return share;
   }
 
+  /// Noise makes suspects of a name's other paths too. Keeps those whose own median call has grown, by the clock by
+  /// which the first path's has, and as many as can be read quickly.
+  void confirm_other_paths(GrowthSuspect& suspect) {
+    constexpr size_t kMostPaths = 12;
+    suspect.has_more_paths = suspect.paths.size() > kMostPaths;
+    suspect.paths.resize(std::min(suspect.paths.size(), kMostPaths));
+    const auto median_in = [&](const TrendPath& path, Range window) {
+      const CallSample sample = sample_calls(sliced_.paths.path_of(path.node), window);
+      const std::vector<double>& times = suspect.is_work ? sample.cpu_times : sample.lengths;
+      return times.size() >= kLeastCallsInSlice ? median_of(times) : NAN;
+    };
+    std::vector<TrendPath> confirmed{suspect.paths[0]};
+    for (TrendPath path : std::span(suspect.paths).subspan(1)) {
+      const double early = median_in(path, path.early);
+      const double late = median_in(path, path.late);
+      path.added_per_call = late - early;
+      if (late >= least_factor_ * early) confirmed.push_back(path);
+    }
+    suspect.paths = std::move(confirmed);
+  }
+
   bool confirm(GrowthSuspect& suspect) {
     const TrendPath& first = suspect.paths[0];
     const std::vector<NameId> path = sliced_.paths.path_of(first.node);
@@ -283,11 +310,13 @@ class GrowthCheck {
                                            suspect.is_work ? "CPU time" : "length", early,
                                            context_.moment(first.early.to), late, context_.moment(first.late.from),
                                            suspect.late_median / suspect.early_median));
-    finding.evidence.push_back(fmt::format("By then the growth takes {}{} of one thread's time.",
-                                           sliced_.is_whole ? "" : "at least ", percent(share)));
+    finding.evidence.push_back(fmt::format(
+        "By then the growth takes {}{} of one thread's time.",
+        sliced_.is_whole && !(suspect.has_more_paths && suspect.paths.size() > 1) ? "" : "at least ", percent(share)));
     if (finding.stack.size() > 1) finding.evidence.push_back("The call path is " + short_stack(finding.stack) + ".");
     if (suspect.paths.size() > 1)
-      finding.evidence.push_back("It also rises on " + count_of(suspect.paths.size() - 1, "other call path") + ".");
+      finding.evidence.push_back((suspect.has_more_paths ? "It also rises on at least " : "It also rises on ") +
+                                 count_of(suspect.paths.size() - 1, "other call path") + ".");
     if (!suspect.is_work)
       finding.evidence.emplace_back(suspect.early.knows_cpu_time() && suspect.late.knows_cpu_time()
                                         ? "Its CPU time does not grow as much, so it waits longer and longer."

@@ -235,9 +235,9 @@ Report report_of(Reader& reader, const Snapshot& snapshot, const std::vector<Pat
   Report report;
   report.add_column("start_ns", {"Start", "From the capture's start"});
   report.add_column("duration_ns", {"Length", "Of this stretch"});
-  report.add_column("handover_ns", {"Then", "The time from its end until the next thread went on"});
-  report.add_column("running_ns", {"Running", "On a core", kTime, 1});
-  report.add_column("runnable_ns", {"Runnable", "Waiting for a core, or for a thread to run the task", kTime, 1});
+  report.add_column("handover_ns", {"Then", "The time from its end until the next thread went on", kTime, 4});
+  report.add_column("running_ns", {"Running", "On a core", kTime, 2});
+  report.add_column("runnable_ns", {"Runnable", "Waiting for a core, or for a thread to run the task", kTime, 3});
   report.add_column("blocked_ns", {"Blocked", "Waiting for something that the path does not follow", kTime, 1});
   report.add_column("unknown_ns", {"Unknown", "The part whose scheduling was not observed", kTime, 2});
   ThreadFinder threads(snapshot);

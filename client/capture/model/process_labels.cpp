@@ -32,6 +32,15 @@ std::string_view role_in_title(std::string_view title, std::string_view program)
   }
 }
 
+/// A server's title may end in what its process was last doing. That is left out where it follows a client's address,
+/// as in "alice shop 10.0.0.7(51234) idle".
+std::string_view without_activity(std::string_view role) {
+  const size_t end = role.find(") ");
+  const bool has_address =
+      end != std::string_view::npos && end != 0 && std::isdigit(static_cast<unsigned char>(role[end - 1])) != 0;
+  return has_address ? role.substr(0, end + 1) : role;
+}
+
 /// A word of a command line that might tell the command from others.
 struct DetailCandidate {
   std::string_view text;
@@ -91,8 +100,9 @@ void label_namesakes(const Snapshot& snapshot, const std::vector<ProcessIndex>& 
   choose_details(details);
   for (const ProcessIndex process_index : namesakes) {
     const Process& process = snapshot.processes[process_index];
-    labels.by_process[process_index].detail = shortened_detail(
-        !process.title.empty() ? role_in_title(process.title, process.name) : details[process.command]);
+    labels.by_process[process_index].detail =
+        shortened_detail(!process.title.empty() ? without_activity(role_in_title(process.title, process.name))
+                                                : details[process.command]);
   }
 }
 

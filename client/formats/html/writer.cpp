@@ -159,6 +159,15 @@ class Reporter {
     return html + line_html("scope", "And " + format_count(lines.size() - count) + " more, which `kymo info` lists.");
   }
 
+  /// Many notes start folded, so that they do not push the findings down.
+  std::string notes_html(const std::vector<std::string>& notes) {
+    constexpr size_t kMostUnfolded = 2;
+    const std::string html = lines_html("note", notes);
+    return notes.size() <= kMostUnfolded
+               ? html
+               : "<details><summary>" + count_of(notes.size(), "note") + "</summary>\n" + html + "</details>\n";
+  }
+
   /// The rows must come in the order of their importance.
   std::string bounded_html(Table table, size_t most, const std::string& what, const char* heading = "Name") {
     std::string notes;
@@ -229,7 +238,7 @@ class Reporter {
       if (fact.value == "0" || (is_rate && summary.duration == 0)) continue;
       html += fmt::format("<div><dt>{}<dd>{}</div>", escape_markup(fact.name), escape_markup(fact.value));
     }
-    return html + "</dl>\n" + lines_html("warning", summary.warnings) + lines_html("note", summary.notes) +
+    return html + "</dl>\n" + lines_html("warning", summary.warnings) + notes_html(summary.notes) +
            lines_html("note", left_out_) + "</section>\n";
   }
 
@@ -368,7 +377,7 @@ class Reporter {
       std::vector<Difference> reasons = against_median(reader_, snapshot_, scope_, *report->median, slowest);
       reasons.resize(std::min(reasons.size(), kMostReasons));
       html += close_up_html(fmt::format("The slowest frame, #{}", slowest.number), {slowest.begin, *slowest.end});
-      html += bounded_html(table_of(reasons, "Median", "This frame", false), kMostReasons, "names", "Self time");
+      html += bounded_html(table_of(reasons, "Median frame", "This frame", false), kMostReasons, "names", "Self time");
     }
     add_section("frames", "Frames", html);
     return true;

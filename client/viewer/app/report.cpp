@@ -111,9 +111,8 @@ std::string report_of(const Document& document, const TimelineAreas& areas) {
     for (const TrackHeader& header : list->headers) text += header.title + ";";
     text += "\n";
     for (const TrackHeader& header : list->headers) {
-      text +=
-          fmt::format("first_row:{}={}\n", header.title,
-                      static_cast<int>(areas.plot.top) + header.top + scene.metrics.padding + scene.metrics.row / 2);
+      text += fmt::format("first_row:{}={}\n", header.title,
+                          static_cast<int>(areas.plot.top) + header.top + header.padding + scene.metrics.row / 2);
     }
   }
   text += fmt::format("scroll={}\nrow={}\nbin_ns={}\ntime_bar_y={}\n", scene.scroll, scene.metrics.row, scene.bin,

@@ -112,17 +112,24 @@ const std::vector<TrackIndex>& AnalysisModels::threads_by_name() {
   return threads_;
 }
 
-const NameRow* AnalysisModels::row_of(NameId name) const {
+const FlatRow* AnalysisModels::row_of(NameId name) const {
   if (!everything_) return nullptr;
   const auto found = std::find_if(everything_->rows.begin(), everything_->rows.end(),
                                   [&](const NameRow& row) { return row.name == name; });
   return found != everything_->rows.end() ? &*found : nullptr;
 }
 
+/// A zone and a sampled function may have the same name. The site is that of the data which the panels count.
+SiteId AnalysisModels::site_of_name(NameId name) const {
+  const FlatRow* row = row_of(name);
+  return row != nullptr && row->site != 0 && scope_.scope.event == 0 ? row->site
+                                                                     : source_.capture->dictionary.first_site_of(name);
+}
+
 void AnalysisModels::set_function(std::optional<NameId> name, LabelId label) {
   constexpr size_t kMostEarlier = 200;
   const Dictionary& dictionary = source_.capture->dictionary;
-  const SiteId site = label != kNoLabel ? dictionary.label(label).site : name ? dictionary.first_site_of(*name) : 0;
+  const SiteId site = label != kNoLabel ? dictionary.label(label).site : name ? site_of_name(*name) : 0;
   // Only the panels that show the source keep it up to date.
   if (std::exchange(site_, site) != site && !shows_source_) source.clear();
   has_changed_ = true;

@@ -33,7 +33,7 @@ class AnalysisModels {
   [[nodiscard]] const FlatTable* everything() const { return everything_ ? &*everything_ : nullptr; }
   /// The profiled program's threads, sorted by name.
   const std::vector<TrackIndex>& threads_by_name();
-  [[nodiscard]] const NameRow* row_of(NameId name) const;
+  [[nodiscard]] const FlatRow* row_of(NameId name) const;
   /// The queries of all panels that show, and of one of them.
   [[nodiscard]] std::span<AsyncQueryBase* const> queries() const { return queries_; }
   [[nodiscard]] std::span<AsyncQueryBase* const> queries(PanelKind panel) const {
@@ -93,6 +93,7 @@ class AnalysisModels {
 
   template <typename T>
   std::optional<T> ask(AsyncQuery<T>& query, const QueryKey& query_key, const typename AsyncQuery<T>::Work& work);
+  [[nodiscard]] SiteId site_of_name(NameId name) const;
   void set_function(std::optional<NameId> name, LabelId label);
   void follow_selection(const Timeline& timeline);
   void follow_renaming(Timeline& timeline);

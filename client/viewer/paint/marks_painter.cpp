@@ -79,7 +79,7 @@ void paint_distance(Surface& out, const Overlay& overlay, const TimelineAreas& a
 void paint_more_values(Surface& out, const Flag& flag, const Area& first, const Area& plot) {
   const Style& style = out.style();
   const float x = at(plot.left, flag.x);
-  const float width = std::min(style(480), static_cast<float>(flag.room - 1));
+  const float width = std::min(style(640), static_cast<float>(flag.room - 1));
   const bool goes_left = x + width > plot.right && flag.room == INT32_MAX;
   Area tag = first;
   float taken = goes_left ? x - first.left : first.right - x;

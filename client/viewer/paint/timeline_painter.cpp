@@ -7,12 +7,12 @@
 namespace kymo::viewer {
 namespace {
 
-/// Where a qualified name does not fit, its last part says more than its first.
+/// Where a qualified name or a path does not fit, its last part says more than its first.
 std::string_view name_for(Surface& out, const Area& area, std::string_view name, Font font) {
   const size_t colons = name.substr(0, name.find_first_of("( ")).rfind("::");
-  return colons != std::string_view::npos && colons + 2 < name.size() && out.width_of(name, font) > area.width()
-             ? name.substr(colons + 2)
-             : name;
+  const size_t slash = name.rfind('/');
+  const size_t last = colons != std::string_view::npos ? colons + 2 : slash != name.find('/') ? slash + 1 : 0;
+  return last != 0 && last < name.size() && out.width_of(name, font) > area.width() ? name.substr(last) : name;
 }
 
 /// The titles of processes tend to start alike, so one that does not fit loses its first words.
@@ -188,8 +188,9 @@ class Painter {
     const bool has_subtitle = top + 2 * row_ <= bottom;
     if (!has_subtitle && !header.migrations.empty())
       line.right -= out_.text(line, header.migrations, kMigrationColor, Font::small, Side::right) + style_(4);
-    if (!has_subtitle &&
-        out_.width_of(header.title, font) + out_.width_of(header.tag, Font::small) + style_(6) < line.width())
+    if (!has_subtitle && out_.width_of(header.prefers_short_title ? header.short_title : header.title, font) +
+                                 out_.width_of(header.tag, Font::small) + style_(6) <
+                             line.width())
       out_.text(line, header.tag, theme_.muted, Font::small, Side::right);
     // A long name may take the place of a value that the track does not show.
     if (!scene_.caret_x && header.migrations.empty() && out_.width_of(header.title, font) > line.width() &&
@@ -197,7 +198,9 @@ class Painter {
                      [&](const TrackReadout& readout) { return readout.track == header.id; }))
       line.right = areas_.plot.left - style_(4);
     std::string_view title =
-        header.is_member || out_.width_of(header.title, font) > line.width() ? header.short_title : header.title;
+        header.is_member || header.prefers_short_title || out_.width_of(header.title, font) > line.width()
+            ? header.short_title
+            : header.title;
     const std::string of_process = header.names_process ? last_words_of(out_, line, title, font) : "";
     if (header.names_process) title = of_process;
     if (kind == DisplayKind::function) title = name_for(out_, line, title, font);
@@ -240,7 +243,10 @@ class Painter {
     const float top = at(areas_.plot.top, legend.top);
     Area line{areas_.plot.left + style_(6), top, areas_.plot.right, top + row_};
     for (const ChartLegend::Item& item : legend.items) {
-      if (line.width() < style_(40)) return;
+      if (line.width() < style_(190) && &item != &legend.items.back()) {
+        out_.text(line, "… point at the chart for all", theme_.muted, Font::small);
+        return;
+      }
       if (item.color != 0) {
         out_.fill({line.left, top + style_(6), line.left + style_(9), line.bottom - style_(5)}, ink(item.color),
                   style_(2));

@@ -8,7 +8,7 @@ void tree_panel(const PanelContext& panel, Area area) {
   TreeModel& tree = panel.models.tree;
   show_breadcrumbs(panel, area);
   if (tree.tree().nodes.size() == 1) return show_no_zones(panel, area);
-  if (panel.models.function() && area.width() > panel.style(760) && !panel.preferences.is_showing(PanelKind::source))
+  if (panel.models.function() && area.width() > panel.style(1000) && !panel.preferences.is_showing(PanelKind::source))
     source_panel(panel, split_off(panel, area, area.width() * 0.44F));
   if (tree.remark() != nullptr) {
     area.bottom -= panel.style(22);

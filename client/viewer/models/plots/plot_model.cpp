@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "client/analysis/cut_window.hpp"
+#include "client/analysis/waits/queue_time.hpp"
 #include "client/analysis/zones/frame_report.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/viewer/models/plots/plot_text.hpp"
@@ -221,7 +222,8 @@ const std::vector<NameId>& PlotModel::matching_names(const FlatTable& functions,
   matching_names_.clear();
   Result<Pattern> pattern = Pattern::part(search);
   for (const FlatRow& row : functions.rows) {
-    if (pattern.ok() && pattern->matches(dictionary.text(row.name))) matching_names_.push_back(row.name);
+    if (pattern.ok() && pattern->matches(dictionary.text(row.name)) && !is_queue_name(dictionary, row.name))
+      matching_names_.push_back(row.name);
   }
   return matching_names_;
 }

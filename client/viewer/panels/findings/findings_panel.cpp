@@ -118,6 +118,10 @@ void findings_list(const PanelContext& panel, const Area& area, bool has_details
     const bool is_chosen = model.chosen() == index;
     const bool is_open = is_chosen && has_details;
     ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
+    // A finding that has just been opened scrolls to the top, so that its evidence is in view.
+    int* opened = ImGui::GetStateStorage()->GetIntRef(ImGui::GetID("opened"), -1);
+    const bool is_new = is_open && std::exchange(*opened, static_cast<int>(index)) != static_cast<int>(index);
+    if (is_new) ImGui::SetScrollFromPosY(ImGui::GetCursorScreenPos().y - ImGui::GetWindowPos().y, 0);
     if (finding_row(panel, index, is_chosen, is_roomy && !is_open)) model.go_to(index, 0, panel.document.timeline());
     ImGui::PopStyleVar();
     if (!is_open) continue;

@@ -7,6 +7,7 @@
 #include "client/analysis/waits/queue_time.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/capture/model/totals.hpp"
 #include "client/symbols/native/module.hpp"
@@ -23,7 +24,10 @@ std::string moment(const Snapshot& snapshot, Nanos time) {
 }
 
 std::string owner_title(const Snapshot& snapshot, TrackIndex track_index) {
-  return track_index < snapshot.tracks.size() ? one_line(name_of(*snapshot.tracks[track_index])) : "unknown";
+  return track_index < snapshot.tracks.size()
+             ? one_line(with_process_detail(name_of(*snapshot.tracks[track_index]), snapshot,
+                                            snapshot.tracks[track_index]->process))
+             : "unknown";
 }
 
 void add_attachments(const ZoneFacts& facts, bool has_id, Detail detail, Description& result) {

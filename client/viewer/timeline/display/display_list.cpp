@@ -15,7 +15,9 @@ namespace kymo::viewer {
 namespace {
 
 std::string tag_of(const Snapshot& snapshot, const Dictionary& dictionary, const PlacedTrack& placed) {
-  if (placed.id.kind != DisplayKind::zones || placed.is_member || placed.role == ThreadRole::part) return placed.tag;
+  if (placed.id.kind != DisplayKind::zones || placed.is_member || placed.role == ThreadRole::part ||
+      !placed.tag.empty())
+    return placed.tag;
   const Track& track = *snapshot.tracks[placed.id.track_index()];
   switch (track.kind) {
     case TrackKind::zones: return track.parent != kNoTrack ? "overlaps" : "";
@@ -36,7 +38,7 @@ std::string subtitle_of(const Snapshot& snapshot, const PlacedTrack& placed, uin
   if (migrations != 0) return count_of(migrations, "migration");
   if (placed.members != 0 && placed.is_folded && (track.traits().has_overlap_rows))
     return fmt::format("{} of {} rows", kFoldedRows, format_count(placed.members + 1));
-  if (is_in_group(snapshot, placed.id) || !tag.empty()) return tag;
+  if (is_in_group(snapshot, placed.id) || (!tag.empty() && placed.tag.empty())) return tag;
   if (const uint32_t levels = placed.levels.depth == kMaxDrawnDepth ? track.depth : placed.levels.depth;
       placed.form == Form::rows && levels > placed.levels.root + placed.rows)
     return fmt::format("{} of {} levels", placed.rows, format_count(levels - placed.levels.root));
@@ -48,9 +50,6 @@ std::string short_title_of(const Snapshot& snapshot, const PlacedTrack& placed) 
   if (!placed.label.empty()) return placed.label;
   if (placed.id.kind == DisplayKind::chart && snapshot.series[placed.id.series_index()]->core != kNoCore)
     return fmt::format("core {}", snapshot.series[placed.id.series_index()]->core);
-  if (placed.id.kind == DisplayKind::zones && snapshot.tracks[placed.id.track_index()]->kind == TrackKind::samples &&
-      sampled_events(snapshot).size() == 1)
-    return printable(name_of(*snapshot.tracks[placed.id.track_index()]));
   if (placed.id.traits().has_process) {
     // Where there is little room, the part that tells the process apart matters more than the name that it shares.
     const std::string& detail = process_labels_of(snapshot).by_process[placed.id.process_index()].detail;
@@ -92,11 +91,11 @@ TrackHeader header_of(const ViewContext& view_context, const PlacedTrack& placed
           placed.id.traits().is_header || placed.id.kind == DisplayKind::pool ||
               (placed.id.kind == DisplayKind::counter_group && !placed.is_folded),
           !is_last && std::next(&placed)->role == ThreadRole::part,
-          !placed.title.empty()};
+          !placed.title.empty(),
+          !placed.label.empty() && placed.title.empty()};
 }
 
-void add_thread(const ViewContext& view_context, const PlacedTrack& placed,
-                DisplayList& list) {
+void add_thread(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
   const ScheduleColumns columns(view_context, placed);
   const bool has_schedule = placed.role != ThreadRole::part;
   add_unknown_time(view_context, placed, columns, list);

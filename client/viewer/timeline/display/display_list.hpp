@@ -110,6 +110,7 @@ struct TrackHeader {
   bool is_heading = false;    // it only heads other tracks
   bool is_continued = false;  // the next track is of the same thread
   bool names_process = false;
+  bool prefers_short_title = false;
 };
 
 struct DisplayList {

@@ -32,8 +32,7 @@ void add_shared_pins(const ViewContext& view_context, const PlacedTrack& placed,
         }))
       continue;
     Flag flag{index, *x, top, bottom - top};
-    for (const ChartedCounter& counter : charted_counters(view_context, placed))
-      flag.more.emplace_back(counter.color, value_text(view_context, counter.series, pin.time));
+    flag.more = pinned_values(view_context, placed, pin.time);
     std::tie(flag.color, flag.text) = flag.more[0];
     flag.more.erase(flag.more.begin());
     overlay.pins.push_back(std::move(flag));

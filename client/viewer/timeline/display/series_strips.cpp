@@ -101,10 +101,15 @@ void add_counter(const ViewContext& view_context, const PlacedTrack& placed, Dis
   const Dictionary& dictionary = view_context.reader.dictionary();
   const bool is_load = series.kind == SeriesKind::chart && dictionary.text(series.unit) == "%";
   const bool is_digital = series.signal == Signal::digital;
+  // The lengths of a function's calls differ by orders of magnitude.
+  const bool is_log = series.signal == Signal::plot && all.min > 0 && all.max > 50 * all.min;
   const double low =
-      all.min > 0 && (is_flat || series.kind == SeriesKind::chart || all.min < 0.85 * all.max) ? 0 : all.min;
+      !is_log && all.min > 0 && (is_flat || series.kind == SeriesKind::chart || all.min < 0.85 * all.max) ? 0 : all.min;
   const double high = is_digital ? 1 : is_load ? 100 : is_flat && all.max < 0 ? 0 : all.max;
-  const auto share = [&](double value) { return high > low ? (value / 2 - low / 2) / (high / 2 - low / 2) : 0; };
+  const auto share = [&](double value) {
+    if (is_log) return std::log(value / low) / std::log(high / low);
+    return high > low ? (value / 2 - low / 2) / (high / 2 - low / 2) : 0;
+  };
 
   const Strip strip = strip_of(view_context, placed, StripKind::chart, color_of(dictionary, series));
   const std::span<Texel> texels = list.add_strip(strip);
@@ -117,8 +122,8 @@ void add_counter(const ViewContext& view_context, const PlacedTrack& placed, Dis
   const Metrics& metrics = view_context.layout.metrics;
   const std::string& unit = dictionary.text(series.unit);
   if (high > low)
-    list.texts.push_back(
-        {metrics.padding, list.width, strip.top - metrics.padding / 2, TextColor::scale, format_value(high, unit)});
+    list.texts.push_back({metrics.padding, list.width, strip.top - metrics.padding / 2, TextColor::scale,
+                          format_value(high, unit) + (is_log ? ", log scale" : "")});
   if (low == 0 && high > low) return;
   list.texts.push_back({metrics.padding, list.width, strip.top + strip.height - metrics.line + metrics.padding / 2,
                         TextColor::scale, format_value(low, unit)});

@@ -51,6 +51,20 @@ std::vector<ChartLayer> chart_layers(const ViewContext& view_context, std::span<
   return layers;
 }
 
+/// Zoomed out, a counter that swings fills the room between its extremes. It is drawn first, so that it hides no other.
+std::vector<size_t> drawing_order(const std::vector<ChartLayer>& layers) {
+  std::vector<double> areas(layers.size());
+  std::vector<size_t> order;
+  for (size_t index = 0; index < layers.size(); ++index) {
+    for (const ValueRange& covered : layers[index])
+      areas[index] += covered.is_empty() ? 0 : covered.high / 2 - covered.low / 2;
+    order.push_back(index);
+  }
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](size_t index) { return std::pair(index == kMostColoredCounters, areas[index]); });
+  return order;
+}
+
 ChartLegend legend_of(const PlacedTrack& placed, std::span<const ChartedCounter> counters, int top) {
   ChartLegend legend{top};
   const size_t colored = std::min(counters.size(), kMostColoredCounters);
@@ -96,6 +110,30 @@ std::string value_text(const ViewContext& view_context, SeriesIndex series, Nano
   return point ? format_value(*point, view_context.reader.dictionary().text(counter.unit)) : "no value";
 }
 
+std::vector<std::pair<uint32_t, std::string>> pinned_values(const ViewContext& view_context, const PlacedTrack& placed,
+                                                            Nanos time) {
+  const std::vector<ChartedCounter> counters = charted_counters(view_context, placed);
+  const size_t colored = std::min(counters.size(), kMostColoredCounters);
+  std::vector<std::pair<uint32_t, std::string>> values;
+  for (const ChartedCounter& counter : std::span(counters).first(colored))
+    values.emplace_back(counter.color, value_text(view_context, counter.series, time));
+  ValueRange others;
+  double sum = 0;
+  for (const ChartedCounter& counter : std::span(counters).subspan(colored)) {
+    const std::optional<Point> point =
+        point_at(view_context.reader, *view_context.snapshot.series[counter.series], time);
+    if (!point) continue;
+    others.merge({point->value(), point->value()});
+    sum += point->value();
+  }
+  if (others.is_empty()) return values;
+  const std::string unit = common_unit(view_context, counters);
+  values.emplace_back(kNoCoreColor, "others: " + (placed.is_stacked ? format_value(sum, unit)
+                                                                    : format_value(others.low, unit) + " to " +
+                                                                          format_value(others.high, unit)));
+  return values;
+}
+
 void add_shared_chart(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
   if (!is_shared_chart(placed)) return;
   const Metrics& metrics = view_context.layout.metrics;
@@ -117,7 +155,7 @@ void add_shared_chart(const ViewContext& view_context, const PlacedTrack& placed
   };
   const int top = placed.top + metrics.padding + metrics.line - view_context.scroll;
   const int height = placed.height - 2 * metrics.padding - metrics.line;
-  for (size_t index = layers.size(); index-- != 0;) {
+  for (const size_t index : drawing_order(layers)) {
     constexpr auto kBlank = std::bit_cast<uint32_t>(-1.0F);
     const uint32_t opacity = index == kMostColoredCounters ? 60 : placed.is_stacked ? 215 : 255;
     const std::span<Texel> texels =

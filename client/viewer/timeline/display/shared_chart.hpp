@@ -25,6 +25,10 @@ std::vector<ChartedCounter> charted_counters(const ViewContext& view_context, co
 /// The counter's value at `time`, with its unit.
 std::string value_text(const ViewContext& view_context, SeriesIndex series, Nanos time);
 
+/// What a pin shows: each line's colour and value, and then the range or the sum of the other counters.
+std::vector<std::pair<uint32_t, std::string>> pinned_values(const ViewContext& view_context, const PlacedTrack& placed,
+                                                            Nanos time);
+
 /// Adds nothing for a group that is unfolded.
 void add_shared_chart(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
 

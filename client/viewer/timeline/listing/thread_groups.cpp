@@ -92,6 +92,8 @@ Entry thread_entry(const ListSource& source, Entries tracks, bool has_one_event)
     thread.under.push_back(std::move(part));
   }
   add_lock_waits(source, thread);
+  if (const Track& track = track_of(source, thread); track.kind == TrackKind::samples && has_one_event)
+    thread.label = printable(name_of(track));
   thread.busy = source.activity.of(thread.id.track_index()).value_or(0);
   thread.start = life_of(source.snapshot, thread.id.track_index()).begin;
   thread.is_idle = is_idle_thread(source, thread);
@@ -108,9 +110,22 @@ void choose_form(const ListSource& source, size_t busy_sampled_threads, Entry& t
   }
   if (thread.is_idle && source.choices.filter.source().empty()) return set_form(source, Form::heat, thread);
   if (track.kind != TrackKind::samples) return set_form(source, Form::rows, thread);
-  const auto levels = static_cast<uint32_t>(kRowsPerScreen / std::max<size_t>(busy_sampled_threads, 1));
+  constexpr uint32_t kSampledRows = 20;
+  const auto levels = static_cast<uint32_t>(kSampledRows / std::max<size_t>(busy_sampled_threads, 1));
   if (levels >= kLeastLevels && levels < track.depth) thread.most_rows = levels;
   set_form(source, levels < kLeastLevels ? Form::compact : Form::rows, thread);
+}
+
+/// Threads of one name get their ids beside it. Those that were never named have that of their process.
+void tag_namesakes(const ListSource& source, Entries& threads) {
+  std::map<std::string_view, size_t> counts;
+  for (const Entry& thread : threads) ++counts[track_of(source, thread).name];
+  for (Entry& thread : threads) {
+    const Track& track = subject_of(source.snapshot, track_of(source, thread));
+    const bool is_ambiguous = counts[track.name] > 1 || track.name == source.snapshot.processes[track.process].name;
+    if (is_ambiguous && !track.name.empty() && track.system_id < kFirstMadeUpId)
+      thread.tag = fmt::format("tid {}", track.system_id);
+  }
 }
 
 /// "Worker" for "Worker 12".
@@ -174,6 +189,7 @@ void group_pools(const ListSource& source, Entries& entries) {
     (name.empty() ? result : pools[name]).push_back(std::move(entry));
   }
   for (auto& [name, threads] : pools) {
+    tag_namesakes(source, threads);
     if (threads.size() < kLeastPool) {
       std::ranges::move(threads, std::back_inserter(result));
       continue;

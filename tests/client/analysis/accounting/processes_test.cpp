@@ -63,6 +63,18 @@ TEST_CASE("each process has its parent, command line and title, and the table ra
   CHECK(json_at("/processes", {"info", folder / "small.kymo"}) == build.json({"info"}, "/processes"));
 }
 
+TEST_CASE("a server's label has its client's address, and not what it last did") {
+  const Folder folder;
+  InventedCapture capture;
+  for (const uint32_t pid : {7, 8}) {
+    const uint32_t process =
+        capture.add_process(pid, "db", {"db"}, 0, fmt::format("db: shop 10.0.0.1(500{}) idle", pid));
+    capture.state(capture.add_thread(process, pid, "db", 0), RunState::running, 0, pid * kMs);
+  }
+  CHECK(Recording{capture.save(kSecond, folder / "db")}.column({"stats", "--processes"}, "label") ==
+        "db · shop 10.0.0.1(5008) db · shop 10.0.0.1(5007) ");
+}
+
 TEST_CASE("--process narrows by command line, title, name or pid") {
   const Folder folder;
   const Recording build{save_build(folder / "build")};

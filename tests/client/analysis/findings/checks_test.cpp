@@ -279,6 +279,27 @@ TEST_CASE("a zone grows by its work or its waits, and not by a lack of cores, an
   CHECK(steps_with([](int call) { return 100 + call * 10; }).list.empty());  // too little time to matter
 }
 
+TEST_CASE("a growing zone's other call paths count only if their own CPU time grows") {
+  InventedProgram program(1);
+  for (int call = 0; call < 200; ++call) {
+    Nanos time = call * 10 * kMilli;
+    const Nanos added = call * 10 * kMicrosecond;
+    for (const auto& [caller, state] : {std::pair{"guilty", kRuns}, {"innocent", kLacksCore}}) {
+      const Nanos length = kMilli / 10 + (state == kRuns ? added : added / 2);
+      program.events.begin(0, caller, time);
+      program.zone(0, "step", time, time + length);
+      program.events.end(0, time + length);
+      program.state(0, kRuns, time, time + kMilli / 10);
+      program.state(0, state, time + kMilli / 10, time + length);
+      time += 4 * kMilli;
+    }
+  }
+  const Findings found = program.finish(2 * kSecond);
+  const auto growth = std::ranges::find(found.list, FindingKind::growth, &Finding::kind);
+  REQUIRE(growth != found.list.end());
+  CHECK(growth->title.starts_with("'step' under 'guilty' grows"));
+}
+
 TEST_CASE("a pool is out of balance if one thread has the work, and not if it is underused") {
   const Findings findings = rounds_with({2, 9, 2, 2}, {0, 0, 0, 0});
   REQUIRE(kinds_and_names(findings) == "imbalance thread #; ");

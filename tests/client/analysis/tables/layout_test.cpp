@@ -54,6 +54,8 @@ TEST_CASE("a long name keeps the word that tells it apart") {
   CHECK(assets.shorten(long_name(7), 100) == long_name(7));
   const std::string member = "std::vector<std::pair<int, float>, std::allocator<std::pair<int, float> > >::push_back";
   CHECK(NameShortener({member, "main"}).shorten(member, 25) == "std::vector<…>::push_back");
+  CHECK(NameShortener({"finish_task_switch.isra.0", "main"}).shorten("finish_task_switch.isra.0", 20) ==
+        "finish_task_switch…");
 }
 
 TEST_CASE("shortened names fit, are valid text, and stay distinct") {

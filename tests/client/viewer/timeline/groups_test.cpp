@@ -279,8 +279,10 @@ TEST_CASE_FIXTURE(CountersFixture, "counters of one folder share a chart, which 
   timeline.add_pin({timeline.view().x_of(200), y_of("Render", 1)});
   const Flag& pin = settled(timeline).overlay.pins.at(0);
   CHECK(pin.text == "1");
-  REQUIRE(pin.more.size() == 9);
-  CHECK(pin.more.back().second == "10");
+  REQUIRE(pin.more.size() == 8);
+  CHECK(pin.more.back().second == "others: 9 to 10");
+  timeline.point_at({{timeline.view().x_of(200), y_of("Render", 1)}});
+  CHECK(settled(timeline).hovered.value().description.facts.at(9).value == "10");
 
   const auto has_text = [&](const char* text) {
     return std::ranges::count(settled(timeline).list.texts, text, &Text::text) != 0;

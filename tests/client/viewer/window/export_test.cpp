@@ -51,6 +51,7 @@ TEST_CASE("a trace is opened, exported in part, and saved without being touched"
   CHECK(info(folder / "part.csv").threads == std::map<std::string, int64_t>{{"thread 1", 1}});
 
   viewer.click("statistics 物理");
+  viewer.point_at("statistics 物理");  // the details have taken a part of its row
   viewer.display.xdotool({"click", "3"});
   viewer.click("Export the table");
   viewer.choose(folder / "table");

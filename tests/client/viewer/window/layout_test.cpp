@@ -74,7 +74,7 @@ TEST_CASE("views are saved with their capture, and a template and a named filter
   viewer.expect("tracks", "messages;thread 1;");
 
   viewer.key("shift+h");
-  viewer.expect_part("tracks", "frame;");
+  viewer.expect_part("kept", "frame;");
   const int kept = viewer.y_of("second");
   viewer.move(60, 400);
   viewer.display.xdotool({"click", "--repeat", "5", "--delay", "5", "5"});
