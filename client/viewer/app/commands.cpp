@@ -69,7 +69,7 @@ void size_threads(Workspace& workspace, ThreadSize size) {
 
 template <TrackOrder Order>
 Action track_order(const char* title) {
-  return {"Tracks",
+  return {"Sort",
           title,
           nullptr,
           "",
@@ -329,7 +329,7 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { size_threads(it, ThreadSize::automatic); }},
       {"Tracks", "Keep the frames on top", nullptr, "", {}, frames,
        flip_choice<&TrackChoices::keeps_frames_on_top>, is_chosen<&TrackChoices::keeps_frames_on_top>},
-      group(track_order<TrackOrder::automatic>("Sort automatically")),
+      track_order<TrackOrder::automatic>("Sort automatically"),
       track_order<TrackOrder::activity>("Sort by activity"), track_order<TrackOrder::name>("Sort by name"),
       track_order<TrackOrder::start>("Sort by start"),
       group(in(ruler, {"Tracks", "Taller rows", icon::kTaller, "Ctrl+↑", {{GLFW_KEY_UP, kControl}}, data,

@@ -27,7 +27,8 @@ void CommandWidgets::menu_items(const WindowStyle& style, std::string_view menu)
     if (action.starts_group) ImGui::Separator();
     show_item(action, workspace_);
   }
-  for (const auto& [outer, inner] : {std::pair{"Tracks", "Filter"},
+  for (const auto& [outer, inner] : {std::pair{"Tracks", "Sort"},
+                                     {"Tracks", "Filter"},
                                      {"Tracks", "Bin"},
                                      {"Analyze", "Tables"},
                                      {"Analyze", "Windows"},

@@ -10,7 +10,7 @@ namespace {
 using StepKind = ReshapeStep::Kind;
 
 void add_step(Workspace& workspace, const ReshapeStep& step) {
-  using enum Preferences::Tab;
+  using enum PanelKind;
   Document& document = *workspace.document();
   AnalysisModels& models = document.models;
   models.choice.reshaping.add(models.scope().scope.event, step, document.capture->dictionary);

@@ -297,6 +297,7 @@ void AnalysisModels::update_tree(Timeline& timeline) {
   if (std::optional<CallTree> built = ask(tree_query_, query_key, build)) {
     branch_query_.forget();
     tree.set(std::move(*built));
+    if (scope_.scope.event != 0) tree.open_common_root();
     flame.set(tree.tree(), dictionary);
   }
   tree.follow_selection(QueryTracker{source_, queries_, has_changed_}, timeline, scope_.reshaped);

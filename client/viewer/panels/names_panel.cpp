@@ -77,7 +77,7 @@ void names_panel(const WindowStyle& style, const TimelineAreas& areas, TimelineP
   commands.popup_menu(style, "track", [&] {
     if (panel.dragged_track) commands.track_items(style, *panel.dragged_track, positions);
     ImGui::Separator();
-    commands.menu_items(style, "Tracks");
+    panel.dragged_track ? commands.submenu(style, "Tracks") : commands.menu_items(style, "Tracks");
   });
 }
 

@@ -35,6 +35,17 @@ void TreeModel::set(CallTree tree) {
   go_to(best);
 }
 
+void TreeModel::open_common_root() {
+  constexpr double kCommonShare = 0.85;
+  if (has_opened_root_ || expands_all_ || !toggled_.empty() || tree_.is_bottom_up) return;
+  const double least = kCommonShare * static_cast<double>(tree_.nodes[0].total);
+  for (uint32_t node = tree_.nodes[0].first_child; node != 0;) {
+    const bool is_common = static_cast<double>(tree_.nodes[node].total) >= least && tree_.nodes[node].first_child != 0;
+    if (is_common) has_opened_root_ = toggled_.insert(paths_[node]).second;
+    node = is_common ? tree_.nodes[node].first_child : tree_.nodes[node].next;
+  }
+}
+
 void TreeModel::go_to(uint32_t node) {
   choose(node);
   newly_chosen = node;

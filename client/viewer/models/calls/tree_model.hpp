@@ -27,6 +27,8 @@ class TreeModel {
   /// The node limit for the next tree: the default, unless that was too small for `expand_all`.
   [[nodiscard]] size_t wanted_nodes() const { return wants_all_ ? kMostNodes : TreeRequest::kUsualNodes; }
   void expand_hottest();
+  /// The first time, expands the outer functions that nearly all stacks share, such as `_start` and `main`.
+  void open_common_root();
   void choose(uint32_t node);
   /// In the next tree that is set, chooses the entry of that name with the greatest self value.
   void reveal(NameId name) { revealed_ = name; }
@@ -73,6 +75,7 @@ class TreeModel {
   std::unordered_set<uint64_t> loaded_;
   uint64_t chosen_ = 0;
   bool seeks_hottest_ = false;
+  bool has_opened_root_ = false;
   std::optional<NameId> revealed_;
   SelectedPath selected_;
   bool seeks_selected_ = false;

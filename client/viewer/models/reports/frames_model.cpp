@@ -27,7 +27,7 @@ void FramesModel::update(QueryTracker& tracker, const ScopeChoice& choice, const
   if (std::optional<FramesView> found = tracker.ask(query_, {scope, series, {time, timeline.budget()}}, explain)) {
     view = std::move(found);
     slowest.set(table_of(view->report.slowest, *tracker.source.snapshot));
-    differences.set(table_of(view->differences, "Median frame", "This frame", false));
+    differences.set(table_of(view->differences, "Typical", "This frame", false));
   }
 }
 

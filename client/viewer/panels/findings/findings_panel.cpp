@@ -13,7 +13,7 @@ constexpr float kFindingTagWidth = 96;
 
 /// The panel that has all the numbers behind a kind of finding, and its button's label.
 std::pair<Preferences::Tab, const char*> panel_behind(FindingKind kind) {
-  using enum Preferences::Tab;
+  using enum PanelKind;
   switch (kind) {
     case FindingKind::hitch: return {frames, "Frames"};
     case FindingKind::deadlock:

@@ -1,5 +1,6 @@
 // Tests processes' parents, command lines and labels, and that exports keep private what they should.
 #include <doctest/doctest.h>
+#include <fmt/core.h>
 
 #include "client/capture/model/process_labels.hpp"
 #include "client/formats/kymo/stripping.hpp"

@@ -56,7 +56,7 @@ TEST_CASE("plots are merged, removed and refused by line, and a state may still 
         {"plot length of", "line 1: a function's name is missing"},
         {"plot sum per 5us of a", "line 1: a plot's interval must be at least 1ms"},
         {"plot length of a\nplot length of a", "line 2: there is a plot 'a · length' already"}})
-    CHECK_MESSAGE(parse_inspector_text(wrong).error().message.starts_with(message), wrong);
+    CHECK(parse_inspector_text(wrong).error().message.starts_with(message));
 }
 
 TEST_CASE("a plot's counter equals its twin, and is no part of the capture's totals") {
