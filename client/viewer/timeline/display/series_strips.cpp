@@ -67,7 +67,7 @@ void label_frames(const ViewContext& view_context, const Series& series, const s
 std::vector<PointBucket> counter_columns(const ViewContext& view_context, const Series& series) {
   const TimeView& view = view_context.view;
   const Nanos end = view_context.snapshot.streams[series.stream].end;
-  std::vector<PointBucket> cells(static_cast<size_t>(view.width()));
+  std::vector<PointBucket> cells(view_context.bin != 0 ? static_cast<size_t>(view.width()) : 0);
   double before = NAN;
   if (view_context.bin == 0) {
     cells = point_columns(view_context.reader, series, view);

@@ -65,6 +65,31 @@ std::vector<size_t> drawing_order(const std::vector<ChartLayer>& layers) {
   return order;
 }
 
+/// `chart` is the whole chart, whose height stands for `scale`. The layer's strip is only as tall as the layer, since a
+/// software rasterizer pays for blank pixels too. `thickness` is that of a line.
+void add_chart_layer(const ChartLayer& layer, ValueRange scale, Strip chart, int thickness, DisplayList& list) {
+  ValueRange extent;
+  for (const ValueRange& covered : layer) extent.merge(covered);
+  if (extent.is_empty()) return;
+  // Halves keep the widest range of doubles finite.
+  const double span = scale.high / 2 - scale.low / 2;
+  const auto rise_of = [&](double value) {
+    return span > 0 ? (value / 2 - scale.low / 2) / span * (chart.height - thickness) : 0;
+  };
+  const auto least = static_cast<int>(std::floor(rise_of(extent.low)));
+  const auto most = static_cast<int>(std::ceil(rise_of(extent.high)));
+  const auto share = [&](double value) {
+    return std::bit_cast<uint32_t>(static_cast<float>((rise_of(value) - least) / std::max(most - least, 1)));
+  };
+  const std::span<Texel> texels =
+      list.add_strip({chart.top + chart.height - thickness - most, most - least + thickness, chart.kind, chart.color});
+  for (size_t column = 0; column < texels.size(); ++column) {
+    constexpr auto kBlank = std::bit_cast<uint32_t>(-1.0F);
+    texels[column] =
+        layer[column].is_empty() ? Texel{kBlank, kBlank} : Texel{share(layer[column].low), share(layer[column].high)};
+  }
+}
+
 ChartLegend legend_of(const PlacedTrack& placed, std::span<const ChartedCounter> counters, int top) {
   ChartLegend legend{top};
   const size_t colored = std::min(counters.size(), kMostColoredCounters);
@@ -147,23 +172,14 @@ void add_shared_chart(const ViewContext& view_context, const PlacedTrack& placed
     for (const ValueRange& covered : layer) all.merge(covered);
   }
   if (all.is_empty()) return;
-  // The scale starts at zero unless that would flatten the lines. Halves keep the widest range of doubles finite.
+  // The scale starts at zero unless that would flatten the lines.
   const double low = all.low > 0 && (all.low == all.high || all.low < 0.85 * all.high) ? 0 : all.low;
-  const auto share = [&](double value) {
-    return std::bit_cast<uint32_t>(
-        static_cast<float>(all.high > low ? (value / 2 - low / 2) / (all.high / 2 - low / 2) : 0));
-  };
   const int top = placed.top + metrics.padding + metrics.line - view_context.scroll;
   const int height = placed.height - 2 * metrics.padding - metrics.line;
   for (const size_t index : drawing_order(layers)) {
-    constexpr auto kBlank = std::bit_cast<uint32_t>(-1.0F);
     const uint32_t opacity = index == kMostColoredCounters ? 60 : placed.is_stacked ? 215 : 255;
-    const std::span<Texel> texels =
-        list.add_strip({top, height, StripKind::chart, counters[index].color | opacity << 24U});
-    for (size_t column = 0; column < texels.size(); ++column) {
-      const ValueRange& covered = layers[index][column];
-      texels[column] = covered.is_empty() ? Texel{kBlank, kBlank} : Texel{share(covered.low), share(covered.high)};
-    }
+    add_chart_layer(layers[index], {low, all.high},
+                    {top, height, StripKind::chart, counters[index].color | opacity << 24U}, metrics.thin_strip, list);
   }
   const std::string unit = common_unit(view_context, counters);
   list.texts.push_back(
