@@ -7,7 +7,7 @@ trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -rf "$work"' EXIT
 export XDG_CONFIG_HOME=$work XDG_STATE_HOME=$work KYMO_FILE_DIALOG=own
 
 build/bin/kymo record -o "$work/demo.kymo" -- build/bin/kymo-demo 8
-Xvfb -displayfd 1 -screen 0 1500x940x24 -nolisten tcp >"$work/display" &
+Xvfb -displayfd 1 -screen 0 1600x1000x24 -nolisten tcp >"$work/display" &
 until [ -s "$work/display" ]; do sleep 0.1; done
 DISPLAY=:$(cat "$work/display")
 export DISPLAY
@@ -26,7 +26,7 @@ say() { xdotool type "$1"; press Return; }
 shoot() { import -window root -strip -depth 8 -define png:compression-level=9 "docs/$1.png"; }
 
 settle
-xdotool search --class kymo windowmove 0 0 windowsize 1500 940 mousemove 700 14
+xdotool search --class kymo windowmove 0 0 windowsize 1600 1000 mousemove 1500 14
 settle
 
 value() { sed -n "s/^$1=//p" "$work/report"; }
@@ -34,19 +34,21 @@ value() { sed -n "s/^$1=//p" "$work/report"; }
 # A later slow frame has others on both sides.
 press ctrl+g
 say 2s
-press Escape shift+x shift+j F10
+press Escape shift+x F10
 shoot hitch
 
 press b
 say "level load"
 xdotool mousemove $(($(value plot_left) + $(value plot_width) / 2)) $(($(value first_row:main) + $(value row))) click 1 \
-  mousemove 700 14
+  mousemove 1500 14
 settle
 press F8
+sleep 1
+settle
 shoot screenshot
 
 press Escape ctrl+g
 say 2s
-press n f shift+j Escape y shift+F5 ctrl+l
+press n f Escape y shift+F5 ctrl+l
 say '^(main|worker.*|histogram.*)$'
 shoot xray

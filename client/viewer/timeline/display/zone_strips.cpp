@@ -222,15 +222,18 @@ std::vector<ZoneColumn> lock_columns(const ViewContext& view_context, std::span<
 
 void add_lock_waits(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
   LevelCells cells{static_cast<size_t>(list.width), lock_columns(view_context, placed.sources)};
-  // Idling is faint, like a zone off the core.
-  constexpr float kIdleBusy = 0.45F;
+  // Idling is as faint as a zone can be.
   for (ZoneColumn& cell : cells.cells) {
-    if (cell.busy > kIdleBusy && urgency_of_lock_zone(view_context.reader.dictionary(), cell.label) == 0)
-      cell.busy = kIdleBusy;
+    if (cell.label != kNoLabel && urgency_of_lock_zone(view_context.reader.dictionary(), cell.label) == 0)
+      cell.busy = 0;
   }
+  const size_t first_text = list.texts.size();
   add_zone_strip(view_context, *view_context.snapshot.tracks[placed.sources[0]], {}, cells, 0,
                  view_context.layout.row_top(placed, 0) - view_context.scroll, view_context.layout.metrics.thin_row,
                  list);
+  for (Text& text : std::span(list.texts).subspan(first_text)) {
+    if (text.text.starts_with(kIdleOn)) text.ink = TextColor::normal;
+  }
 }
 
 }  // namespace kymo::viewer
