@@ -18,6 +18,11 @@ struct Entry : ListedTrack {
   size_t shown_while_folded = 0;  // how many of `under`
 
   [[nodiscard]] size_t shown() const { return is_folded ? std::min(shown_while_folded, under.size()) : under.size(); }
+  /// Whether folding would hide a track that the user keeps on top.
+  [[nodiscard]] bool holds_kept(const TrackChoices& choices) const {
+    return std::ranges::any_of(
+        under, [&](const Entry& each) { return choices.is_kept(each.key) || each.holds_kept(choices); });
+  }
   /// Sets the three fields on folding. `wants_folding` is what the entry's contents suggest.
   void decide_folding(const TrackChoices& choices, bool wants_folding) {
     is_folded_by_user = choices.is_collapsed(key);

@@ -87,7 +87,8 @@ class Narrower {
     head.shown_while_folded = track.traits().has_overlap_rows ? kFoldedRows - 1 : 0;
     head.members = head.under.size() > head.shown_while_folded ? static_cast<uint32_t>(head.under.size()) : 0;
     if (track.kind == TrackKind::lock && kind != "condition" && kind != "thread") {
-      head.decide_folding(choices_, head.under.size() > kMostHolders && choices_.filter.source().empty());
+      head.decide_folding(
+          choices_, head.under.size() > kMostHolders && choices_.filter.source().empty() && !head.holds_kept(choices_));
     } else {
       head.is_folded = !choices_.toggled.contains(head.key);
     }

@@ -223,7 +223,7 @@ void group_tasks(const ListSource& source, Entries& entries) {
   tasks.under.assign(std::make_move_iterator(first), std::make_move_iterator(entries.end()));
   entries.erase(first, entries.end());
   tasks.tag = count_of(tasks.under.size(), "name");
-  tasks.decide_folding(source.choices, true);
+  tasks.decide_folding(source.choices, !tasks.holds_kept(source.choices));
   sort_entries(TrackOrder::name, tasks.under);
   if (!source.choices.hidden.contains(tasks.key)) entries.push_back(std::move(tasks));
 }
