@@ -13,8 +13,8 @@ endfunction()
 
 # What a launcher needs to drain the mapping of a process that has died.
 set(KYMO_ENCODING_SOURCES
-    encode/thread_encoder.cpp platform/linux/cycle_counter.cpp platform/linux/mutex.cpp record/clock/clock.cpp
-    record/clock/discontinuity.cpp record/clock/state.cpp record/clock/tick_map.cpp)
+    encode/thread_encoder.cpp platform/linux/cycle_counter.cpp platform/linux/mutex.cpp platform/linux/sanitizer.cpp
+    record/clock/clock.cpp record/clock/discontinuity.cpp record/clock/state.cpp record/clock/tick_map.cpp)
 set(KYMO_ENCODING_SOURCES ${KYMO_ENCODING_SOURCES} PARENT_SCOPE)
 
 # kymo_server_objects(TARGET [FLAG...]) compiles the server.

@@ -9,4 +9,9 @@ bool has_thread_sanitizer();
 /// thread.
 void hide_from_thread_sanitizer(bool is_hidden);
 
+/// Tell ThreadSanitizer that what a thread did before it released `object` happens before what the next one does after
+/// it acquires it. It cannot see a futex, nor the library's atomics.
+void announce_release(void* object);
+void announce_acquire(void* object);
+
 }  // namespace kymo::server

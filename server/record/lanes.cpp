@@ -1,5 +1,7 @@
 #include "server/record/lanes.hpp"
 
+#include "server/platform/sanitizer.hpp"
+
 namespace kymo::server {
 namespace {
 
@@ -79,6 +81,9 @@ bool Lanes::turn_page(Lane& lane, bool is_real_time) {
       pool_.take(lane.is_for_interrupts ? 0 : kPagesKeptForInterrupts + (is_real_time ? 0 : kPagesKeptForRealTime));
   if (page == 0) return false;
   Page& full = arena_.page(lane.write_page);
+  // Inline events are written by the program's own code, and a page of the pool passes from thread to thread.
+  announce_acquire(arena_.base() + page);
+  announce_release(&full);
   full.used = full.capacity - static_cast<uint32_t>(room(lane));
   lane.write_page = start_page(arena_.base() + page, kPoolPageBytes);
   ++sealed_pages_;

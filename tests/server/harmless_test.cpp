@@ -252,14 +252,10 @@ TEST_CASE("recording goes on when the program uses up its memory or descriptors,
 
 TEST_CASE("the sanitizers have nothing to report") {
   const Folder folder;
-  const std::vector<Words> scenarios{{"lifetime"},
-                                     {"leave", "other-thread"},
-                                     {"many-threads", "50"},
-                                     {"short-threads", "200"},
-                                     {"interrupts", "300", "1000"},
-                                     {"only-interrupts", "300", "0"},
-                                     {"early-fork"},
-                                     {"hitches", "bzs"}};
+  const std::vector<Words> scenarios{
+      {"lifetime"},         {"leave", "other-thread"},     {"many-threads", "50"},          {"short-threads", "200"},
+      {"take-turns", "20"}, {"interrupts", "300", "1000"}, {"only-interrupts", "300", "0"}, {"early-fork"},
+      {"hitches", "bzs"}};
   for (const char* kind : {"-asan", "-tsan", "-tsan-inside"}) {
     for (const Words& scenario : scenarios) {
       CAPTURE(kind + (" " + scenario[0]));

@@ -8,12 +8,7 @@
 #include <ctime>
 
 #include "server/platform/features.hpp"
-
-// ThreadSanitizer's annotations, where the program has them. ThreadSanitizer cannot see a futex.
-extern "C" {
-[[gnu::weak]] void thread_sanitizer_acquire(void* address) __asm__("__tsan_acquire");
-[[gnu::weak]] void thread_sanitizer_release(void* address) __asm__("__tsan_release");
-}
+#include "server/platform/sanitizer.hpp"
 
 namespace kymo::server {
 namespace {
@@ -75,18 +70,18 @@ void Mutex::lock() {
     nap(holder_);
     spins = kSpins;
   }
-  if (&thread_sanitizer_acquire != nullptr) thread_sanitizer_acquire(this);
+  announce_acquire(this);
 }
 
 bool Mutex::try_lock() {
   if (!try_take(calling_thread())) return false;
   ++held;
-  if (&thread_sanitizer_acquire != nullptr) thread_sanitizer_acquire(this);
+  announce_acquire(this);
   return true;
 }
 
 void Mutex::unlock() {
-  if (&thread_sanitizer_release != nullptr) thread_sanitizer_release(this);
+  announce_release(this);
   release(holder_);
   --held;
 }

@@ -40,6 +40,20 @@ void many_threads() {
   say_peak_megabytes();
 }
 
+/// Two threads fill the same pages of the pool in turn. The program itself does nothing that orders their writes.
+void take_turns() {
+  std::atomic<int64_t> turn = 0;
+  const auto play = [&](int64_t first) {
+    for (int64_t own = first; own < number(0); own += 2) {
+      while (turn.load(std::memory_order_relaxed) != own) sched_yield();
+      work(20'000);
+      turn.store(own + 1, std::memory_order_relaxed);
+    }
+  };
+  const std::jthread other(play, 1);
+  play(0);
+}
+
 void deep() {
   for (int round = 0; round < 3; ++round) {
     for (int64_t level = number(0); level != 0; --level) KYMO_BEGIN("level");
@@ -155,6 +169,7 @@ void endure() {
 Scenarios loads() {
   return {{"short-threads", short_threads},
           {"many-threads", many_threads},
+          {"take-turns", take_turns},
           {"deep", deep},
           {"leaked-begins", leaked_begins},
           {"names", names},
