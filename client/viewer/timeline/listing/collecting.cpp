@@ -14,11 +14,20 @@ uint32_t rank_of(TrackKind kind, bool has_zones) {
   return kind == TrackKind::lock && !has_zones ? UINT32_MAX : traits_of(kind).rank;
 }
 
-/// kNoProcess for the system. A function's row has none when the program has several processes.
+/// The rows of functions, inspectors and plots draw on every process.
+bool spans_processes(const Snapshot& snapshot, TrackId id) {
+  return id.kind == DisplayKind::function ||
+         (id.kind == DisplayKind::zones && id.track_index() >= snapshot.first_inspector) ||
+         ((id.kind == DisplayKind::counter || id.kind == DisplayKind::chart) &&
+          snapshot.series[id.series_index()]->signal == Signal::plot);
+}
+
+/// kNoProcess for the system. A row that spans processes has none when the program has several.
 std::optional<ProcessIndex> process_of(const Snapshot& snapshot, TrackId id) {
+  if (spans_processes(snapshot, id))
+    return snapshot.processes.size() == 1 ? std::optional(ProcessIndex(0)) : std::nullopt;
   switch (id.kind) {
     case DisplayKind::legend: return std::nullopt;
-    case DisplayKind::function: return snapshot.processes.size() == 1 ? std::optional(ProcessIndex(0)) : std::nullopt;
     case DisplayKind::process:
     case DisplayKind::foreign_process: return id.process_index();
     case DisplayKind::zones: return snapshot.tracks[id.track_index()]->process;

@@ -78,6 +78,6 @@ TEST_CASE("a running program's deadlock is announced, and an inspector from a fi
                        built("kymo-causes-subject")});
   viewer.wait_for("the cycle", [&] { return contains(viewer.get("error"), "Deadlock: "); });
   for (const char* part : {"left", "right", "knife", "fork"}) CHECK(contains(viewer.get("error"), part));
-  viewer.wait_for("the inspector", [&] { return contains(viewer.get("tracks"), "meal;"); });
+  viewer.wait_for("the inspector, above the processes", [&] { return viewer.get("tracks").starts_with("meal;"); });
   CHECK(viewer.get("page") == "live");
 }
