@@ -39,8 +39,8 @@ TEST_CASE("an 80/20 split is found without frame pointers" * doctest::skip(!has_
     fs::remove(user.program(name));
     check_split(path, 0.04);
     const auto rows = samples(path);
-    // Only the loader's few samples are outside main.
-    CHECK(rows.at("main").samples >= info(path).samples - 5);
+    // Every stack of the work reaches main. Loading and exiting are outside it, and take as long as the machine needs.
+    CHECK(samples(path, {"--under", "main"}).at("work::spin").samples == rows.at("work::spin").samples);
     CHECK(rows.at("main").samples > 2000);
     // It calls nothing, but an interrupt puts the kernel under any function.
     auto under_mix = samples(path, {"--under", "work::mix"});
@@ -188,8 +188,12 @@ TEST_CASE("samples are found by line and by instruction") {
   Result<CodeListing> listing = list_code(modules, dictionary, spin, annotation);
   REQUIRE(listing.ok());
   int64_t weight = 0;
-  for (const CodeListing::Row& row : listing->rows) weight += row.values.inclusive;
-  CHECK(weight == annotation.lines.at(annotation.hottest_line).inclusive);
+  int64_t hottest_weight = 0;
+  for (const CodeListing::Row& row : listing->rows) {
+    weight += row.values.inclusive;
+    if (row.line == annotation.hottest_line) hottest_weight += row.values.inclusive;
+  }
+  CHECK(hottest_weight == annotation.lines.at(annotation.hottest_line).inclusive);
   CHECK(weight_of_code(reader, *snapshot, scope, *listing).value() == weight);
   CHECK(std::ranges::any_of(listing->arrows, [](const JumpArrow& loop) { return loop.target < loop.sources.back(); }));
   // The listing reaches the function's end, wherever the compiler has put its return.
