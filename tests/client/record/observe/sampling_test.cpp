@@ -41,6 +41,11 @@ TEST_CASE("an 80/20 split is found without frame pointers" * doctest::skip(!has_
     const auto rows = samples(path);
     // Every stack of the work reaches main. Loading and exiting are outside it, and take as long as the machine needs.
     CHECK(samples(path, {"--under", "main"}).at("work::spin").samples == rows.at("work::spin").samples);
+    auto placed = rows.at("main").samples;
+    for (const char* outside : {"_dl_start", "_dl_init", "exit", "[unsampled]"}) {
+      if (rows.contains(outside)) placed += rows.at(outside).samples;
+    }
+    CHECK(placed >= info(path).samples - 5);
     CHECK(rows.at("main").samples > 2000);
     // It calls nothing, but an interrupt puts the kernel under any function.
     auto under_mix = samples(path, {"--under", "work::mix"});
