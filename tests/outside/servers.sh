@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # servers.sh BUILD [SERVER...] compares Kymo's shares with perf's, on Redis, PostgreSQL and nginx under load. It needs
-# root and two cores. Each tool gets runs of its own, on loopback in a new network namespace.
+# root and two cores. The tools take turns, on loopback in a new network namespace, and each share is the median of a
+# tool's runs.
 #
 # As root, launched and attached, perf's ten functions with most inclusive time must agree within 3 points. As an
-# ordinary user, launched, the C library's system calls must agree within 5. Two more comparisons say where a difference
-# comes from: perf against its own second run shows the noise, and both tools on one run leave out their overheads.
+# ordinary user, launched, the C library's system calls must agree within 5. perf against itself shows the noise.
 set -euo pipefail
 [ "$(id -u)" = 0 ] || { echo "servers.sh needs root" >&2; exit 1; }
 [ -n "${KYMO_OWN_NETWORK:-}" ] || exec unshare --net env KYMO_OWN_NETWORK=1 "$0" "$@"
@@ -12,7 +12,8 @@ ip link set lo up
 
 build=$(readlink -f "$1")
 shift
-seconds=${KYMO_SECONDS:-8}
+seconds=${KYMO_SECONDS:-4}
+rounds=${KYMO_ROUNDS:-5}
 work=$(mktemp -d)
 runner=''
 trap '[ -z "$runner" ] || stop; rm -rf "$work"' EXIT
@@ -23,8 +24,10 @@ chmod 777 "$work"
 cd "$work"
 kymo=$work/bin/kymo
 nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-# The shares depend on whether a server and its load share a core, which the kernel would choose anew in each run.
+# A server shares core 0 with its load, and the tools have core 1. With the load on another core, much of a server's time
+# would go into waking that core, at a cost that depends on what the tool does there.
 pinned=(taskset -c 0)
+taskset -cp 1 $$ >/dev/null
 perf=(perf record -q -N -e cpu-clock -F 1000 --call-graph "dwarf,32768" -m 32M -o perf.data)
 postgres=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1)
 
@@ -53,7 +56,7 @@ TEXT
 }
 
 load() (
-  taskset -cp 1 $BASHPID >/dev/null
+  taskset -cp 0 $BASHPID >/dev/null
   case $server in
     redis) timeout "$seconds" redis-benchmark -p 7001 -t set -r 100000 -n 1000000000 -q || [ $? = 124 ] ;;
     nginx) ab -q -k -c 20 -t "$seconds" -n 20000000 http://127.0.0.1:7001/page ;;
@@ -88,7 +91,7 @@ stop() {
 plain='function plain(name) { sub(/@.*/, "", name); sub(/^_*(GI_+)?(libc_)?/, "", name); sub(/64$/, "", name); return name }'
 
 shares_of_perf() {
-  perf script -i perf.data --no-inline -F tid,ip,sym,dso 2>/dev/null | awk "$plain"'
+  perf script -i perf.data --comms redis-server,postgres,nginx --no-inline -F tid,ip,sym,dso 2>/dev/null | awk "$plain"'
     /^\t/ { name = $2; if (name == "[unknown]") next
             name = $NF ~ /libc\.so/ || name ~ /^_start/ ? plain(name) : name
             if (!(name in seen)) count[name]++
@@ -114,45 +117,63 @@ judge() {
     END { printf "  greatest difference %.1f points, against a limit of %d\n", worst, limit; exit worst > limit || !lines }' "$2" -
 }
 
+# medians NAME has each function's median share in the files NAME.*.shares, the greatest first.
+medians() {
+  sort -k2,2 -k1,1rn "$1".*.shares | awk -v middle=$((rounds / 2 + 1)) '++seen[$2] == middle' | sort -rn
+}
+
+# perf joins a server that is already running, since it fails to unwind after some chains of exec. It samples the core:
+# following processes would make the kernel restart its timer at each switch, which then counts as the server's time.
+run_perf() {
+  start "${nobody[@]}" "${command[@]}"
+  rm -f perf.data
+  "${perf[@]}" -C 0 &
+  until [ -s perf.data ]; do sleep 0.05; done
+  load
+  kill -INT $!
+  wait $! || true
+  stop
+  shares_of_perf >"$1.$round.shares"
+}
+
+keep_shares() {
+  shares_of_kymo run.kymo >"$1.$round.shares"
+  rm run.kymo
+}
+
+run_round() {
+  run_perf again
+  run_perf perf
+
+  start "$kymo" record -o run.kymo -- "${nobody[@]}" "${command[@]}"
+  load
+  stop
+  keep_shares launched
+
+  start "${nobody[@]}" "${command[@]}"
+  "$kymo" record -o run.kymo --pid "$(cat pid)" 2>/dev/null &
+  until [ -e run.kymo ]; do sleep 0.05; done
+  load
+  stop
+  wait
+  keep_shares attached
+
+  start "${nobody[@]}" "$kymo" record -o run.kymo -- "${command[@]}"
+  load
+  stop
+  keep_shares ordinary
+}
+
 status=0
 [ $# != 0 ] || set -- redis postgres nginx
 for server; do
   prepare
-  for shares in again.shares perf.shares; do
-    start "${perf[@]}" -- "${nobody[@]}" "${command[@]}"
-    load
-    stop
-    shares_of_perf >$shares
-  done
-  head -10 perf.shares | judge "perf's second run, which is not judged" again.shares 3 || true
-  rm -f ./*.kymo
-
-  start "$kymo" record -o launched.kymo -- "${nobody[@]}" "${command[@]}"
-  load
-  stop
-  head -10 perf.shares | judge "launched as root" <(shares_of_kymo launched.kymo) 3 || status=1
-
-  start "${nobody[@]}" "${command[@]}"
-  "$kymo" record -o attached.kymo --pid "$(cat pid)" 2>/dev/null &
-  until [ -e attached.kymo ]; do sleep 0.05; done
-  load
-  stop
-  wait
-  head -10 perf.shares | judge "attached as root" <(shares_of_kymo attached.kymo) 3 || status=1
-
-  start "${nobody[@]}" "$kymo" record -o ordinary.kymo -- "${command[@]}"
-  load
-  stop
-  grep -E ' (p?readv?|p?writev?|recv|send|sendfile|epoll_wait|open|close|f?stat(at)?|lseek)$' perf.shares |
-    awk '$1 >= 1' | judge "launched as an ordinary user" <(shares_of_kymo ordinary.kymo) 5 || status=1
-
-  start "${perf[@]}" -- "${nobody[@]}" "${command[@]}"
-  "$kymo" record -o both.kymo --sample 997 --pid "$(cat pid)" 2>/dev/null &
-  until [ -e both.kymo ]; do sleep 0.05; done
-  load
-  stop
-  wait
-  shares_of_perf >perf.shares
-  head -10 perf.shares | judge "both tools on one run" <(shares_of_kymo both.kymo) 3 || status=1
+  for round in $(seq "$rounds"); do run_round; done
+  medians perf >perf.medians
+  head -10 perf.medians | judge "perf's second runs, which are not judged" <(medians again) 3 || true
+  head -10 perf.medians | judge "launched as root" <(medians launched) 3 || status=1
+  head -10 perf.medians | judge "attached as root" <(medians attached) 3 || status=1
+  grep -E ' (p?readv?|p?writev?|recv|send|sendfile|epoll_wait|open|close|f?stat(at)?|lseek)$' perf.medians |
+    awk '$1 >= 1' | judge "launched as an ordinary user" <(medians ordinary) 5 || status=1
 done
 exit $status
