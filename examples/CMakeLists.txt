@@ -12,3 +12,8 @@ target_link_libraries(kymo-jobs PRIVATE Kymo::kymo -pthread)
 
 add_executable(kymo-sorts sorts.cpp)
 target_link_libraries(kymo-sorts PRIVATE Kymo::kymo)
+
+if(KYMO_VIEWER)
+  add_executable(kymo-scene scene.cpp)
+  target_link_libraries(kymo-scene PRIVATE Kymo::gpu third_party::glad third_party::glfw)
+endif()

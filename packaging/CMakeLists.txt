@@ -5,6 +5,11 @@ set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Kymo)
 install(TARGETS kymo_shared kymo_static kymo_tracy EXPORT KymoTargets
         LIBRARY COMPONENT library NAMELINK_COMPONENT development
         ARCHIVE COMPONENT development)
+set(modules kymo kymo-tracy)
+if(KYMO_CLIENT)
+  install(TARGETS kymo_gpu EXPORT KymoTargets LIBRARY COMPONENT library NAMELINK_COMPONENT development)
+  list(APPEND modules kymo-gpu)
+endif()
 install(DIRECTORY ../server/include/kymo TYPE INCLUDE COMPONENT development)
 install(EXPORT KymoTargets NAMESPACE Kymo:: DESTINATION ${config_folder} COMPONENT development)
 write_basic_package_version_file(KymoConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
@@ -14,7 +19,7 @@ install(FILES KymoConfig.cmake ../cmake/Instrument.cmake ${CMAKE_CURRENT_BINARY_
 # Every path is relative, so that a prefix can be moved.
 file(RELATIVE_PATH to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-foreach(module kymo kymo-tracy)
+foreach(module ${modules})
   configure_file(${module}.pc.in ${module}.pc @ONLY)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${module}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig
           COMPONENT development)
@@ -29,8 +34,9 @@ if(KYMO_CLIENT)
   set(search_path "$ORIGIN/${to_libraries}/kymo")
   set_target_properties(kymo PROPERTIES INSTALL_RPATH ${search_path})
   set_target_properties(kymo-demo PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}")
-  install(TARGETS kymo kymo-demo kymo-locks kymo-memory RUNTIME COMPONENT tools
+  install(TARGETS kymo kymo-demo kymo-locks kymo-memory kymo-opengl RUNTIME COMPONENT tools
           LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT tools)
+  install(FILES ../server/gpu/vulkan/layer.json DESTINATION ${CMAKE_INSTALL_LIBDIR}/kymo-vulkan COMPONENT tools)
   if(TARGET kymo-sampler)
     install(TARGETS kymo-sampler LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT tools)
   endif()

@@ -21,7 +21,8 @@ set(KYMO_ENCODING_SOURCES ${KYMO_ENCODING_SOURCES} PARENT_SCOPE)
 function(kymo_server_objects target)
   set(sources
       api/api.cpp api/exports.cpp api/function_filter.cpp api/function_hooks.cpp api/function_table.cpp
-      api/named_sites.cpp api/runtime.cpp api/settings.cpp api/thread_attachment.cpp api/warnings.cpp
+      api/named_sites.cpp api/runtime.cpp api/settings.cpp api/thread_attachment.cpp api/tracks.cpp
+      api/warnings.cpp
       encode/encoder.cpp encode/encoder_pool.cpp encode/history.cpp encode/thread_encoder.cpp
       encode/summary/digest.cpp encode/summary/event_table.cpp encode/summary/summary.cpp
       observe/observer.cpp observe/timer_sampler.cpp
@@ -101,6 +102,13 @@ set_target_properties(kymo_tracy PROPERTIES EXPORT_NAME tracy)
 add_library(Kymo::kymo ALIAS kymo_shared)
 add_library(Kymo::static ALIAS kymo_static)
 add_library(Kymo::tracy ALIAS kymo_tracy)
+
+if(KYMO_CLIENT AND NOT KYMO_FUZZ)
+  add_subdirectory(gpu)
+elseif(KYMO_VULKAN_INCLUDE)
+  # It is built for a project that links to it.
+  add_subdirectory(gpu EXCLUDE_FROM_ALL)
+endif()
 
 if(KYMO_CLIENT AND NOT KYMO_FUZZ)
   # What the preloaded libraries share. Their links keep only the few functions of the first that they call.

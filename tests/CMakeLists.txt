@@ -34,8 +34,8 @@ function(kymo_test_program target)
 endfunction()
 
 # These measure real time or CPU time, or need the cores for themselves, so no other suite runs beside them.
-set(timing_suites accounting calls causes_programs clock_changes connect containers preloaded_locks restricted sampling
-                  scheduling time_namespaces timer unnoticed)
+set(timing_suites accounting calls causes_programs clock_changes connect containers gpu_work preloaded_locks restricted
+                  sampling scheduling time_namespaces timer unnoticed)
 
 # kymo_test(NAME TARGET [ARGUMENT...]) runs them, and fails if there are none.
 function(kymo_test name)
@@ -138,6 +138,7 @@ add_subdirectory(client/derive)
 add_subdirectory(client/derive/tasks)
 add_subdirectory(server/clocks)
 add_subdirectory(client/formats)
+add_subdirectory(server/gpu)
 add_subdirectory(server/hazards)
 add_subdirectory(server/preload)
 add_subdirectory(client/analysis/accounting)

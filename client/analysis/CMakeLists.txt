@@ -4,6 +4,7 @@ kymo_layer(analysis
     calls/annotation.cpp calls/call_tree.cpp calls/callers.cpp calls/comparison.cpp calls/flat_table.cpp
     calls/function_details.cpp calls/group_titles.cpp calls/jump_arrows.cpp calls/name_matching.cpp
     calls/reshaper.cpp calls/source.cpp
+    gpu/frame_times.cpp gpu/frame_verdict.cpp gpu/gpu_frame_report.cpp gpu/gpu_tracks.cpp
     reports/memory.cpp reports/print_options.cpp reports/processes.cpp reports/report.cpp reports/summary.cpp
     reports/table.cpp reports/topics.cpp reports/warnings.cpp
     search/detail_check.cpp search/function_scan.cpp search/line_scan.cpp search/node_scan.cpp search/pattern.cpp

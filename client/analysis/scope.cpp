@@ -11,19 +11,40 @@ auto identity_of(const Track& track) {
   return std::tuple(track.process, track.system_id, track.schedule);
 }
 
+bool has_cpu_zones(const Track& track) {
+  return track.traits().has_own_zones && !track.traits().is_gpu;
+}
+
 }  // namespace
 
 Scope Scope::everything(const Snapshot& snapshot, NameId event) {
   Scope scope{.event = event};
   for (const TrackIndex track_index : snapshot.tracks.indices()) {
     const Track& track = *snapshot.tracks[track_index];
-    if (event != 0 ? track.kind == TrackKind::samples && track.event == event : track.traits().has_own_zones)
+    if (event != 0 ? track.kind == TrackKind::samples && track.event == event : has_cpu_zones(track))
       scope.tracks.push_back(track_index);
   }
   for (TrackIndex track_index{0}; event != 0 && track_index < snapshot.tracks.size(); ++track_index) {
     if (snapshot.tracks[track_index]->kind == TrackKind::traces) scope.tracks.push_back(track_index);
   }
   return scope;
+}
+
+Scope Scope::on_gpu(const Snapshot& snapshot) {
+  Scope scope{.is_gpu = true};
+  for (const TrackIndex track_index : snapshot.tracks.indices()) {
+    if (snapshot.tracks[track_index]->traits().is_gpu) scope.tracks.push_back(track_index);
+  }
+  return scope;
+}
+
+Scope zones_beside(const Snapshot& snapshot, const Scope& scope) {
+  if (scope.event == 0 && !scope.is_gpu) return scope;
+  Scope zones{.range = scope.extent(),
+              .tracks = scope.is_gpu ? Scope::everything(snapshot).tracks : tracks_of(snapshot, scope.tracks, 0),
+              .area = scope.area};
+  if (scope.processes) narrow_to_processes(snapshot, *scope.processes, zones);
+  return zones;
 }
 
 std::vector<NameId> sampled_events(const Snapshot& snapshot) {
@@ -43,9 +64,8 @@ std::vector<NameId> sampled_events(const Snapshot& snapshot) {
 }
 
 NameId usual_event(const Snapshot& snapshot) {
-  const bool has_zones = std::any_of(snapshot.tracks.begin(), snapshot.tracks.end(), [](const auto& thread) {
-    return thread->traits().has_own_zones && thread->depth != 0;
-  });
+  const bool has_zones = std::any_of(snapshot.tracks.begin(), snapshot.tracks.end(),
+                                     [](const auto& thread) { return has_cpu_zones(*thread) && thread->depth != 0; });
   const std::vector<NameId> events = has_zones ? std::vector<NameId>() : sampled_events(snapshot);
   return events.empty() ? 0 : events[0];
 }

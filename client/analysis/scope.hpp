@@ -43,6 +43,8 @@ struct Scope {
   Reshaping reshaping;
   /// On tracks of threads, only the time in which those run the tasks of this `task` track.
   std::optional<TrackIndex> task_row;
+  /// The tracks are those of GPUs. Their zones run beside those of threads, so no table has both.
+  bool is_gpu = false;
 
   [[nodiscard]] bool has_process(ProcessIndex process) const {
     return !processes || std::ranges::binary_search(*processes, process);
@@ -54,8 +56,14 @@ struct Scope {
   /// The call's time, or else the range.
   [[nodiscard]] Range extent() const { return call ? Range{call->begin, call->end} : range; }
 
-  /// All tracks with zones of their own; or with an `event`, the tracks of its samples and of traced stacks.
+  /// All threads' and tasks' tracks of zones; or with an `event`, the tracks of its samples and of traced stacks.
   static Scope everything(const Snapshot& snapshot, NameId event = 0);
+  /// All tracks of GPUs and of other devices.
+  static Scope on_gpu(const Snapshot& snapshot);
+  /// The whole capture, with the same kind of data as this scope.
+  [[nodiscard]] Scope widened(const Snapshot& snapshot) const {
+    return is_gpu ? on_gpu(snapshot) : everything(snapshot, event);
+  }
 
   bool operator==(const Scope&) const = default;
 };
@@ -65,6 +73,9 @@ std::vector<NameId> sampled_events(const Snapshot& snapshot);
 
 /// The default for `Scope::event`: 0 for zones, or the commonest event if the capture has only samples.
 NameId usual_event(const Snapshot& snapshot);
+
+/// The scope's range and conditions on the threads' zones, in place of its samples or GPU zones.
+Scope zones_beside(const Snapshot& snapshot, const Scope& scope);
 
 /// The thread that a track is about: its subject, or else itself.
 inline const Track& subject_of(const Snapshot& snapshot, const Track& track) {

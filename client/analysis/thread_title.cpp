@@ -52,9 +52,10 @@ TrackIndex FirstTracks::first_track_of(TrackIndex track) {
   if (thread->kind == TrackKind::zones && thread->parent != kNoTrack) thread = snapshot_.tracks[thread->parent].get();
   Key key{thread->process, thread->name};
   // A tid can be used again, so only a schedule says that zones and samples are of one thread.
-  if (thread->kind != TrackKind::task && thread->schedule != kNoTrack) {
+  const bool goes_by_name = thread->traits().has_overlap_rows;
+  if (!goes_by_name && thread->schedule != kNoTrack) {
     key.schedule = thread->schedule;
-  } else if (thread->kind != TrackKind::task) {
+  } else if (!goes_by_name) {
     key.stream = thread->stream;
     key.id = thread->id;
   }

@@ -9,7 +9,7 @@ target_compile_definitions(kymo_arguments PRIVATE KYMO_VERSION="${PROJECT_VERSIO
 add_executable(kymo
   commands/callers.cpp commands/compact.cpp commands/compare.cpp commands/import.cpp commands/info.cpp commands/list.cpp
   commands/merge.cpp commands/path.cpp commands/record.cpp commands/recording_file.cpp commands/report.cpp
-  commands/stats.cpp commands/tree.cpp commands/view.cpp json.cpp main.cpp table.cpp
+  commands/frames.cpp commands/stats.cpp commands/tree.cpp commands/view.cpp json.cpp main.cpp table.cpp
   table_text.cpp terminal.cpp)
 target_include_directories(kymo SYSTEM PRIVATE ${KYMO_JSON_INCLUDE})
 target_link_libraries(kymo PRIVATE kymo_arguments)

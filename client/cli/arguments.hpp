@@ -46,6 +46,7 @@ struct QueryOptions {
   std::optional<std::string> process;
   std::optional<std::string> under;  // a function's name
   bool samples = false;
+  bool gpu = false;
   std::optional<std::string> event;
   std::optional<std::string> within;  // a zone's name
   std::optional<uint32_t> core;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "client/analysis/gpu/gpu_tracks.hpp"
 #include "client/analysis/waits/idle_threads.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/capture/model/fractions.hpp"
@@ -60,6 +61,36 @@ Json json_of(const Query& query, const Frame& frame) {
   return {{"number", frame.number},
           {"start_ns", frame.begin - query.snapshot->begin},
           {"duration_ns", *frame.end - frame.begin}};
+}
+
+Json time_json(std::optional<Nanos> time) {
+  return time ? Json(*time) : Json();
+}
+
+Json json_of(const FrameTimes& times) {
+  return {{"cpu_ns", time_json(times.cpu)},     {"gpu_ns", time_json(times.untimed == 0 ? times.gpu : std::nullopt)},
+          {"delay_ns", time_json(times.delay)}, {"unknown_ns", times.untimed},
+          {"bound", key_of(bound_of(times))},   {"reason", reason_for_bound(times)}};
+}
+
+Json json_of(const GpuFrameReport& report) {
+  Json bounds = Json::object();
+  for (size_t bound = 0; bound < kBounds; ++bound) bounds[key_of(static_cast<Bound>(bound))] = report.frames[bound];
+  return {{"bound", bounds},
+          {"mean_cpu_ns", time_json(report.cpu)},
+          {"mean_gpu_ns", time_json(report.gpu)},
+          {"mean_delay_ns", time_json(report.delay)}};
+}
+
+Json gpu_tracks_of(const Query& query) {
+  Json tracks = Json::array();
+  for (const GpuTrackSummary& each : summarize_gpu_tracks(*query.snapshot, query.capture->dictionary, query.scope)) {
+    tracks.push_back({{"name", valid_utf8(each.name)},
+                      {"kind", each.kind},
+                      {"zones", each.zones},
+                      {"clock_error_ns", time_json(each.clock_error)}});
+  }
+  return tracks;
 }
 
 /// Adds a thread's "pid" and "tid", which are null if unknown.
@@ -136,7 +167,7 @@ Json json_of(const Report& report) {
   return list;
 }
 
-/// Counts the program's instrumentation mistakes that Kymo has repaired, by kind.
+/// Counts the mistakes of the program and of its GPU that Kymo has repaired, by kind.
 Json repairs_in(const Snapshot& snapshot) {
   constexpr std::pair<Problem, const char*> kKeys[] = {{Problem::end_without_begin, "end_without_begin"},
                                                        {Problem::begin_without_end, "begin_without_end"},
@@ -148,7 +179,15 @@ Json repairs_in(const Snapshot& snapshot) {
                                                        {Problem::reused_id, "reused_id"},
                                                        {Problem::task_entered_twice, "task_entered_twice"},
                                                        {Problem::end_without_flow, "end_without_flow"},
-                                                       {Problem::bad_own_time, "bad_own_time"}};
+                                                       {Problem::bad_own_time, "bad_own_time"},
+                                                       {Problem::gpu_no_timestamps, "gpu_no_timestamps"},
+                                                       {Problem::gpu_lost, "gpu_lost"},
+                                                       {Problem::gpu_queries_full, "gpu_queries_full"},
+                                                       {Problem::gpu_disjoint, "gpu_disjoint"},
+                                                       {Problem::gpu_backwards, "gpu_backwards"},
+                                                       {Problem::gpu_not_timed, "gpu_not_timed"},
+                                                       {Problem::gpu_wrapped, "gpu_wrapped"},
+                                                       {Problem::gpu_moved, "gpu_moved"}};
   Json json = Json::object();
   for (const auto& [problem, key] : kKeys) {
     if (const uint64_t count = snapshot.problems[static_cast<size_t>(problem)]; count != 0) json[key] = count;
@@ -229,6 +268,8 @@ void print_info_json(const Query& query, const Summary& summary, const TimeAccou
             {"complete", summary.complete},
             {"zones", summary.zones},
             {"unfinished_zones", summary.unfinished_zones},
+            {"gpu_zones", summary.gpu_zones},
+            {"gpu_tracks", gpu_tracks_of(query)},
             {"spans", summary.spans},
             {"instants", summary.messages},
             {"frame_boundaries", summary.frame_boundaries},
@@ -319,7 +360,7 @@ void print_function_json(const Query& query, NameId name, const FunctionDetails&
 
 void print_frames_json(const Query& query, const std::vector<ExplainedFrames>& all, const Warnings& warnings) {
   Json list = Json::array();
-  for (const auto& [report, frame, differences] : all) {
+  for (const auto& [report, frame, differences, gpu, slowest_times, frame_times] : all) {
     Json json{{"name", name_in(query, query.snapshot->series[report.series]->name)},
               {"budget_ns", report.limit},
               {"over_budget", report.over_budget}};
@@ -328,6 +369,10 @@ void print_frames_json(const Query& query, const std::vector<ExplainedFrames>& a
     for (const Frame& each : report.slowest) json["slowest"].push_back(json_of(query, each));
     json["median"] = report.median ? json_of(query, *report.median) : Json();
     json["frame"] = frame ? json_of(query, *frame) : Json();
+    if (gpu) json.update(json_of(*gpu));
+    for (size_t index = 0; index < slowest_times.size(); ++index)
+      json["slowest"][index].update(json_of(slowest_times[index]));
+    if (frame_times) json["frame"].update(json_of(*frame_times));
     json["against_median"] = json_of(differences);
     list.push_back(json);
   }

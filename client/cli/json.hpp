@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/analysis/findings/findings.hpp"
+#include "client/analysis/gpu/gpu_frame_report.hpp"
 #include "client/analysis/reports/memory.hpp"
 #include "client/analysis/reports/processes.hpp"
 #include "client/cli/query.hpp"
@@ -30,6 +31,11 @@ struct ExplainedFrames {
   FrameReport report;
   std::optional<Frame> frame;
   std::vector<Difference> differences;
+
+  // If the process has work on a GPU.
+  std::optional<GpuFrameReport> gpu;
+  std::vector<FrameTimes> slowest_times;
+  std::optional<FrameTimes> frame_times;
 };
 
 void print_stats_json(const Query& query, const FlatTable& flat, const Coverage& coverage, const Warnings& warnings);

@@ -22,6 +22,7 @@ namespace kymo::cli {
 namespace {
 
 Result<NameId> event_for(const QueryOptions& options, const Snapshot& snapshot, const Dictionary& dictionary) {
+  if (options.gpu) return 0;
   if (!options.samples) return usual_event(snapshot);
   std::string names;
   for (const NameId event : sampled_events(snapshot)) {
@@ -96,7 +97,7 @@ int choose_scope(const QueryOptions& options, const Pattern& pattern, ScopeTrack
   const Snapshot& snapshot = *query.snapshot;
   Result<NameId> event = subject == ScopeTracks::usual ? event_for(options, snapshot, query.capture->dictionary) : 0;
   if (!event.ok()) return query.fail(event.error());
-  query.scope = Scope::everything(snapshot, *event);
+  query.scope = options.gpu ? Scope::on_gpu(snapshot) : Scope::everything(snapshot, *event);
   if (subject == ScopeTracks::threads) query.scope.tracks = distinct_threads(snapshot);
   if (const Status status = narrow_to_state(options, query); !status.ok()) return query.fail(status.error());
   if (options.within) {
@@ -179,7 +180,7 @@ int Query::fail(const Error& error) const {
 
 Result<NameId> Query::find_function(const std::string& name) const {
   Reader reader(*capture);
-  return analysis::find_function(reader, *snapshot, name, scope.event, scope.reshaping);
+  return analysis::find_function(reader, *snapshot, name, scope.event, scope.reshaping, scope.is_gpu);
 }
 
 std::vector<std::string> Query::warn(const std::vector<std::string>& more) const {
@@ -203,8 +204,12 @@ std::string Query::nothing_in(const QueryOptions& options) const {
   const bool is_part = options.from || options.to || options.thread || options.process || options.under ||
                        scope.has_gates() || scope.reshaping.drops_stacks();
   if (scope.event != 0 && !is_part) return "the capture has no samples; record with --sample HZ";
+  if (scope.is_gpu && !is_part)
+    return "the capture has no GPU zones; record with --gpu, or see <kymo/vulkan.h> and <kymo/opengl.h>";
   return std::string(is_part ? "that part of the capture" : "the capture") + " has no " +
-         (scope.event != 0 ? "samples" : "zones");
+         (scope.event != 0 ? "samples"
+          : scope.is_gpu   ? "GPU zones"
+                           : "zones");
 }
 
 std::string list_names(const std::vector<std::string>& names) {

@@ -38,6 +38,8 @@ void check_query(const QueryOptions& options) {
     throw CLI::ValidationError("--while", "'" + *options.area + "' is not of the form VARIABLE=VALUE");
   if (options.task && options.thread && !options.samples)
     throw CLI::ValidationError("--thread does not go with --task: a task's zones belong to no thread");
+  if (options.gpu && (options.samples || options.cpu_time || options.core || options.task))
+    throw CLI::ValidationError("--gpu does not go with samples, --cpu-time, --core or --task: those are of threads");
   if (options.is_unknown && (!options.core || options.task))
     throw CLI::ValidationError("--unknown needs --core N, and does not go with --task");
 }
@@ -46,6 +48,8 @@ void check_stats(const StatsOptions& options) {
   if (options.frames && (options.function || options.under || options.task))
     throw CLI::ValidationError("--frames does not go with --function, --under or --task");
   if (options.frames && options.samples) throw CLI::ValidationError("--frames is of zones, not of samples");
+  if (options.gpu && (options.frame || options.budget))
+    throw CLI::ValidationError("--frames --gpu lists every frame, and does not go with --frame or --budget");
   if (options.function && (options.core || options.cpu_time))
     throw CLI::ValidationError("--function is of whole lengths, without --core or --cpu-time");
   if (!options.reshaping.empty() && (options.frames || options.function || options.data != StatsData::zones))
@@ -59,6 +63,7 @@ void check_stats(const StatsOptions& options) {
     if (is_given) throw CLI::ValidationError(std::string(flag_of(options.data)) + " does not go with " + other);
   };
   refuse(options.frames, "--frames");
+  refuse(options.gpu, "--gpu");
   refuse(options.samples || options.cpu_time, "samples or --cpu-time");
   refuse(options.per_thread, "--per-thread");
   refuse(options.function && options.data != StatsData::spans, "--function");
@@ -89,6 +94,7 @@ CLI::App& QueryCommands::add_analysis(const std::string& name, const std::string
   add_query(command, options, std::is_same_v<Options, CompareOptions> ? "NEW" : "FILE");
   add_text(command, "--under", options.under, "NAME", "Only the zones of this name, and what they call");
   command.add_flag("--samples", options.samples, "Use the samples, as a capture without zones does anyway");
+  command.add_flag("--gpu", options.gpu, "Use the zones of GPUs and other devices, and not those of threads");
   add_text(command, "--event", options.event, "NAME", "The samples of this event, and not the commonest");
   add_text(command, "--within", options.within, "ZONE", "The samples that were taken inside zones of this name");
   command.add_flag("--cpu-time", options.cpu_time, "Count only the time in which the thread was running");
@@ -150,7 +156,8 @@ void QueryCommands::add_stats() {
   command.add_flag("--idle", stats_.shows_idle, kIdleHelp);
   add_text(command, "--function", stats_.function, "NAME",
            "One name's histogram, percentiles, period and slowest calls");
-  command.add_flag("--frames", stats_.frames, "The frames' percentiles, the slowest, and why that was slow");
+  command.add_flag("--frames", stats_.frames,
+                   "The frames' percentiles, the slowest, and why that was slow; with --gpu, what bounds each");
   add_time(command, "--budget", stats_.budget, "Count the frames that are longer; 1.5 times the mean by default");
   add_count(
       command, "--frame", [this](size_t number) { stats_.frame = number; }, "Explain this frame, and not the slowest");
@@ -201,6 +208,7 @@ void QueryCommands::add_path() {
       ->required()
       ->type_name("");
   add_time(command, "--at", path_.at, "The call that is open then, and not the longest");
+  command.add_flag("--gpu", path_.gpu, "The GPU's zone of that name, where a thread has one too");
   add_context(command, path_);
   command.callback([this] {
     check_query(path_);

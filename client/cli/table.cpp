@@ -66,6 +66,13 @@ void print_table(Table table, const std::string& heading) {
   explain_left_out(text.left_out());
 }
 
+void print_facts(const std::vector<Fact>& facts) {
+  std::vector<TextRow> rows;
+  rows.reserve(facts.size());
+  for (const Fact& fact : facts) rows.push_back({lowered(fact.name), fact.value});
+  print_table("<>", rows);
+}
+
 int print_csv(const Table& table, const CsvLayout& layout) {
   std::fputs(csv_of(table, layout).c_str(), stdout);
   return 0;
@@ -77,7 +84,7 @@ void remove_column(Table& table, size_t column) {
 }
 
 std::string lowered(std::string title) {
-  if (title.empty() || title.starts_with("CPU")) return title;
+  if (title.empty() || title.starts_with("CPU") || title.starts_with("GPU")) return title;
   title[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(title[0])));
   return title;
 }

@@ -25,4 +25,7 @@ void remove_column(Table& table, size_t column);
 /// The title with its first letter in lower case, unless it starts with "CPU".
 std::string lowered(std::string title);
 
+/// Prints names and values, one pair on each line.
+void print_facts(const std::vector<Fact>& facts);
+
 }  // namespace kymo::cli

@@ -120,6 +120,7 @@ void add_tracing(CLI::App& command, Target& target) {
                                         "The same, but only one block in so many bytes on average: 64K")
       ->type_name("BYTES")
       ->group(kGroup);
+  command.add_flag("--gpu", target.traces_gpu, "Record its frames and GPU zones, from Vulkan or OpenGL")->group(kGroup);
 }
 
 }  // namespace
@@ -128,8 +129,10 @@ void check_target(const Target& target) {
   if (!target.variables.empty() && target.command.empty())
     throw CLI::ValidationError(
         "the limits on functions need -- PROGRAM; a running program has those of its KYMO_ variables");
-  if ((target.traces_locks || target.traces_memory) && target.command.empty())
-    throw CLI::ValidationError(std::string(target.traces_locks ? "--locks" : "--memory") +
+  if (target.is_traced() && target.command.empty())
+    throw CLI::ValidationError(std::string(target.traces_locks    ? "--locks"
+                                           : target.traces_memory ? "--memory"
+                                                                  : "--gpu") +
                                " needs -- PROGRAM, since it loads a library into the program as that starts");
   if (target.has_system && !target.address.empty())
     throw CLI::ValidationError("--system needs a program on this machine: -- PROGRAM or --pid");

@@ -2,6 +2,7 @@ kymo_layer(derive
   SOURCES
     correlation_context.cpp correlator.cpp correlator_gaps.cpp opening.cpp overlap_rows.cpp received_summary.cpp
     sequencer.cpp state_rows.cpp track_deriver.cpp track_writer.cpp
+    gpu/gpu_events.cpp gpu/gpu_rows.cpp gpu/gpu_track.cpp gpu/track_clock.cpp gpu/wait_links.cpp
     locks/deadlocks.cpp locks/futex_stacks.cpp locks/locks.cpp
     memory/pools.cpp memory/spilled_blocks.cpp
     samples/sample_deriver.cpp samples/sample_tracks.cpp samples/sample_zones.cpp samples/stack_frames.cpp

@@ -71,7 +71,8 @@ bool Correlator::wants(const Block& block) {
 
 void Correlator::read_text(Step& step, std::string_view text) {
   const EventKind kind = step.kind();
-  if (kind == EventKind::state || kind == EventKind::zone_text || kind == EventKind::begin_named) {
+  if (kind == EventKind::state || kind == EventKind::zone_text || kind == EventKind::begin_named ||
+      GpuEvents::is_own(step)) {
     step.text = std::make_unique<std::string>(text);
     if (kind == EventKind::begin_named) step.label = context.writer.dictionary().with_name(step.label, text);
     return;
@@ -165,11 +166,13 @@ void Correlator::forget(const Step& step, bool has_ended) {
   const bool is_after_gap = step.kind() == EventKind::rejoin && step.number == kAfterGap;
   const Nanos time = is_after_gap ? std::min(gap_from_, step.time) : step.time;
   locks_.forget(step.thread, time, has_ended);
+  gpu_.forget(step.thread, time, has_ended);
   has_ended ? tasks_.forget(step.thread, time, true) : tasks_.cut(step.thread, time);
 }
 
 bool Correlator::take_extension(const Step& step, RepairPolicy policy) {
   if (step.is(Extension::resize) || step.is(Extension::resized)) return pools_.take_resize(step, policy);
+  if (GpuEvents::is_own(step)) gpu_.take(step, tasks_.context_of(step.thread));
   return true;
 }
 
@@ -226,6 +229,7 @@ void Correlator::catch_up(Nanos time) {
   release([&] { sequencer_.release(time_, take_); });
   pools_.flush();
   locks_.catch_up(time_);
+  gpu_.catch_up(time_);
 }
 
 bool Correlator::make_room() {
@@ -242,6 +246,7 @@ void Correlator::end(Nanos time) {
   pools_.flush();
   locks_.end(time);
   spans_.end(time);
+  gpu_.end(time);
 }
 
 }  // namespace kymo::derive

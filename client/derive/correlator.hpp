@@ -1,10 +1,11 @@
-// Derives the tracks of locks, states, tasks, spans and memory pools from one stream.
+// Derives the tracks of locks, states, tasks, spans, memory pools and GPUs from one stream.
 //
 // Threads record these as plain events and share no table, so tracing adds no contention to the program. The events are
 // paired and repaired here, and written as the zones of derived tracks, on which the index, the timeline, Find and the
 // list of events work unchanged.
 #pragma once
 
+#include "client/derive/gpu/gpu_events.hpp"
 #include "client/derive/locks/locks.hpp"
 #include "client/derive/memory/pools.hpp"
 #include "client/derive/received_summary.hpp"
@@ -17,7 +18,7 @@
 namespace kymo::derive {
 
 /// Extracts the events that span threads (steps) from one stream's blocks, and passes them in order of time to Locks,
-/// Tasks, Pools, Spans, Flows and StateRows.
+/// Tasks, Pools, Spans, Flows, StateRows and GpuEvents.
 class Correlator {
  public:
   Correlator(TrackWriter& writer, SymbolTable& symbols, Flows& flows)
@@ -85,6 +86,7 @@ class Correlator {
   Locks locks_;
   Pools pools_{context, traces_};
   Spans spans_{context};
+  GpuEvents gpu_{context};
   std::unordered_map<NameId, StateRows> states_;
   std::set<std::pair<NameId, NameId>> units_;            // sites' names and units; a state's is its neutral value
   std::vector<std::pair<NameId, NameId>> first_states_;  // variables and their values from before the history

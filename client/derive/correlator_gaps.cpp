@@ -18,6 +18,7 @@ void Correlator::note_gap() {
   note_loss();
   context.is_summarized = false;
   gap_from_ = time_;
+  gpu_.note_gap();
 }
 
 void Correlator::note_block(Bytes body) {
@@ -40,6 +41,7 @@ void Correlator::pause(Nanos time) {
   spans_.cut_except({}, time);
   cut_states_except({}, time);
   pools_.write_off_at_pause(time);
+  gpu_.note_gap();
 }
 
 void Correlator::cut_states_except(const std::set<NameId>& kept, Nanos time) {

@@ -75,6 +75,12 @@ void TrackWriter::rename(uint32_t track, std::string_view name) {
   if (std::exchange(record.name, name) != name) write(ChunkKind::track, [&](Buffer& body) { record.write(body); });
 }
 
+void TrackWriter::set_clock_error(uint32_t track, Nanos error) {
+  TrackRecord& record = at(track).record;
+  if (std::exchange(record.clock_error, error) != error)
+    write(ChunkKind::track, [&](Buffer& body) { record.write(body); });
+}
+
 void TrackWriter::describe_process(uint32_t track, uint32_t parent_pid, std::string_view command,
                                    std::string_view title) {
   TrackRecord& record = at(track).record;

@@ -43,6 +43,8 @@ class TrackWriter {
     return id < kFirstTrackId ? settled().find_track(stream_, id) : kNoTrack;
   }
   void rename(uint32_t track, std::string_view name);
+  void set_clock_error(uint32_t track, Nanos error);
+  void note_complete(uint32_t track, Nanos time) { settled().note_complete(index_of(track), time); }
   /// Sets those fields of a process's TrackRecord.
   void describe_process(uint32_t track, uint32_t parent_pid, std::string_view command, std::string_view title);
   [[nodiscard]] TrackIndex index_of(uint32_t track) const { return settled().track_for(stream_, track); }

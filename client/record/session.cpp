@@ -32,7 +32,8 @@ WatchPlan plan_for(const Target& target, const SymbolSearchPaths& search_paths, 
                  target.has_system,
                  live,
                  search_paths,
-                 target.traces_locks || target.traces_memory};
+                 target.is_traced(),
+                 target.traces_gpu};
   if (!plan.observe_options.has_chosen_charts)
     plan.observe_options.has_chosen_charts =
         read_bits(variable_of(target, "KYMO_CHARTS"), kChartNames, plan.observe_options.charts);
@@ -40,7 +41,7 @@ WatchPlan plan_for(const Target& target, const SymbolSearchPaths& search_paths, 
     plan.observe_options.rate = ObserveOptions::kUsualRate;
     // A tracing library brings a server but no zones, and waits are most useful beside the CPU time, so sampling stays
     // on.
-    plan.samples_only_without_kymo = !plan.ignores_kymo && !target.traces_locks && !target.traces_memory;
+    plan.samples_only_without_kymo = !plan.ignores_kymo && !target.is_traced();
   }
   const bool needs_events = plan.has_scheduling || plan.has_system || plan.observe_options.rate != 0;
   if (needs_events && target.address.empty()) plan.refusal = try_perf_events();

@@ -31,9 +31,12 @@ struct Target {
   bool may_preload = true;             // the sampler library
   bool traces_locks = false;
   bool traces_memory = false;
+  bool traces_gpu = false;
   Nanos lock_threshold = 10'000;  // shorter waits have no stack
   uint64_t memory_sample = 0;     // trace one allocation in this many bytes on average, or all if 0
 
+  /// Whether the program gets a library that records with a server of its own.
+  [[nodiscard]] bool is_traced() const { return traces_locks || traces_memory || traces_gpu; }
   [[nodiscard]] bool empty() const { return command.empty() && pids.empty() && address.empty(); }
 };
 

@@ -246,6 +246,15 @@ enum class Extension : uint8_t {
   // Around a realloc, which may give a block's address to another thread before it returns. The site names the pool.
   resize = 1,   // uint the address. The block counts as freed at the thread's next event in any pool
   resized = 2,  // uint 1 if the realloc has failed, so that the block stays. Left out if an allocation follows
+
+  // Of tracks with a clock of their own. gpu_events.hpp has their fields.
+  gpu_clock = 3,
+  gpu_submit = 4,
+  gpu_zone = 5,
+  gpu_complete = 6,
+  gpu_fault = 7,
+  gpu_wait = 8,
+  gpu_waited = 9,
 };
 
 /// A task is entered by `begin`, left by `step`, and gone at `end`.
@@ -292,8 +301,19 @@ enum class Problem : uint8_t {
   too_many_mappings = 28,
 
   leaked_zones = 29,  // the program's: a `cut` follows, since begins without ends have filled the stack
+  unknown = 31,
+
+  // Of tracks with a clock of their own. The first six are in the order of the KYMO_FAULT_ constants.
+  gpu_no_timestamps = 32,
+  gpu_lost = 33,
+  gpu_queries_full = 34,
+  gpu_disjoint = 35,
+  gpu_backwards = 36,
+  gpu_not_timed = 37,
+  gpu_wrapped = 38,
+  gpu_moved = 39,
 };
-constexpr size_t kProblemKinds = 32;
+constexpr size_t kProblemKinds = 48;
 
 using Symbol = uint32_t;
 

@@ -3,7 +3,9 @@
 // table for them, so tracing adds no contention.
 #include "server/api/api.hpp"
 
+#include "server/api/event_fields.hpp"
 #include "server/api/named_sites.hpp"
+#include "server/api/tracks.hpp"
 #include "server/record/modules.hpp"
 #include "server/record/writer.hpp"
 
@@ -17,33 +19,9 @@ namespace kymo::server {
 
 namespace {
 
-std::string_view text_of(const char* text, size_t size) {
-  if (text == nullptr) return {};
-  return {text, size == KYMO_C_STRING ? strnlen(text, kMaxTextBytes + 1) : size};
-}
-
 void record(EventKind kind, int64_t number, const char* text = nullptr, size_t size = 0) {
   if (Writer writer; writer) writer.put(make_symbol(kind), number, text_of(text, size));
 }
-
-void record_at(kymo_site* site, EventKind kind, int64_t number, std::string_view text = {}) {
-  if (Writer writer; writer) writer.put(writer.id_of(site) | make_symbol(kind), number, text);
-}
-
-/// The text of an event that has several numbers, and perhaps a path after them.
-template <size_t Room = 0>
-class Fields {
- public:
-  Fields(std::initializer_list<uint64_t> numbers, Bytes path = {}) {
-    for (const uint64_t number : numbers) out_.put_uint(number);
-    out_.put_bytes(path);
-  }
-  operator std::string_view() const { return as_text(out_.written()); }
-
- private:
-  std::array<uint8_t, 3 * kMaxVarintBytes + Room> bytes_;
-  ByteWriter out_{bytes_};
-};
 
 int64_t number_of(const volatile void* address) {
   return reinterpret_cast<int64_t>(address);
@@ -250,6 +228,13 @@ constinit const Api kOwnApi{
         [](kymo_site* site, Extension extension, uint64_t first, uint64_t second, uint64_t third) {
           record_at(site, EventKind::extension, static_cast<int64_t>(extension), Fields({first, second, third}));
         },
+
+    .track_create = create_track,
+    .track_calibrate = calibrate_track,
+    .track_submit = submit_to_track,
+    .track_zone = add_track_zone,
+    .track_complete = complete_track,
+    .track_fault = report_track_fault,
 };
 
 }  // namespace kymo::server

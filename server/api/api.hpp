@@ -81,8 +81,15 @@ struct Api {
   /// Does what a first event would. Unlike `start`, it takes no thread that the program may need, and is true whenever
   /// events are being kept.
   bool (*prepare_recording)();
-  /// Records an EventKind::extension with three fields. Every later kind of event can use this one entry.
+  /// Records an EventKind::extension with three fields.
   void (*extension)(kymo_site* site, Extension extension, uint64_t first, uint64_t second, uint64_t third);
+
+  decltype(&kymo_track_create) track_create;
+  decltype(&kymo_track_calibrate) track_calibrate;
+  decltype(&kymo_track_submit) track_submit;
+  decltype(&kymo_track_zone) track_zone;
+  decltype(&kymo_track_complete) track_complete;
+  decltype(&kymo_track_fault) track_fault;
 };
 
 constexpr size_t kFirstApiBytes = offsetof(Api, system_call);
@@ -98,6 +105,11 @@ const Api& find_serving_api();
 inline const Api& api() {
   const Api* known = serving_api.load(std::memory_order_acquire);
   return known != nullptr ? *known : find_serving_api();
+}
+
+/// The serving copy's table, or null if that is of a release without `kymo_track`.
+inline const Api* api_with_tracks() {
+  return api().size > offsetof(Api, track_fault) ? &api() : nullptr;
 }
 
 /// Returns false if the copy that serves the process is of a release without extensions.

@@ -41,6 +41,7 @@ const Api& find_serving_api() {
 }  // namespace kymo::server
 
 using kymo::server::api;
+using kymo::server::api_with_tracks;
 
 uint32_t kymo_begin(kymo_site* site, int scoped) {
   return api().begin(site, scoped);
@@ -198,6 +199,33 @@ void kymo_task_destroy(kymo_task* task) {
   api().task_destroy(task);
 }
 
+void kymo_track_create(kymo_track* track, const char* name, uint32_t kind, double tick, uint32_t bits) {
+  if (const auto* serving = api_with_tracks()) serving->track_create(track, name, kind, tick, bits);
+}
+void kymo_track_calibrate(kymo_track* track, uint64_t ticks, int64_t before, int64_t after) {
+  if (const auto* serving = api_with_tracks()) serving->track_calibrate(track, ticks, before, after);
+}
+uint64_t kymo_track_submit(kymo_track* track) {
+  const auto* serving = api_with_tracks();
+  return serving != nullptr ? serving->track_submit(track) : 0;
+}
+void kymo_track_zone(kymo_track* track, kymo_site* site, uint64_t begin, uint64_t end, uint64_t submission,
+                     uint32_t level, const char* name, size_t size) {
+  if (const auto* serving = api_with_tracks())
+    serving->track_zone(track, site, begin, end, submission, level, name, size);
+}
+void kymo_track_complete(kymo_track* track, int64_t time) {
+  if (const auto* serving = api_with_tracks()) serving->track_complete(track, time);
+}
+void kymo_track_fault(kymo_track* track, uint32_t fault, uint64_t submission) {
+  if (const auto* serving = api_with_tracks()) serving->track_fault(track, fault, submission);
+}
+void kymo_gpu_wait(kymo_site* site, uint32_t what) {
+  record_extension(api(), site, kymo::Extension::gpu_wait, what);
+}
+void kymo_gpu_waited(kymo_site* site) {
+  record_extension(api(), site, kymo::Extension::gpu_waited);
+}
 int64_t kymo_now(void) {
   return kymo::server::read_program_clock();
 }

@@ -1,4 +1,4 @@
-# The libraries that --locks and --memory preload. Like the server, they need nothing of the C++ runtime.
+# The libraries that --locks, --memory and --gpu preload. Like the server, they need nothing of the C++ runtime.
 set(platform ${PROJECT_SOURCE_DIR}/server/platform/linux)
 add_library(kymo_hooks OBJECT
   tracing/children.cpp tracing/code_table.cpp tracing/frame_rules.cpp tracing/loaded_module.cpp
@@ -7,7 +7,8 @@ add_library(kymo-locks MODULE locks/futexes.cpp locks/locks.cpp locks/waits.cpp)
 add_library(kymo-memory MODULE
   memory/allocators.cpp memory/bindings.cpp memory/blocks.cpp memory/entry_points.cpp memory/memory.cpp
   memory/tracked_blocks.cpp)
-foreach(target kymo_hooks kymo-locks kymo-memory)
+add_library(kymo-opengl MODULE opengl/calls.cpp opengl/entry_points.cpp tracing/children.cpp)
+foreach(target kymo_hooks kymo-locks kymo-memory kymo-opengl)
   # A cancelled thread is unwound through these frames. Without -fno-builtin, the compiler would reason about malloc.
   kymo_without_runtime(${target} -fasynchronous-unwind-tables -fno-builtin-malloc -fno-builtin-free
                        -ftls-model=initial-exec)
@@ -19,9 +20,12 @@ kymo_compile_in_batches(kymo-memory)
 # wrapped_calls.cpp defines `syscall`, which the others declare.
 set_source_files_properties(memory/bindings.cpp memory/memory.cpp tracing/unwinder.cpp
                             ${platform}/sandbox/wrapped_calls.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-foreach(library kymo-locks kymo-memory)
+foreach(library kymo-locks kymo-memory kymo-opengl)
   set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN
                                               LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:kymo_shared>)
-  target_link_libraries(${library} PRIVATE kymo_hooks kymo_preload_shared kymo_exec_hooks -pthread ${CMAKE_DL_LIBS})
+  target_link_libraries(${library} PRIVATE kymo_preload_shared kymo_exec_hooks -pthread ${CMAKE_DL_LIBS})
   target_link_options(${library} PRIVATE LINKER:--no-undefined,--gc-sections,-z,nodelete,-z,now,--as-needed)
 endforeach()
+target_link_libraries(kymo-locks PRIVATE kymo_hooks)
+target_link_libraries(kymo-memory PRIVATE kymo_hooks)
+target_link_libraries(kymo-opengl PRIVATE kymo_gpu)

@@ -88,6 +88,10 @@ int main(int count, char** arguments) try {
     Results::section("A program that does little but allocate, under --memory and under heaptrack");
     measure_memory(captures.many, results);
   }
+  if (is_wanted("gpu")) {
+    Results::section("Frames and zones on the GPU");
+    measure_gpu(captures.many, results);
+  }
   if (is_wanted("summary")) {
     Results::section("What the summary adds to the server's CPU, with nobody connected");
     measure_summary(results);

@@ -35,6 +35,7 @@ void measure_recursion(const std::string& path, Results& results);
 void measure_comparing(const Captures& captures, Results& results);
 void measure_calls(const std::string& path, Results& results);
 void measure_locks(const std::string& path, Results& results);
+void measure_gpu(const std::string& path, Results& results);
 void measure_memory(const std::string& path, Results& results);
 
 void measure_importing(const std::string& path, Results& results);

@@ -156,11 +156,11 @@ std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, co
 }
 
 Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::string_view name, NameId event,
-                             const Reshaping& reshaping) {
+                             const Reshaping& reshaping, bool is_gpu) {
   constexpr size_t kSuggestions = 3;
   constexpr size_t kLongest = 120;
   std::vector<std::tuple<size_t, size_t, std::string_view>> near;
-  Scope scope = Scope::everything(snapshot, event);
+  Scope scope = is_gpu ? Scope::on_gpu(snapshot) : Scope::everything(snapshot, event);
   scope.reshaping = reshaping;
   std::erase_if(scope.reshaping.steps, [](const ReshapeStep& step) { return !step.renames(); });
   std::vector<NameRow> rows;
@@ -178,8 +178,10 @@ Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::stri
     near.emplace_back(distance_into(name.substr(0, kLongest), text), text.size(), text);
   }
   std::sort(near.begin(), near.end());
-  std::string message =
-      std::string(event != 0 ? "no sampled function" : "no zone") + " is named '" + printable(name) + "'";
+  std::string message = std::string(is_gpu       ? "no GPU zone"
+                                    : event != 0 ? "no sampled function"
+                                                 : "no zone") +
+                        " is named '" + printable(name) + "'";
   for (size_t index = 0; index < std::min(near.size(), kSuggestions); ++index) {
     message += (index != 0        ? ", '"
                 : near.size() > 1 ? "; the nearest are '"

@@ -44,6 +44,6 @@ std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, co
 /// Looks up a zone's name in the capture, or with an `event`, the name of a function in that event's samples. The error
 /// suggests the nearest names. With a `reshaping`, the names are those that its groups and libraries leave.
 Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::string_view name, NameId event = 0,
-                             const Reshaping& reshaping = {});
+                             const Reshaping& reshaping = {}, bool is_gpu = false);
 
 }  // namespace kymo::analysis

@@ -124,6 +124,7 @@ std::vector<Fact> facts_of(const Summary& summary) {
     if (count != 0) facts.push_back({name, text.empty() ? format_count(count) : text});
   };
   add("zones", summary.zones, format_count(summary.zones) + (summary.unfinished_zones != 0 ? unfinished : ""));
+  add("of those, on the GPU", summary.gpu_zones);
   add("zones a second", summary.zones, rate(summary.zones));
   add("frames a second", summary.frame_boundaries, rate(summary.frame_boundaries));
   add("spans", summary.spans);
@@ -167,6 +168,7 @@ Summary summarize(const Capture& capture, const Snapshot& snapshot) {
     if (track->kind == TrackKind::spans) summary.spans += track->zones;
     if (!track->traits().has_own_zones) continue;
     summary.zones += track->zones;
+    if (track->traits().is_gpu) summary.gpu_zones += track->zones;
     summary.unfinished_zones += track->unfinished_zones;
   }
   summary.notes = notes_of(snapshot);
@@ -183,7 +185,7 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
   Reader reader(capture);
   summary.duration = scope.range.overlap(snapshot.begin, snapshot.end);
   summary.zones = summary.unfinished_zones = summary.counter_points = summary.frame_boundaries = summary.messages = 0;
-  summary.samples = summary.spans = 0;
+  summary.samples = summary.spans = summary.gpu_zones = 0;
   const auto count = [&](TrackIndex track_index, uint64_t& total) {
     const Track& track = *snapshot.tracks[track_index];
     NameRow all;
@@ -215,6 +217,7 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
     if (!scope.has_process(snapshot.tracks[track_index]->process)) continue;
     if (snapshot.tracks[track_index]->kind == TrackKind::task) count(track_index, summary.zones);
     if (snapshot.tracks[track_index]->kind == TrackKind::spans) count(track_index, summary.spans);
+    if (snapshot.tracks[track_index]->traits().is_gpu) summary.gpu_zones += count(track_index, summary.zones);
   }
   for (const NameId event : sampled_events(snapshot)) {
     const Scope sampled{.range = scope.range, .tracks = tracks_of(snapshot, scope.tracks, event), .event = event};

@@ -11,6 +11,7 @@ struct Summary {
   Nanos duration = 0;
   bool complete = false;
   uint64_t zones = 0;
+  uint64_t gpu_zones = 0;  // those of `zones` that ran on a GPU
   uint64_t unfinished_zones = 0;
   uint64_t spans = 0;
   uint64_t frame_boundaries = 0;
@@ -32,7 +33,7 @@ bool is_complete(const Capture& capture, const Snapshot& snapshot);
 Summary summarize(const Capture& capture, const Snapshot& snapshot);
 
 /// Zones, samples and points are counted within the scope, whose tracks may be of any kind. Events, losses and warnings
-/// are still the whole capture's. Tasks and spans are counted only if the scope has all threads of its
+/// are still the whole capture's. Tasks, spans and GPU zones are counted only if the scope has all threads of its
 /// processes.
 Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope);
 

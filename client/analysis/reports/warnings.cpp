@@ -11,6 +11,19 @@
 #include "client/capture/model/text.hpp"
 
 namespace kymo::analysis {
+namespace {
+
+/// A live program gets some time to start drawing.
+bool has_drawn_nothing(const Snapshot& snapshot) {
+  constexpr Nanos kStartUp = 10 * kSecond;
+  const bool is_starting = snapshot.end - snapshot.begin < kStartUp &&
+                           std::ranges::count(snapshot.streams, Ending::none, &Stream::ending) != 0;
+  return !is_starting && std::ranges::none_of(snapshot.tracks, [](const auto& track) {
+    return (track->traits().is_gpu && track->zones != 0) || track->kind == TrackKind::gpu_waits;
+  });
+}
+
+}  // namespace
 
 const char* describe(Problem problem) {
   switch (problem) {
@@ -54,6 +67,17 @@ const char* describe(Problem problem) {
     case Problem::large_chunk: return "a chunk over the limit of 16 MiB, or of 512 MiB for the index, was skipped";
     case Problem::too_many_mappings:
       return "code past the limit of 4,194,304 mappings, or of 64 copied by fork for each observation, has no name";
+    case Problem::gpu_no_timestamps: return "a GPU's queue has no timestamps, so the time of its work is unknown";
+    case Problem::gpu_lost: return "the GPU's device was lost, so the time of the work that was under way is unknown";
+    case Problem::gpu_queries_full: return "no query was left for some work on the GPU, so it was not timed";
+    case Problem::gpu_disjoint:
+      return "a GPU's clock jumped, and was aligned again; work that the jump fell in was not timed";
+    case Problem::gpu_backwards: return "a GPU's timestamp went backwards, so a zone has the length 0 or no times";
+    case Problem::gpu_not_timed: return "some work on the GPU could not be timed";
+    case Problem::gpu_wrapped: return "a GPU's timestamps wrapped around, and were counted on from there";
+    case Problem::gpu_moved:
+      return "a GPU zone lay before its submit or in the future, beyond the clock's error, and was moved";
+    case Problem::unknown: break;
   }
   return "the program reported a problem that this Kymo does not know";
 }
@@ -88,6 +112,11 @@ std::vector<std::string> warnings_of(const Capture& capture, const Snapshot& sna
   if (left_out != 0) warnings.push_back(fmt::format("and {} more warnings like those", left_out));
   for (const Remark& remark : snapshot.remarks) {
     if (remark.is_warning) warnings.push_back(printable(remark.text));
+    if (remark.topic == Remark::Topic::gpu_request && has_drawn_nothing(snapshot)) {
+      warnings.emplace_back(
+          "--gpu found no frames and no GPU work: the program drew nothing with Vulkan, GLX or EGL, or did so in a "
+          "process that cleared its environment or runs in a sandbox");
+    }
   }
   for (size_t kind = 0; kind < kProblemKinds; ++kind) {
     const uint64_t count = snapshot.problems[kind];
@@ -107,7 +136,7 @@ std::vector<std::string> notes_of(const Snapshot& snapshot) {
   std::string charts;
   std::string last_cause;
   for (const Remark& remark : snapshot.remarks) {
-    if (remark.is_warning) continue;
+    if (remark.is_warning || remark.topic == Remark::Topic::gpu_request) continue;
     const bool has_same_cause = std::exchange(last_cause, remark.cause) == remark.cause && !remark.cause.empty();
     if (!has_same_cause) charts.clear();
     charts += fmt::format("{}'{}'", has_same_cause ? ", " : "", remark.chart);

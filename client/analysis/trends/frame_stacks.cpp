@@ -20,7 +20,7 @@ std::vector<TrackIndex> tracks_marking_frames(Reader& reader, const Snapshot& sn
   const std::optional<Point> first =
       frames != kNoSeries ? point_after(reader, *snapshot.series[frames], kStartOfTime) : std::nullopt;
   if (!first || first->track >= snapshot.tracks.size()) return {};
-  std::vector<TrackIndex> tracks = tracks_of(snapshot, {first->track}, scope.event);
+  std::vector<TrackIndex> tracks = scope.is_gpu ? scope.tracks : tracks_of(snapshot, {first->track}, scope.event);
   std::erase_if(tracks, [&](TrackIndex track_index) {
     return snapshot.tracks[track_index]->depth == 0 || snapshot.tracks[track_index]->kind == TrackKind::traces ||
            std::find(scope.tracks.begin(), scope.tracks.end(), track_index) == scope.tracks.end();

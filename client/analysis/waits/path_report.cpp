@@ -178,6 +178,15 @@ std::vector<double> values_of_step(const Snapshot& snapshot, const PathStep& ste
           static_cast<double>(length - (states ? states->running + states->runnable + states->blocked : 0))};
 }
 
+/// A GPU runs while it is in a zone, and is otherwise blocked until it gets work.
+Scheduling states_of_gpu(Reader& reader, const Track& track, Range range) {
+  Scheduling states{.precision = Precision::exact, .wall = range.to - range.from};
+  for (const NameRow& row : zone_totals(reader, track, range))
+    add_to(reader.dictionary().text(row.name) == kUntimedName ? states.unknown : states.running, row.self);
+  states.blocked = states.wall - states.running - states.unknown;
+  return states;
+}
+
 /// The longest part of a task's step that one thread ran.
 std::optional<TaskRun> longest_run_in(Reader& reader, const Snapshot& snapshot, const PathStep& step) {
   std::optional<TaskRun> longest;
@@ -193,7 +202,9 @@ std::optional<TaskRun> longest_run_in(Reader& reader, const Snapshot& snapshot, 
 void add_step(Reader& reader, const Snapshot& snapshot, ThreadFinder& threads, const PathStep& step, Report& report) {
   const ThreadTracks thread = threads.find(step.track, step.range.to);
   const Nanos half = (step.range.to - step.range.from) / 2;
-  std::optional<Scheduling> states = states_of(reader, snapshot, step.track, step.range);
+  std::optional<Scheduling> states = snapshot.tracks[step.track]->traits().is_gpu
+                                         ? states_of_gpu(reader, *snapshot.tracks[step.track], step.range)
+                                         : states_of(reader, snapshot, step.track, step.range);
   if (states->precision != Precision::exact) states.reset();
   const std::optional<TaskRun> run = longest_run_in(reader, snapshot, step);
   StepActivity activity;

@@ -9,11 +9,13 @@
 #include "client/analysis/waits/queue_time.hpp"
 
 namespace kymo::analysis {
-namespace {
 
-/// Returns false if it was cancelled.
-bool visit_frames(Reader& reader, const Series& series, Range range, Gates& gates, const OnProgress& on_progress,
-                  const std::function<void(Nanos begin, Nanos end)>& visit) {
+bool visit_frames(Reader& reader, const Snapshot& snapshot, SeriesIndex series_index, const Scope& scope,
+                  const OnProgress& on_progress, const std::function<void(Nanos begin, Nanos end)>& visit) {
+  const Series& series = *snapshot.series[series_index];
+  const Range range = scope.range;
+  const Scope timed{.range = range, .area = scope.area};
+  Gates gates(reader, snapshot, {.process = series.process}, timed, {snapshot, reader.dictionary(), timed});
   const std::optional<Point> last = point_after(reader, series, range.to - 1);
   const auto all = static_cast<double>(series.total.count);
   double seen = 0;
@@ -28,18 +30,13 @@ bool visit_frames(Reader& reader, const Series& series, Range range, Gates& gate
                       });
 }
 
-}  // namespace
-
 std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot, SeriesIndex series,
                                         const Scope& scope, Nanos budget, const OnProgress& on_progress) {
   const Series& frames = *snapshot.series[series];
-  const Range range = scope.range;
-  const Scope timed{.range = range, .area = scope.area};
-  Gates gates(reader, snapshot, {.process = frames.process}, timed, {snapshot, reader.dictionary(), timed});
   FrameReport report{.series = series,
                      .limit = budget != 0 ? budget : static_cast<Nanos>(slow_frame_length(frames, 0))};
   std::optional<Distribution> lengths = distribution_of([&](int, const std::function<void(Nanos)>& take) {
-    return visit_frames(reader, frames, range, gates, part_of(on_progress, 0, 0.5),
+    return visit_frames(reader, snapshot, series, scope, part_of(on_progress, 0, 0.5),
                         [&](Nanos begin, Nanos end) { take(end - begin); });
   });
   if (!lengths) return std::nullopt;
@@ -51,7 +48,7 @@ std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot
     keep_greatest(report.slowest, frame, FrameReport::kSlowest,
                   [](const Frame& each) { return *each.end - each.begin; });
   };
-  if (!visit_frames(reader, frames, range, gates, part_of(on_progress, 0.5, 1), note)) return std::nullopt;
+  if (!visit_frames(reader, snapshot, series, scope, part_of(on_progress, 0.5, 1), note)) return std::nullopt;
   const auto number = [&](Frame& frame) {
     frame.number = count_points(reader, frames, {kStartOfTime, frame.begin + 1});
   };

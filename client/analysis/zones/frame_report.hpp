@@ -24,6 +24,10 @@ struct FrameReport {
 std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot, SeriesIndex series,
                                         const Scope& scope, Nanos budget, const OnProgress& on_progress = {});
 
+/// Visits those frames, in order. Returns false if it was cancelled.
+bool visit_frames(Reader& reader, const Snapshot& snapshot, SeriesIndex series_index, const Scope& scope,
+                  const OnProgress& on_progress, const std::function<void(Nanos begin, Nanos end)>& visit);
+
 /// The indices of the series that hold frame boundaries.
 std::vector<SeriesIndex> frame_series(const Snapshot& snapshot);
 

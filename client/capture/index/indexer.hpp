@@ -71,6 +71,10 @@ class Indexer {
   void count(Problem problem, uint64_t times = 1) { problems_[static_cast<size_t>(problem) % kProblemKinds] += times; }
   /// Counts something that a limit leaves out. The first for each problem is named in a warning; `kind` is its noun.
   void count_past_limit(Problem problem, std::string_view kind, std::string_view name);
+  /// Sets `Track::complete_until`.
+  void note_complete(TrackIndex track_index, Nanos time) {
+    if (track_at(track_index).complete_until != time) tracks_[track_index].edit().complete_until = time;
+  }
   /// Records that the index had to be rebuilt. This counts once, however much of the index is damaged.
   void note_rebuilding() { problems_[static_cast<size_t>(Problem::rebuilt_index)] = 1; }
 

@@ -94,7 +94,7 @@ void Indexer::read_problem(uint32_t site, const Point& point) {
   // A program cannot report the problems that only a client detects.
   const bool is_servers = (point.number >= 0 && point.number <= static_cast<int64_t>(Problem::no_room)) ||
                           point.number == static_cast<int64_t>(Problem::leaked_zones);
-  const auto problem = static_cast<Problem>(is_servers ? point.number : kProblemKinds - 1);
+  const auto problem = is_servers ? static_cast<Problem>(point.number) : Problem::unknown;
   if (problem == Problem::resumed) tracks_[point.track].note_resume(point.time);
   if (site == 0) return count(problem);
   const Label& zone = dictionary_.label(dictionary_.label_of(track_at(point.track).stream, site));

@@ -62,6 +62,7 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
   if (track_index == kNoTrack) return true;
   Track& track = tracks_[track_index].edit();
   track.name = record.name;
+  track.clock_error = record.clock_error;
   if (is_new) {
     const auto owner = known.find(record.process);
     const bool is_of_stream = traits_of(record.kind).has_stream_process;

@@ -1,5 +1,7 @@
 #include "client/capture/model/remark.hpp"
 
+#include "common/format/gpu_events.hpp"
+
 namespace kymo::capture {
 namespace {
 
@@ -21,6 +23,7 @@ Remark Remark::of_deadlock(const std::string& cycle) {
 
 void Remark::translate() {
   if (text.starts_with(kDeadlockStart)) topic = Topic::deadlock;
+  if (text == kGpuRequest) topic = Topic::gpu_request;
   if (text.starts_with(kLimitStart)) topic = Topic::limit;
   const size_t end = text.starts_with(kChartStart) ? text.find(kChartEnd, kChartStart.size()) : std::string::npos;
   if (end == std::string::npos) return;

@@ -8,7 +8,7 @@
 namespace kymo::capture {
 
 struct Remark {
-  enum class Topic : uint8_t { other, limit, deadlock, missing_chart };
+  enum class Topic : uint8_t { other, limit, deadlock, missing_chart, gpu_request };
 
   std::string text;
   bool is_warning = false;

@@ -107,6 +107,10 @@ struct Track {
   Nanos first_seen = kEndOfTime;
   Nanos end = kEndOfTime;  // kEndOfTime unless its thread's end was observed
 
+  // Of a `gpu` track without a parent, for all of its rows.
+  Nanos clock_error = 0;              // as in TrackRecord
+  Nanos complete_until = kEndOfTime;  // later zones may be yet to come
+
   [[nodiscard]] const TrackTraits& traits() const { return traits_of(kind); }
 };
 

@@ -29,6 +29,10 @@ enum class TrackKind : uint8_t {
   pools,        // no zones: it has a counter of one pool's live bytes, or else causal links and repairs
   first_task,   // no zones: it starts when a task first ran on the core whose number is `system_id`
   points,       // no zones: it has an imported process's counters and frames
+
+  gpu,        // the zones of a GPU's queue or another device, which its unit tells apart; further tracks for zones that
+              // overlap have the first as their parent
+  gpu_waits,  // its subject, a thread, waiting for a GPU or for the display
 };
 
 struct TrackTraits {
@@ -36,8 +40,9 @@ struct TrackTraits {
 
   // In queries.
   bool is_thread = false;           // it describes one of the system's threads, whose id is its `system_id`
-  bool has_call_stacks = false;     // its zones are nested calls that run on a core
+  bool has_call_stacks = false;     // its zones are nested calls that run on a core or a GPU
   bool has_own_zones = false;       // they are the program's own, which a query of zones counts
+  bool is_gpu = false;              // they run on a GPU, and are never added to those of threads
   bool has_listed_zones = false;    // Find and the list of events have them; other tracks repeat those
   bool is_system_object = false;    // it describes a thread, core or process, which exists from the track's start on
   bool has_stream_process = false;  // it belongs to its stream's process, unless its record names another
@@ -91,6 +96,11 @@ inline constexpr TrackTraits kTrackTraits[] = {
     {.kind = TrackKind::pools, .has_stream_process = true},
     {.kind = TrackKind::first_task, .has_stream_process = true},
     {.kind = TrackKind::points, .has_stream_process = true},
+
+    {.kind = TrackKind::gpu, .has_call_stacks = true, .has_own_zones = true, .is_gpu = true, .has_listed_zones = true,
+     .has_stream_process = true, .is_group = true, .has_overlap_rows = true, .rank = 2, .zone_noun = "GPU zone",
+     .track_noun = "Track", .tag = "GPU"},
+    {.kind = TrackKind::gpu_waits, .has_stream_process = true, .follows_subject = true},
 };
 // clang-format on
 

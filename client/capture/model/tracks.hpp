@@ -10,6 +10,7 @@
 #include "client/capture/model/indices.hpp"
 #include "client/capture/model/remark.hpp"
 #include "client/capture/model/track_kinds.hpp"
+#include "common/format/gpu_events.hpp"
 #include "common/format/observation.hpp"
 
 namespace kymo::capture {
@@ -117,6 +118,17 @@ constexpr std::string_view kTracesEvent = "traced stacks";
 /// with its true begin, so the track gives their lengths but not their time within a range.
 constexpr std::string_view kOverflowUnit = "overflow";
 
+/// On a `gpu` track, an unfinished zone for a stretch in which work ran, or may have run, that has no times.
+constexpr std::string_view kUntimedName = "[not timed]";
+// The zones of a `gpu_waits` track.
+constexpr std::string_view kWaitingForGpu = "[waiting for the GPU]";
+constexpr std::string_view kWaitingToPresent = "[waiting to present]";
+/// The name of the arrows from a thread to the work that it has handed to a GPU.
+constexpr std::string_view kSubmitName = "submit";
+
+/// As a track's clock error: nothing bounds it.
+constexpr Nanos kUnknownClockError = -1;
+
 // Two of the system's counters.
 constexpr std::string_view kIdleName = "[idle]";
 constexpr std::string_view kKernelName = "[kernel]";
@@ -154,6 +166,9 @@ struct TrackRecord {
   std::string command;  // the arguments of its last exec, or its parent's, with a zero byte after each
   std::string title;    // what the process has last written over its command line
 
+  /// Of a `gpu` track: the most by which any of its zones may be off against the threads' zones.
+  Nanos clock_error = 0;
+
   void write(auto& out) const {
     for (const uint32_t number : {id, uint32_t{static_cast<uint8_t>(kind)}, process, system_id,
                                   uint32_t{static_cast<uint8_t>(precision)}, is_foreign ? 1U : 0U})
@@ -161,11 +176,12 @@ struct TrackRecord {
     out.put_int(start);
     for (const std::string* text : {&name, &event, &unit}) out.put_text(*text);
     for (const uint32_t number : {parent, subject}) out.put_uint(number);
-    const bool has_details = is_accounted || parent_pid != 0 || !command.empty() || !title.empty();
+    const bool has_details = is_accounted || parent_pid != 0 || !command.empty() || !title.empty() || clock_error != 0;
     if (process_key != 0 || has_details) out.put_uint(process_key);
     if (!has_details) return;
     for (const uint32_t number : {is_accounted ? 1U : 0U, parent_pid}) out.put_uint(number);
     for (const std::string* text : {&command, &title}) out.put_text(*text);
+    if (clock_error != 0) out.put_int(clock_error);
   }
   static TrackRecord read(ByteReader& in) {
     return {in.get_uint32(),
@@ -184,7 +200,8 @@ struct TrackRecord {
             !in.done() && in.get_uint() != 0,
             in.done() ? 0 : in.get_uint32(),
             std::string(in.done() ? "" : in.get_text()),
-            std::string(in.done() ? "" : in.get_text())};
+            std::string(in.done() ? "" : in.get_text()),
+            in.done() ? 0 : in.get_time()};
   }
 };
 

@@ -9,6 +9,9 @@ struct FooterBody {
   uint64_t own_offset;  // so that the footer of a capture inside a message's text is not mistaken for this file's
   uint64_t manifest_offset;
 };
+/// The counts of further kinds of problem stand at the manifest's end, where release 0.1.0 has nothing.
+constexpr size_t kFirstProblemKinds = 32;
+
 constexpr size_t kFooterBytes = sizeof(ChunkHeader) + sizeof(FooterBody);
 
 // Each record's fields are listed once, for both directions.
@@ -89,6 +92,7 @@ void visit_fields(auto& visit, Record& each) {
           each.samples, each.is_of_handlers, each.parent, each.subject);
     if (visit.has_more()) {
       visit(each.is_accounted, each.first_seen, each.end);
+      if (visit.has_more()) visit(each.clock_error, each.complete_until);
     } else if constexpr (!std::is_const_v<Record>) {
       // Release 0.1.0 does not say whether the thread ended, so its life is taken to be that of its blocks.
       if (is_time(each.start)) each.first_seen = each.start;
@@ -191,9 +195,10 @@ void Manifest::write(Store& store, Dictionary& dictionary) const {
   write_list(out, remarks);
   write_list(out, tracks);
   write_list(out, series);
-  for (const uint64_t count : problems) out.put_uint(count);
+  for (const uint64_t count : std::span(problems).first(kFirstProblemKinds)) out.put_uint(count);
   out.put_text(as_text(annotations.chunk()).substr(sizeof(ChunkHeader)));
   dictionary.write_sparse_sites(out);
+  for (const uint64_t count : std::span(problems).subspan(kFirstProblemKinds)) out.put_uint(count);
   const Extent extent = store.append_packed(ChunkKind::manifest, out.written());
 
   Buffer footer;
@@ -213,11 +218,12 @@ bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
   read_list(in, extent, remarks, kMaxRemarks);
   read_list(in, extent, tracks, kMaxTracks);
   read_list(in, extent, series, kMaxSeries);
-  for (uint64_t& count : problems) count = in.get_uint();
+  for (uint64_t& count : std::span(problems).first(kFirstProblemKinds)) count = in.get_uint();
   std::optional<Annotations> saved_annotations = Annotations::read(as_bytes(in.get_text()));
   if (!saved_annotations) return false;
   annotations = std::move(*saved_annotations);
   dictionary.read_sparse_sites(in);
+  for (uint64_t& count : std::span(problems).subspan(kFirstProblemKinds)) count = in.done() ? 0 : in.get_uint();
 
   const auto valid_process = [&](const auto& each) {
     return each.process == kNoProcess || each.process < processes.size();

@@ -15,6 +15,7 @@ int write_export(const ExportOptions& options, const DrawTimeline& draw_timeline
       (options.process && query.scope.processes->empty()))
     return query.fail({"there is nothing to export"});
   if (options.samples && query.scope.tracks.empty()) return query.fail({"there are no samples to export"});
+  if (options.gpu && query.scope.tracks.empty()) return query.fail({"there are no GPU zones to export"});
   std::vector<std::string> losses;
   // What has gone down a pipe cannot be written again.
   const bool may_start_again = options.output != kStandardStream;

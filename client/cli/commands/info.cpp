@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "client/analysis/gpu/gpu_tracks.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
@@ -115,6 +116,14 @@ void print_info(const InfoOptions& options, const Query& query, const Summary& s
   for (const auto& [key, kind] : kNamedKinds) {
     if (const std::vector<std::string> names = names_in(*query.snapshot, kind); !names.empty())
       facts.push_back({key, list_names(names)});
+  }
+  std::vector<GpuTrackSummary> gpu_tracks =
+      summarize_gpu_tracks(*query.snapshot, query.capture->dictionary, query.scope);
+  gpu_tracks.resize(std::min(gpu_tracks.size(), options.top.value_or(kListedProcesses)));
+  for (const GpuTrackSummary& track : gpu_tracks) {
+    facts.push_back({printable(track.kind) + " track",
+                     printable(track.name) + ": " + count_of(track.zones, "zone") +
+                         (track.clock_error ? ", aligned to within " + format_time(*track.clock_error) : "")});
   }
   std::vector<std::string> bookmarks;
   for (const Bookmark& bookmark : query.snapshot->annotations.bookmarks) bookmarks.push_back(bookmark.title);

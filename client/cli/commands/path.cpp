@@ -17,7 +17,7 @@ namespace kymo::cli {
 namespace {
 
 /// The tracks that a name is looked up in, in this order.
-enum class NameSource { zones, samples, schedules };
+enum class NameSource { zones, samples, schedules, gpu };
 
 /// The longest zone named `name`. An unfinished zone counts too, since it may be the one that hangs.
 std::optional<Call> longest_call(Reader& reader, const Snapshot& snapshot, const Scope& scope, NameId name) {
@@ -36,6 +36,7 @@ std::optional<NameSource> source_of_name(const Query& query, const std::string& 
   if (!name) return std::nullopt;
   const auto is_in = [&](NameId event) { return find_function(reader, snapshot, text, event).ok(); };
   if (is_in(0)) return NameSource::zones;
+  if (find_function(reader, snapshot, text, 0, {}, true).ok()) return NameSource::gpu;
   if (const std::vector<NameId> events = sampled_events(snapshot); !events.empty() && is_in(events[0]))
     return NameSource::samples;
   if (reader.dictionary().name(*name).state != RunState::none) return NameSource::schedules;
@@ -115,7 +116,7 @@ int print_critical_path(const PathOptions& options, NameSource source, Query& qu
   Reader reader(*query.capture);
   const std::optional<Call> call = longest_call(reader, snapshot, query.scope, *name);
   if (!call) {
-    constexpr const char* kNouns[] = {"zone", "sampled function", "state"};
+    constexpr const char* kNouns[] = {"zone", "sampled function", "state", "GPU zone"};
     const std::string missing = fmt::format("no {} named '{}'", kNouns[static_cast<size_t>(source)], options.name);
     return query.fail(
         {options.at ? missing + " is open at " + format_time(*options.at) : "that part of the capture has " + missing});
@@ -151,8 +152,10 @@ int run_path(const PathOptions& options) {
   first.thread.reset();
   std::optional<NameSource> other;
   const int status = with_query(first, [&](Query& query) {
-    const NameSource usual = query.scope.event != 0 ? NameSource::samples : NameSource::zones;
-    const NameSource source = source_of_name(query, options.name).value_or(usual);
+    const NameSource usual = options.gpu              ? NameSource::gpu
+                             : query.scope.event != 0 ? NameSource::samples
+                                                      : NameSource::zones;
+    const NameSource source = options.gpu ? usual : source_of_name(query, options.name).value_or(usual);
     if (source == usual && !options.thread) return print_critical_path(options, source, query);
     other = source;
     return 0;
@@ -160,6 +163,7 @@ int run_path(const PathOptions& options) {
   if (!other) return status;
   PathOptions again = options;
   again.samples = other == NameSource::samples;
+  again.gpu = other == NameSource::gpu;
   return with_query(
       again, [&](Query& query) { return print_critical_path(again, *other, query); },
       other == NameSource::schedules ? ScopeTracks::threads

@@ -1,4 +1,4 @@
-// `kymo stats` for zones, samples, one function and frames. report.cpp has the other kinds of data.
+// `kymo stats` for zones, samples, and one function. frames.cpp and report.cpp have the other kinds of data.
 
 #include <fmt/core.h>
 
@@ -7,26 +7,13 @@
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/cli/commands/commands.hpp"
+#include "client/cli/commands/stats.hpp"
 #include "client/cli/console.hpp"
 #include "client/cli/json.hpp"
 #include "client/cli/table.hpp"
 
 namespace kymo::cli {
 namespace {
-
-constexpr size_t kUsualTop = 10;
-
-template <typename T>
-void shorten(std::vector<T>& list, size_t most) {
-  if (list.size() > most) list.resize(most);
-}
-
-void print_facts(const std::vector<Fact>& facts) {
-  std::vector<TextRow> rows;
-  rows.reserve(facts.size());
-  for (const Fact& fact : facts) rows.push_back({lowered(fact.name), fact.value});
-  print_table("<>", rows);
-}
 
 void print_histogram(const Distribution& lengths) {
   constexpr size_t kBarsPerLine = 3;
@@ -68,7 +55,10 @@ int show_function(const StatsOptions& options, Query& query) {
   if (query.scope.event != 0)
     cautions.emplace_back("these calls are runs of samples, so calls that follow each other closely count as one");
   const Warnings warnings = query.warn(cautions);
-  if (options.csv) return print_csv(table_of(details.slowest, *query.snapshot), {is_of_spans ? "span" : "thread"});
+  if (options.csv)
+    return print_csv(table_of(details.slowest, *query.snapshot), {is_of_spans   ? "span"
+                                                                  : options.gpu ? "track"
+                                                                                : "thread"});
   if (options.json) {
     print_function_json(query, *function, details, warnings);
     return 0;
@@ -77,67 +67,12 @@ int show_function(const StatsOptions& options, Query& query) {
   if (details.lengths.count == 0) return 0;
   print_histogram(details.lengths);
   std::puts("\nthe slowest calls");
-  print_table(table_of(details, *query.snapshot), is_of_spans ? "span" : "thread");
-  return 0;
-}
-
-/// The slowest frames of all series in one table. Each row's title is its series' name.
-Table slowest_of(const std::vector<ExplainedFrames>& all, const Query& query) {
-  Table table = table_of(std::vector<Frame>(), *query.snapshot);
-  table.columns.push_back({"Number", "", Column::Form::count});
-  for (const ExplainedFrames& each : all) {
-    const NameId name = query.snapshot->series[each.report.series]->name;
-    for (const Frame& frame : each.report.slowest) {
-      TableRow& row = table.rows.emplace_back(table_of(std::vector{frame}, *query.snapshot).rows[0]);
-      row.title = printable(query.capture->dictionary.text(name));
-      row.values.push_back(static_cast<double>(frame.number));
-    }
-  }
-  return table;
-}
-
-int show_frames(const StatsOptions& options, Query& query) {
-  const Snapshot& snapshot = *query.snapshot;
-  Reader reader(*query.capture);
-  std::vector<ExplainedFrames> all;
-  for (const SeriesIndex series : frame_series(snapshot)) {
-    if (!query.scope.has_process(snapshot.series[series]->process)) continue;
-    ExplainedFrames& each = all.emplace_back(ExplainedFrames{
-        *frame_report(reader, snapshot, series, query.scope, options.budget.value_or(0), show_progress())});
-    if (!each.report.slowest.empty()) each.frame = each.report.slowest[0];
-    if (options.frame) each.frame = frame_numbered(reader, *snapshot.series[series], *options.frame);
-    if (each.frame && (!each.frame->end || !each.report.median)) each.frame.reset();
-    if (each.frame) each.differences = against_median(reader, snapshot, query.scope, *each.report.median, *each.frame);
-    shorten(each.report.slowest, options.top.value_or(kUsualTop));
-    shorten(each.differences, options.top.value_or(kUsualTop));
-  }
-  if (options.frame &&
-      std::none_of(all.begin(), all.end(), [](const ExplainedFrames& each) { return each.frame.has_value(); }))
-    return query.fail({fmt::format("the capture has no finished frame #{}", *options.frame)});
-  if (query.needs_rebuilding()) return kRetryAfterRebuild;
-  const std::vector<std::string> warnings = query.warn();
-  if (options.json) {
-    print_frames_json(query, all, warnings);
-    return 0;
-  }
-  if (all.empty()) print_error("the capture has no frames; KYMO_FRAME(\"name\") marks them");
-  if (options.csv) return print_csv(slowest_of(all, query), {"name", nullptr});
-  for (const ExplainedFrames& each : all) {
-    fmt::print("{}{}\n", &each != all.data() ? "\n" : "",
-               printable(reader.dictionary().text(snapshot.series[each.report.series]->name)));
-    print_facts(facts_of(each.report));
-    if (!each.frame) continue;
-    std::puts("\nthe slowest frames");
-    print_table(table_of(each.report.slowest, snapshot), "frame");
-    fmt::print("\nself times in frame #{}, against the median frame #{}\n", format_count(each.frame->number),
-               format_count(each.report.median->number));
-    print_table(table_of(each.differences, "Median", "This frame", false));
-  }
+  print_table(table_of(details, *query.snapshot), is_of_spans ? "span" : options.gpu ? "track" : "thread");
   return 0;
 }
 
 int print_statistics(const StatsOptions& options, Query& query) {
-  if (options.frames) return show_frames(options, query);
+  if (options.frames) return print_frames(options, query);
   if (options.function) return show_function(options, query);
 
   if (!options.per_thread) query.fold_idle(options);
@@ -170,13 +105,16 @@ int print_statistics(const StatsOptions& options, Query& query) {
     if (query.scope.event != 0 && !options.event && sampled_events(*query.snapshot).size() > 1)
       print_error("note: these are the samples of " + list_names({reader.dictionary().text(query.scope.event)}) +
                   "; --event chooses another");
+    if (!options.gpu && !Scope::on_gpu(*query.snapshot).tracks.empty())
+      print_error("note: --gpu shows the GPU's zones");
     if (flat.idle_threads != 0) explain_idle_row();
     if (query.scope.event != 0 && coverage.unknown_share >= kNoticeableShare)
       print_error(fmt::format(
           "note: these threads were not observed for {}, or {:.0f} % of their time, so the samples may lack that",
           format_time(coverage.unknown), 100 * coverage.unknown_share));
   } else {
-    print_error(query.nothing_in(options));
+    const bool has_gpu = !options.gpu && !Scope::on_gpu(*query.snapshot).tracks.empty();
+    print_error(query.nothing_in(options) + (has_gpu ? " of threads; --gpu shows the GPU's" : ""));
   }
   return 0;
 }

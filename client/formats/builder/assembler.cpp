@@ -43,6 +43,7 @@ void Assembler::take(const ImportEvent& item, std::string_view text) {
     case ImportEvent::Kind::frame: return add_point(item, EventKind::frame);
     case ImportEvent::Kind::state: return add_state(item);
     case ImportEvent::Kind::sample: return add_sample(item, text);
+    case ImportEvent::Kind::gpu_wait: return add_gpu_wait(item);
     default: return add_message(item, text);
   }
 }
@@ -84,6 +85,12 @@ void Assembler::add_zone(const ImportEvent& zone, std::string_view text) {
     add_marker(zone, text);
   } else if (const uint32_t track = nesting_.add_zone(zone)) {
     add_details(zone, track, text);
+    if (catalog_.threads[zone.thread].device == kGpuUnit && zone.value != kEndOfTime) {
+      const auto [entry, is_new] = device_tracks_.try_emplace(zone.thread);
+      if (is_new) entry->second = index_of(zone.thread);
+      wait_links_.link_until(zone.time);
+      wait_links_.add_work(entry->second, zone.value);
+    }
   }
   if (unbound_arrows_.empty()) return;
   const auto [first, last] = unbound_arrows_.equal_range(zone.thread);
@@ -137,10 +144,16 @@ void Assembler::add_flow(const ImportEvent& step) {
   }
 }
 
+TrackIndex Assembler::index_of(uint32_t thread) {
+  return streams_.part_of(thread).writer.index_of(streams_.track_of(thread));
+}
+
+void Assembler::add_gpu_wait(const ImportEvent& wait) {
+  wait_links_.add_wait(wait.value, {&streams_.part_of(wait.thread).context, index_of(wait.thread), wait.time,
+                                    std::string(catalog_.names[wait.name].text)});
+}
+
 void Assembler::link(const Arrow& arrow) {
-  const auto index_of = [&](uint32_t thread) {
-    return streams_.part_of(thread).writer.index_of(streams_.track_of(thread));
-  };
   streams_.part_of(arrow.to.thread)
       .context.link({.from = index_of(arrow.from.thread),
                      .from_time = arrow.from.time,
@@ -176,6 +189,7 @@ void Assembler::finish() {
   nesting_.finish();
   for (const auto& [thread, arrow] : unbound_arrows_) link(arrow);
   flows_.finish();
+  wait_links_.link_until(kEndOfTime);
   for (size_t index = 0; index < samples_.size(); ++index) {
     if (samples_[index].id != 0)
       samples_[index].end_stack(streams_.part_of(catalog_.sample_tracks[index].thread).writer);

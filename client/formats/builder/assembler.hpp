@@ -3,6 +3,7 @@
 
 #include <queue>
 
+#include "client/derive/gpu/wait_links.hpp"
 #include "client/derive/overlap_rows.hpp"
 #include "client/derive/samples/sample_zones.hpp"
 #include "client/derive/state_rows.hpp"
@@ -45,6 +46,8 @@ class Assembler {
   void add_point(const ImportEvent& point, EventKind kind);
   void add_state(const ImportEvent& state);
   void add_flow(const ImportEvent& step);
+  void add_gpu_wait(const ImportEvent& wait);
+  TrackIndex index_of(uint32_t thread);
   void link(const Arrow& arrow);
   void add_sample(const ImportEvent& sample, std::string_view text);
 
@@ -58,6 +61,8 @@ class Assembler {
   std::vector<uint32_t> point_tracks_;  // by process
   ImportFlows flows_{catalog_};
   std::multimap<uint32_t, Arrow> unbound_arrows_;  // by the thread whose next zone they wait for
+  WaitLinks wait_links_;
+  std::map<uint32_t, TrackIndex> device_tracks_;  // by thread; a look-up in the indexer has to wait for its worker
   std::vector<SampleZones> samples_;
   std::vector<Nanos> usual_lengths_;  // by event
   std::vector<uint32_t> stack_;

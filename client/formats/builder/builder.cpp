@@ -59,7 +59,8 @@ struct Builder::Parts {
     item.text_size = static_cast<uint16_t>(text.size());
     Catalog::Entity& entity = catalog.threads[item.thread];
     catalog.processes[entity.process].is_used = true;
-    entity.is_used |= item.kind == EventType::zone || item.kind == EventType::flow || item.kind == EventType::instant;
+    entity.is_used |= item.kind == EventType::zone || item.kind == EventType::flow || item.kind == EventType::instant ||
+                      item.kind == EventType::gpu_wait;
     sorter.add(item, text);
   }
 
@@ -138,6 +139,10 @@ void Builder::name_process(Thread of, std::string_view name) {
   catalog.processes[catalog.threads[number_of(of)].process].name = catalog.bounded(name);
 }
 
+void Builder::mark_as_device(Thread thread, bool is_gpu) {
+  parts_->catalog.threads[number_of(thread)].device = is_gpu ? kGpuUnit : kDeviceUnit;
+}
+
 void Builder::rank_thread(Thread thread, int64_t rank) {
   parts_->catalog.threads[number_of(thread)].rank = rank;
 }
@@ -204,6 +209,10 @@ void Builder::end(Thread thread, Name name, Nanos time, std::string_view details
 
 void Builder::cut(Thread thread, Nanos time) {
   parts_->add_zone_edge(EventType::cut, thread, Name::none, time, {});
+}
+
+void Builder::gpu_wait(Thread thread, Name name, Nanos begin, Nanos end) {
+  if (begin < end && is_time(end)) parts_->add_whole(EventType::gpu_wait, thread, name, begin, end, {});
 }
 
 void Builder::reach(Nanos time) {

@@ -71,6 +71,8 @@ class Builder {
   Thread thread(std::string_view pid, std::string_view tid);
   void name_thread(Thread thread, std::string_view name);
   void name_process(Thread of, std::string_view name);
+  /// The thread is really a GPU's queue, or a track of another device.
+  void mark_as_device(Thread thread, bool is_gpu = true);
   /// Lower ranks come first; it is 0 unless given. Equal ones go by their ids.
   void rank_thread(Thread thread, int64_t rank);
   void rank_process(Thread of, int64_t rank);
@@ -101,6 +103,8 @@ class Builder {
   void end(Thread thread, Name name, Nanos time, std::string_view details = {});
   /// As `end`, for a zone that was seen only so far. It stays unfinished if those around it are cut at that time too.
   void cut(Thread thread, Nanos time);
+  /// The thread waited for a GPU, in the call `name`. An arrow leads to it from the work that ended the wait.
+  void gpu_wait(Thread thread, Name name, Nanos begin, Nanos end);
   /// Makes the capture last at least until `time`.
   void reach(Nanos time);
 

@@ -22,8 +22,9 @@ class Catalog {
     std::string name;
     int64_t rank = 0;
     uint32_t process = 0;
-    uint64_t edges = 0;    // how many begins and ends of zones a thread has had
-    bool is_used = false;  // for a thread: it needs a track of zones
+    uint64_t edges = 0;       // how many begins and ends of zones a thread has had
+    bool is_used = false;     // for a thread: it needs a track of zones
+    std::string_view device;  // if the thread is really a device's track, the unit of that
   };
   struct Name {
     std::string_view text;

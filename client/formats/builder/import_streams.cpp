@@ -47,6 +47,10 @@ ImportStreams::ImportStreams(Catalog& of, Store& store, Indexer& indexer)
   }
   for (const uint32_t thread : in_order(catalog.threads)) {
     Part& part = part_of(thread);
+    if (!catalog.threads[thread].device.empty()) {
+      tracks_[thread] = part.writer.open(record_of_device(thread, catalog.begin));
+      continue;
+    }
     tracks_[thread] = part.next_thread++;
     part.writer.open_thread({.id = tracks_[thread],
                              .system_id = system_id_of(thread),
@@ -82,9 +86,19 @@ uint32_t ImportStreams::system_id_of(uint32_t thread) const {
   return id_for(catalog.threads[thread], thread, 0);
 }
 
+TrackRecord ImportStreams::record_of_device(uint32_t thread, Nanos start) const {
+  return {.kind = TrackKind::gpu,
+          .start = start,
+          .name = name_of_thread(thread),
+          .unit = std::string(catalog.threads[thread].device),
+          .parent = tracks_[thread],
+          .clock_error = kUnknownClockError};
+}
+
 uint32_t ImportStreams::add_overlap_track(uint32_t thread, Nanos start) {
   Part& part = part_of(thread);
   if (part.writer.tracks_in_capture() >= kMaxTracks / 2) return 0;
+  if (!catalog.threads[thread].device.empty()) return part.writer.open(record_of_device(thread, start));
   part.writer.open_thread({.id = part.next_thread,
                            .system_id = system_id_of(thread),
                            .start = start,

@@ -48,6 +48,7 @@ class ImportStreams {
   [[nodiscard]] std::string name_of_process(uint32_t process) const;
   [[nodiscard]] std::string name_of_thread(uint32_t thread) const;
   [[nodiscard]] uint32_t system_id_of(uint32_t thread) const;
+  [[nodiscard]] TrackRecord record_of_device(uint32_t thread, Nanos start) const;
   void append(uint32_t stream, ChunkKind kind, const std::function<void(Buffer&)>& write_body);
 
   Store& store_;

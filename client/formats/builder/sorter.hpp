@@ -10,7 +10,21 @@ namespace kymo::formats {
 
 /// One event on its way through the builder. In storage, `text_size` bytes of text follow the record.
 struct ImportEvent {
-  enum class Kind : uint8_t { zone, end, cut, span, span_end, flow, instant, integer, real, frame, state, sample };
+  enum class Kind : uint8_t {
+    zone,
+    end,
+    cut,
+    span,
+    span_end,
+    flow,
+    instant,
+    integer,
+    real,
+    frame,
+    state,
+    sample,
+    gpu_wait
+  };
   static constexpr uint8_t kIsOpen = 1;  // a zone or span that waits for its end, or that has had none
   static constexpr uint8_t kIsPaired = 2;
   static constexpr uint8_t kBindsToNext = 4;

@@ -12,6 +12,7 @@
 #include "client/formats/streams/decimal.hpp"
 #include "client/formats/streams/escapes.hpp"
 #include "client/formats/streams/local_numbers.hpp"
+#include "common/format/gpu_events.hpp"
 
 namespace kymo::formats {
 namespace {
@@ -41,8 +42,8 @@ constexpr std::string_view kHeadings[] = {"kind", "name",  "start_ns", "duration
                                           "unit", "count", "text",     "process",     "pid",   "thread",     "tid",
                                           "file", "line",  "to_pid",   "to_tid",      "exact"};
 using enum CsvColumn;
-constexpr std::string_view kRowKinds[] = {"zone",  "span",    "state", "sample",  "counter",
-                                          "frame", "message", "flow",  "bookmark"};
+constexpr std::string_view kRowKinds[] = {"zone",    "gpu",   "span",    "state", "sample",
+                                          "counter", "frame", "message", "flow",  "bookmark"};
 constexpr CsvColumn kNumberFields[] = {start, duration, depth, value, count, line};
 constexpr CsvColumn kIdFields[] = {pid, tid, to_pid, to_tid};
 
@@ -259,7 +260,8 @@ class CsvReader {
     if (!length || *length < 0 || !is_time(*length) || !is_time(*time + *length))
       return skip("a row whose duration is missing, no number or out of range was skipped");
     const Open interval{*time + *length, is_one(unfinished) || in_lower_case(words(unfinished)) == "true"};
-    if (what == "zone") return take_zone(own, *time, interval);
+    if (what == "gpu") builder_.mark_as_device(own, cell(unit) != kDeviceUnit);
+    if (what == "zone" || what == "gpu") return take_zone(own, *time, interval);
     if (what == "sample") return take_sample(own, *time, *length);
     const Builder::Name title = builder_.name(words(name));
     if (what == "span")

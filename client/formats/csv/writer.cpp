@@ -59,7 +59,7 @@ class CsvWriter {
     add_number("value", step.kind == counter  ? digits_of(*step.point)
                         : step.kind == sample ? std::to_string(step.weight)
                                               : "");
-    add(cells_[step.kind == sample ? track.unit : step.unit]);
+    add(cells_[step.kind == sample || (is_zone && track.traits().is_gpu) ? track.unit : step.unit]);
     add_number("count", step.kind == sample ? std::to_string(step.count) : "");
 
     row_ += ',';

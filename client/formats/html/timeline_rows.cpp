@@ -183,7 +183,8 @@ class RowChooser {
       const bool is_wanted =
           track.kind == TrackKind::task
               ? (job_.has_all_threads ? shows_tasks && track.depth > 1 : chosen.contains(index))
-              : job_.has_all_threads && (track.kind == TrackKind::spans || track.kind == TrackKind::state);
+              : (track.traits().is_gpu && chosen.contains(index)) ||
+                    (job_.has_all_threads && (track.traits().has_overlap_rows || track.kind == TrackKind::state));
       if (!is_wanted || !is_shown(track) || reader_.dictionary().text(track.unit) == kOverflowUnit) continue;
       Candidate& candidate = rows[{track.process, track.kind, track.name}];
       if (candidate.row.parts.empty())
@@ -193,7 +194,7 @@ class RowChooser {
       has_more_overlaps |= candidate.row.parts.size() == kMostOverlaps;
       if (candidate.row.parts.size() < kMostOverlaps)
         candidate.row.parts.push_back(
-            {.track = index, .most_depth = track.kind == TrackKind::task ? kMostZoneLanes : 1});
+            {.track = index, .most_depth = track.traits().has_own_zones ? kMostZoneLanes : 1});
     }
     if (has_more_overlaps)
       result_.left_out.push_back(

@@ -86,6 +86,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
       if (streams_[number] == kNotCopied) continue;
       for (const Remark& remark : snapshot_.remarks) {
         if (has_remarks) break;
+        if (remark.topic == Remark::Topic::gpu_request) continue;  // a cut may lack what was found
         const Remark copy{cut_options_.strips ? stripped(remark.text, snapshot_) : remark.text, remark.is_warning};
         append(number, ChunkKind::remark, [&](Buffer& body) { copy.write(body); });
       }
@@ -205,6 +206,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
                        subject != kNoTrack ? id_of(subject) + 1 : 0,
                        track.kind == TrackKind::process ? key_of(track.process) : 0,
                        track.is_accounted};
+    record.clock_error = track.clock_error;
     if (track.kind == TrackKind::process) {
       const Process& process = snapshot_.processes[track.process];
       record.parent_pid = process.parent_pid;

@@ -18,7 +18,9 @@ std::vector<bool> tracks_for(const ExportJob& job) {
   const Range range = job.run.scope.range;
   std::set<std::pair<ProcessIndex, uint32_t>> threads;
   std::set<ProcessIndex> processes{kNoProcess};
+  std::set<TrackIndex> gpu_tracks;
   for (const TrackIndex track_index : job.run.scope.tracks) {
+    if (job.run.scope.is_gpu) gpu_tracks.insert(track_index);
     threads.emplace(snapshot.tracks[track_index]->process, snapshot.tracks[track_index]->system_id);
     processes.insert(snapshot.tracks[track_index]->process);
   }
@@ -28,8 +30,9 @@ std::vector<bool> tracks_for(const ExportJob& job) {
     const Stream& stream = snapshot.streams[track.stream];
     const bool is_thread = track.traits().is_thread;
     const bool is_of_others = track.kind == TrackKind::core || track.traits().has_overlap_rows;
-    const bool is_chosen = is_thread ? threads.contains({track.process, track.system_id})
-                                     : !is_of_others && processes.contains(track.process);
+    const bool is_chosen = is_thread               ? threads.contains({track.process, track.system_id})
+                           : track.traits().is_gpu ? gpu_tracks.contains(track_index)
+                                                   : !is_of_others && processes.contains(track.process);
     const auto has = [&](TrackIndex other) { return other == kNoTrack || (other < track_index && kept[other]); };
     // A core's track has the threads of all processes.
     const bool has_process = track.process != kNoProcess ? job.run.scope.has_process(track.process)

@@ -193,13 +193,27 @@ Nanos TraceEventTranslator::time_tolerance() const {
   return last_digit + static_cast<Nanos>((std::nextafter(latest, INFINITY) - latest) * kMicrosecond);
 }
 
+Builder::Thread TraceEventTranslator::thread_of_zone(const TraceEvent& event, GpuRole role, Nanos time) {
+  const Builder::Thread thread = event.thread(builder_);
+  if (role == GpuRole::gpu_work || role == GpuRole::device_work)
+    builder_.mark_as_device(thread, role == GpuRole::gpu_work);
+  if (role != GpuRole::stream_sync) {
+    last_sync_.reset();
+    return thread;
+  }
+  const Builder::Thread syncs = builder_.thread(id_of(event.pid), "syncs of stream " + id_of(event.tid));
+  last_sync_ = {thread, syncs, time};
+  return syncs;
+}
+
 void TraceEventTranslator::take_zone(const TraceEvent& event, char phase, Nanos time) {
   constexpr int kNanosecondDigit = -3;
   if (last_digit_ > kNanosecondDigit)
     last_digit_ =
         std::min({last_digit_, digit_exponents(event.time.text).last, digit_exponents(event.duration.text).last});
   latest_time_ = std::max(latest_time_, time);
-  const Builder::Thread thread = event.thread(builder_);
+  const GpuRole role = gpu_role_of(event.category.text, event.name.text, event.arguments);
+  const Builder::Thread thread = thread_of_zone(event, role, time);
   const Builder::Name name = name_of(event);
   if (phase == 'E' && event.arguments.text == kUnfinishedArguments) return builder_.cut(thread, time);
   if (phase == 'E') return builder_.end(thread, name, time, details_of(event));
@@ -211,6 +225,7 @@ void TraceEventTranslator::take_zone(const TraceEvent& event, char phase, Nanos 
     builder_.zone(thread, name, time, kEndOfTime, details_of(event));
   } else if (const std::optional<Nanos> duration = time_of(event.duration)) {
     builder_.zone(thread, name, time, std::min(time + *duration, kEndOfTime - 1), details_of(event));
+    if (role == GpuRole::wait) builder_.gpu_wait(thread, name, time, time + *duration);
   } else {
     return builder_.report("an event whose duration is no number was skipped");
   }
@@ -276,7 +291,9 @@ void TraceEventTranslator::take_span(const TraceEvent& event, char phase, Nanos 
 void TraceEventTranslator::take_flow(const TraceEvent& event, char phase, Nanos time) {
   const std::optional<uint64_t> key = key_of(event, event.name.text);
   if (!key) return;
-  builder_.flow(event.thread(builder_), *key, name_of(event),
+  Builder::Thread thread = event.thread(builder_);
+  if (last_sync_ && last_sync_->stream == thread && last_sync_->time == time) thread = last_sync_->row;
+  builder_.flow(thread, *key, name_of(event),
                 phase == 's'   ? Phase::begin
                 : phase == 't' ? Phase::step
                                : Phase::end,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/formats/builder/builder.hpp"
+#include "client/formats/trace_event/gpu_categories.hpp"
 #include "client/formats/trace_event/json.hpp"
 
 namespace kymo::formats {
@@ -34,6 +35,15 @@ class TraceEventTranslator {
   [[nodiscard]] Nanos time_tolerance() const;
 
  private:
+  /// PyTorch writes a flow's end right after the zone that it arrives in.
+  struct StreamSync {
+    Builder::Thread stream;
+    Builder::Thread row;
+    Nanos time;
+  };
+
+  /// Marks a GPU's queue as such, and keeps what is no work of the GPU off it.
+  Builder::Thread thread_of_zone(const TraceEvent& event, GpuRole role, Nanos time);
   Builder::Name name_of(const TraceEvent& event);
   std::string_view details_of(const TraceEvent& event);
   void add_details(const JsonValue& object, std::string_view prefix, int depth);
@@ -47,6 +57,7 @@ class TraceEventTranslator {
   Builder& builder_;
   int last_digit_ = 0;     // finest digit in any zone's times, as a power of ten of microseconds
   Nanos latest_time_ = 0;  // of any zone
+  std::optional<StreamSync> last_sync_;
   std::string details_;
   std::string text_;
   std::string rooms_[2];

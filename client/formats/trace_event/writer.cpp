@@ -142,6 +142,8 @@ class TraceWriter {
     }
     if (track.traits().has_own_zones) {
       start(begins ? 'B' : 'E', track, step.time, names_[step.name]);
+      if (track.traits().is_gpu)
+        line_ += fmt::format(R"(,"cat":"{}")", walk_.text(track.unit) == kGpuUnit ? kGpuCategory : kDeviceCategory);
     } else {
       const bool is_state = track.kind == TrackKind::state;
       start(begins ? 'b' : 'e', track, step.time, is_state ? json_text(track.name) : names_[step.name]);

@@ -279,7 +279,12 @@ uint32_t EventWalk::add_track(TrackKind kind, ProcessIndex process, std::string 
 void EventWalk::choose_tracks() {
   const Scope& scope = job_.run.scope;
   std::set<TrackIndex> read(scope.tracks.begin(), scope.tracks.end());
-  if (scope.event == 0 && !scope.function && !scope.call && !scope.has_gates()) {
+  const bool is_narrowed = scope.function || scope.call || scope.has_gates();
+  if (job_.has_all_threads && !is_narrowed) {
+    const std::vector<TrackIndex> gpu_tracks = Scope::on_gpu(snapshot_).tracks;
+    read.insert(gpu_tracks.begin(), gpu_tracks.end());
+  }
+  if (scope.event == 0 && !scope.is_gpu && !is_narrowed) {
     for (const NameId event : sampled_events(snapshot_)) {
       const std::vector<TrackIndex> track_indices =
           job_.has_all_threads ? Scope::everything(snapshot_, event).tracks : tracks_of(snapshot_, scope.tracks, event);
@@ -295,6 +300,7 @@ void EventWalk::choose_tracks() {
     const bool is_shared = track.traits().is_exported_as_spans || track.kind == TrackKind::state;
     if ((!is_shared && !track.traits().has_call_stacks) || !scope.has_process(track.process)) continue;
     const bool is_read = read.contains(track_index) || (is_shared && job_.has_all_threads);
+    if (!is_read && track.traits().is_gpu) continue;
     if (!is_read && !(track.traits().has_own_zones && (job_.has_all_threads || named.contains(track_index)))) continue;
     if (is_read) read_tracks_.push_back(track_index);
     export_indices_[track_index] = add_track(track.kind, track.process, is_shared ? track.name : name_of(track));
@@ -305,7 +311,7 @@ void EventWalk::choose_tracks() {
   Ids tids;
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> firsts;
   for (const TrackKind kind :
-       {TrackKind::zones, TrackKind::samples, TrackKind::task, TrackKind::spans, TrackKind::state}) {
+       {TrackKind::zones, TrackKind::samples, TrackKind::task, TrackKind::spans, TrackKind::state, TrackKind::gpu}) {
     for (const TrackIndex track_index : snapshot_.tracks.indices()) {
       const Track& thread = *snapshot_.tracks[track_index];
       const TrackKind exported_kind = thread.traits().is_exported_as_spans ? TrackKind::spans : thread.kind;
@@ -413,6 +419,9 @@ Status EventWalk::finish() {
   report_loss_if(
       has({TrackKind::lock, TrackKind::lock_user, TrackKind::traces, TrackKind::zone_traces}),
       "the rows of locks and the stacks of waits and allocations are left out; only a .kymo file holds them");
+  report_loss_if(
+      has({TrackKind::gpu_waits}),
+      "which zones wait for the GPU is left out, and with that the frames' CPU times; only a .kymo file holds it");
   report_loss_if(has_left_samples_out_,
                  "samples are left out; with --samples, their stacks are written in place of zones");
   report_loss_if(scope.event != 0 && sampled_events(snapshot_).size() > 1,
@@ -485,6 +494,7 @@ std::string_view noun_for(const ExportStep& step) {
     case ExportStep::Kind::bookmark: return "bookmark";
     default: break;
   }
+  if (step.track->traits().is_gpu) return "gpu";
   return step.track->traits().is_exported_as_spans ? "span" : step.track->kind == TrackKind::state ? "state" : "zone";
 }
 

@@ -16,7 +16,7 @@ struct ExportTrack {
   std::string process;
   std::string name;
   NameId event = 0;          // of samples
-  NameId unit = 0;           // of their weights
+  NameId unit = 0;           // of their weights; of a `gpu` track, the kind of device
   std::string command_line;  // of its process; empty unless it was asked for
 
   [[nodiscard]] const TrackTraits& traits() const { return traits_of(kind); }
@@ -116,7 +116,7 @@ std::string digits_of(const Point& point);
 /// A zone's texts and numbers, one a line.
 std::string lines_of(std::span<const ZoneDetail> details);
 
-/// "zone", "span", "state", "counter" and so on.
+/// "zone", "gpu", "span", "state", "counter" and so on.
 std::string_view noun_for(const ExportStep& step);
 
 /// Caches each name in the form in which a format writes it, since most names recur.

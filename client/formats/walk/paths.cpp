@@ -76,7 +76,10 @@ Status visit_merged_paths(
 void report_path_losses(const ExportJob& job, bool has_paths) {
   const Run& run = job.run;
   if (!has_paths) job.on_loss("the scope has no zones or samples, so the file has no call paths");
-  std::string others = run.scope.event != 0 && usual_event(*run.snapshot) == 0 ? "the zones" : "";
+  const bool lacks_zones = run.scope.event != 0 || run.scope.is_gpu;
+  std::string others = lacks_zones && usual_event(*run.snapshot) == 0 ? "the zones" : "";
+  if (!run.scope.is_gpu && !Scope::on_gpu(*run.snapshot).tracks.empty())
+    others += others.empty() ? "the GPU's zones" : ", the GPU's zones";
   for (const NameId event : sampled_events(*run.snapshot)) {
     if (event == run.scope.event) continue;
     others += others.empty() ? "the samples of " : ", the samples of ";

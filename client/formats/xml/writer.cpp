@@ -23,6 +23,7 @@ std::string xml_number(const Point& point) {
 }
 
 std::string_view kind_of_track(const ExportTrack& track) {
+  if (track.traits().is_gpu) return "gpu";
   if (track.traits().has_call_stacks) return track.traits().has_own_zones ? "thread" : "samples";
   return track.traits().is_exported_as_spans ? "spans" : track.traits().has_values ? "state" : "process";
 }

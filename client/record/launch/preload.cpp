@@ -44,6 +44,16 @@ std::string before(const std::string& first, const std::string& rest) {
   return rest.empty() ? first : first + ":" + rest;
 }
 
+/// `folder` is that of Kymo's libraries.
+void add_vulkan_layer(const Target& target, const std::string& folder, std::vector<std::string>& variables) {
+  using namespace hooks;
+  // The loader reads the second variable only without the first.
+  const std::string path =
+      variable_of(target, kLayerPathVariable).empty() ? kAddedLayerPathVariable : kLayerPathVariable;
+  variables.push_back(path + "=" + before(folder + "/" + kLayerFolder, variable_of(target, path)));
+  variables.push_back(fmt::format("{}={}", kLayersVariable, before(kLayerName, variable_of(target, kLayersVariable))));
+}
+
 }  // namespace
 
 std::string variable_of(const Target& target, const std::string& name) {
@@ -79,9 +89,12 @@ bool program_links_kymo(const Target& target) {
 Result<std::vector<std::string>> variables_for_tracing(const Target& target) {
   std::vector<std::string> variables;
   std::string preloaded = variable_of(target, "LD_PRELOAD");
-  for (const std::string kind : {"memory", "locks"}) {
-    if (!(kind == "locks" ? target.traces_locks : target.traces_memory)) continue;
-    const std::string name = "libkymo-" + kind + ".so";
+  for (const auto& [is_wanted, option, library_name] : {std::tuple{target.traces_gpu, "gpu", "libkymo-opengl.so"},
+                                                        {target.traces_memory, "memory", "libkymo-memory.so"},
+                                                        {target.traces_locks, "locks", "libkymo-locks.so"}}) {
+    if (!is_wanted) continue;
+    const std::string kind = option;
+    const std::string name = library_name;
     const auto refuse = [&](const std::string& why) {
       return Error{fmt::format("--{} works by preloading {}, but {}", kind, name, why)};
     };
@@ -91,7 +104,7 @@ Result<std::vector<std::string>> variables_for_tracing(const Target& target) {
                                                                   obstacle != sources::Obstacle::unknown_format &&
                                                                   obstacle != sources::Obstacle::other_loader) {
       return refuse(program + " " + describe(obstacle) +
-                    (obstacle == sources::Obstacle::static_link
+                    (obstacle == sources::Obstacle::static_link && kind != "gpu"
                          ? ". Link it dynamically, or use <kymo/locks.hpp> and KYMO_ALLOCATE in its source"
                          : ""));
     }
@@ -107,6 +120,7 @@ Result<std::vector<std::string>> variables_for_tracing(const Target& target) {
     // Kymo's library goes before the user's own preloads, so that an allocator among them is traced.
     preloaded = before(has_space ? name : *library, preloaded);
     variables.push_back("LD_PRELOAD=" + preloaded);
+    if (kind == "gpu") add_vulkan_layer(target, folder, variables);
   }
   if (target.traces_locks)
     variables.push_back(fmt::format("{}={}", hooks::kLockThresholdVariable, target.lock_threshold));

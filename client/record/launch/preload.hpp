@@ -1,4 +1,5 @@
-// Gets the libraries that trace locks and memory, or that sample, into a program, or says why that cannot be done.
+// Gets the libraries that trace locks, memory and the GPU, or that sample, into a program, or says why that cannot be
+// done.
 #pragma once
 
 #include "client/record/target.hpp"
@@ -18,7 +19,7 @@ std::string obstacle_to_sampler(const Target& target);
 /// Whether the file of the target's program has Kymo linked into it, or names its library.
 bool program_links_kymo(const Target& target);
 
-/// The environment variables (NAME=value) that --locks and --memory need. Empty if the target traces neither.
+/// The environment variables (NAME=value) that --locks, --memory and --gpu need. Empty if the target has none of them.
 Result<std::vector<std::string>> variables_for_tracing(const Target& target);
 
 }  // namespace kymo::record

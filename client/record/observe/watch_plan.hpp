@@ -17,8 +17,9 @@ struct WatchPlan {
   bool has_system = false;  // other processes and interrupts too
   bool is_live = false;     // a live view shows the data
   SymbolSearchPaths search_paths;
-  bool is_traced = false;  // under --locks or --memory
-  int refusal = 0;         // from `try_perf_events`
+  bool is_traced = false;  // under --locks, --memory or --gpu
+  bool traces_gpu = false;
+  int refusal = 0;  // from `try_perf_events`
   // The rings of a program that has libkymo-sampler.so, or else the reason why it has not, as the end of a sentence.
   RingSource timer_rings;
   std::string why_no_timer;

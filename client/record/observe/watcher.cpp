@@ -24,6 +24,7 @@
 #include "client/record/observe/processes/thread_totals.hpp"
 #include "client/record/observe/processes/untraced_programs.hpp"
 #include "client/record/observe/timers/timer_sampling.hpp"
+#include "common/format/gpu_events.hpp"
 #include "server/observe/sources/charts.hpp"
 #include "server/observe/sources/module.hpp"
 
@@ -95,6 +96,11 @@ class Watcher::Work {
     pthread_setname_np(pthread_self(), "kymo-watcher");
     if (plan_.timer_rings.admit)
       timer_sampling_.emplace(std::move(plan_.timer_rings), events_.has_threads, *process_tree_, stacks_, take_);
+
+    if (plan_.traces_gpu) {
+      untraced_.traced = "calls";
+      observe_note(take_, 0, "%s", kGpuRequest);
+    }
 
     const Nanos interval = plan_.is_live ? kLiveInterval : kRecordInterval;
     Nanos next_flush = start_ + interval;

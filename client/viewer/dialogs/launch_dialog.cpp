@@ -65,6 +65,10 @@ void launch_dialog(const WindowStyle& style, Dialogs& dialogs, DocumentSwitcher&
   ImGui::Checkbox("Memory", &form.preloading.traces_memory);
   positions.note("trace memory");
   tooltip(style, "Its malloc and free, with their stacks, as --memory does");
+  ImGui::SameLine(0, style(16));
+  ImGui::Checkbox("GPU", &form.preloading.traces_gpu);
+  positions.note("trace gpu");
+  tooltip(style, "Its frames and its GPU's work, from Vulkan or OpenGL, as --gpu does");
   show_charts(style, form.observe_options);
   paragraph(form.validation_error, style.theme.danger);
   ImGui::Dummy({0, style(2)});

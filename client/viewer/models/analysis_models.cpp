@@ -37,15 +37,15 @@ bool AnalysisModels::update(Timeline& timeline, const Preferences& preferences, 
   Reader reader(*source_.capture, &loader_);
   if (ResolvedScope scope = resolve(choice, timeline, reader, source_.capture->dictionary); reader.misses() == 0) {
     has_changed_ |= scope.title != scope_.title || scope.unavailable_reason != scope_.unavailable_reason;
-    if (scope.scope.event != scope_.scope.event) metric = Metric::kTime;
+    if (scope.scope.event != scope_.scope.event || scope.scope.is_gpu != scope_.scope.is_gpu) metric = Metric::kTime;
     scope_ = std::move(scope);
   }
-  const auto count_all = [event = scope_.scope.event](Reader& own, const Snapshot& snapshot,
-                                                      const OnProgress& on_progress) {
-    return flat_table(own, snapshot, Scope::everything(snapshot, event), Grouping::name, on_progress);
+  const Scope kind_of_data{.event = scope_.scope.event, .is_gpu = scope_.scope.is_gpu};
+  const auto count_all = [kind_of_data](Reader& own, const Snapshot& snapshot, const OnProgress& on_progress) {
+    return flat_table(own, snapshot, kind_of_data.widened(snapshot), Grouping::name, on_progress);
   };
   if (std::optional<FlatTable> flat =
-          ask(everything_query_, {{}, source_.snapshot->tracks.empty() ? 0U : 1U, {scope_.scope.event}}, count_all))
+          ask(everything_query_, {kind_of_data, source_.snapshot->tracks.empty() ? 0U : 1U}, count_all))
     everything_ = std::move(flat);
   if (shows_hud) update_hud(timeline);
   if (!shows_hud) hud_query_.forget();
@@ -147,6 +147,7 @@ void AnalysisModels::follow_selection(const Timeline& timeline) {
   const Track& track = *source_.snapshot->tracks[timeline.selection()->track.track_index()];
   if (!track.traits().has_call_stacks) return;
   choice.event = track.event;
+  choice.is_gpu = track.traits().is_gpu;
   set_function(source_.capture->dictionary.label(zone->label).name, zone->label);
 }
 
@@ -227,6 +228,7 @@ NameId AnalysisModels::sampled_event() const {
 void AnalysisModels::show_in_call_tree(NameId name, Timeline& timeline) {
   choice.kind = ScopeChoice::Kind::section;
   choice.event = sampled_event();
+  choice.is_gpu = false;
   is_bottom_up = false;
   choose_function(name, timeline);
   tree.reveal(name);
@@ -340,7 +342,7 @@ void AnalysisModels::update_callers() {
 }
 
 void AnalysisModels::update_reports(Timeline& timeline, Tab tab) {
-  Scope scope = scope_.scope;
+  Scope scope = scope_.scope.is_gpu ? zones_beside(*source_.snapshot, scope_.scope) : scope_.scope;
   scope.idle_label = kNoLabel;
   if (std::exchange(scope.event, 0) != 0) {
     scope.tracks = choice.tracks || choice.kind == ScopeChoice::Kind::call

@@ -1,6 +1,7 @@
 // The Frames panel: the distribution of frame times, the slowest frames, and how one frame differs from the median.
 #include "client/analysis/units.hpp"
 #include "client/viewer/widgets/analysis_widgets.hpp"
+#include "client/viewer/widgets/widgets.hpp"
 
 namespace kymo::viewer {
 
@@ -8,14 +9,17 @@ void frames_panel(const PanelContext& panel, Area area) {
   AnalysisModels& models = panel.models;
   if (panel.document.summary().frame_boundaries == 0)
     return show_remark(panel, area,
-                       "There are no frames. Put KYMO_FRAME(\"name\") where one ends and the next begins.");
+                       "There are no frames. Put KYMO_FRAME(\"name\") where one ends and the next begins, or launch a "
+                       "Vulkan or OpenGL program with GPU switched on.");
   if (!models.frames.view) return;
   const FramesView& view = *models.frames.view;
   if (!view.frame) return show_remark(panel, area, "No whole frame is in this scope.");
 
-  const Area reasons = split_off(panel, area, area.width() - std::min(area.width() * 0.56F, panel.style(520)));
-  const Area slowest = split_off(panel, area, area.width() * 0.45F);
-  show_distribution(panel, area, view.report.lengths, facts_of(view.report));
+  const bool has_gpu = !view.verdict.empty();
+  Area reasons = split_off(
+      panel, area, area.width() - std::min(area.width() * (has_gpu ? 0.64F : 0.56F), panel.style(has_gpu ? 820 : 520)));
+  const Area slowest = split_off(panel, area, area.width() * (has_gpu ? 0.64F : 0.45F));
+  show_distribution(panel, area, view.report.lengths, view.facts);
 
   const std::vector<Frame>& frames = view.report.slowest;
   const auto shown = std::find_if(frames.begin(), frames.end(),
@@ -27,6 +31,11 @@ void frames_panel(const PanelContext& panel, Area area) {
     const SeriesIndex series = view.report.series;
     panel.document.timeline().selector().select(
         TimelineItem{{DisplayKind::frames, series}, std::nullopt, series, frames[click->row].begin}, Reveal::zoom);
+  }
+  if (has_gpu) {
+    const Area line{reasons.left + panel.style(8), reasons.top, reasons.right, reasons.top + ImGui::GetFrameHeight()};
+    draw_text(line, view.verdict, panel.style.theme.text);
+    reasons.top = line.bottom;
   }
   const std::string heading = "Self time in #" + format_count(view.frame->number);
   show_functions(panel, reasons, models.frames.differences,

@@ -60,28 +60,33 @@ void thread_items(const PanelContext& panel) {
 }
 
 void data_button(const PanelContext& panel) {
-  if (panel.document.summary().samples == 0) return;
-  const auto title_of = [&](NameId event) {
-    return event == 0 ? "Zones" : "Samples: " + one_line(panel.document.capture->dictionary.text(event));
+  const Summary& summary = panel.document.summary();
+  if (summary.samples == 0 && summary.gpu_zones == 0) return;
+  using Data = std::pair<NameId, bool>;  // the event, and whether it is the GPU's zones
+  const auto title_of = [&](Data data) {
+    return data.first != 0 ? "Samples: " + one_line(panel.document.capture->dictionary.text(data.first))
+           : data.second   ? "GPU zones"
+                           : "Zones";
   };
-  const NameId present = panel.models.scope().scope.event;
-  menu_button(panel, "data", title_of(present), false, "What the panels count", [&] {
-    std::vector<NameId> events = sampled_events(*panel.document.timeline().scene().snapshot);
-    if (panel.document.summary().zones != 0) events.insert(events.begin(), 0);
-    for (const NameId event : events) {
-      if (named_item(panel.style, title_of(event), event == present) && event != present) {
-        panel.models.choice.event = event;
-        panel.models.choose_function(std::nullopt, panel.document.timeline());
-      }
-      panel.positions.note("data " + title_of(event));
+  const Data present{panel.models.scope().scope.event, panel.models.scope().scope.is_gpu};
+  const auto item = [&](Data data) {
+    if (named_item(panel.style, title_of(data), data == present) && data != present) {
+      std::tie(panel.models.choice.event, panel.models.choice.is_gpu) = data;
+      panel.models.choose_function(std::nullopt, panel.document.timeline());
     }
+    panel.positions.note("data " + title_of(data));
+  };
+  menu_button(panel, "data", title_of(present), false, "What the panels count", [&] {
+    if (summary.zones != summary.gpu_zones) item({0, false});
+    if (summary.gpu_zones != 0) item({0, true});
+    for (const NameId event : sampled_events(*panel.document.timeline().scene().snapshot)) item({event, false});
   });
 }
 
 void clock_button(const PanelContext& panel) {
   const Snapshot& snapshot = *panel.document.timeline().scene().snapshot;
   const uint32_t cores = count_cores(snapshot);
-  if (cores == 0) return;
+  if (cores == 0 || panel.models.choice.is_gpu) return;
   ScopeChoice& choice = panel.models.choice;
   const char* unlimited = panel.models.scope().scope.event == 0 ? "Wall time" : "Any state";
   const auto item = [&](const std::string& title, bool is_cpu_time, std::optional<uint32_t> core) {
@@ -213,7 +218,7 @@ float scope_bar(const PanelContext& panel, Area area) {
   ImGui::SetCursorScreenPos(top_left(area));
   menu_button(panel, "scope", models.scope().title, choice.kind != ScopeChoice::Kind::whole,
               "What all of these panels look at", [&] { panel.commands.menu_items(style, "Scope"); });
-  if (choice.kind != ScopeChoice::Kind::call &&
+  if (choice.kind != ScopeChoice::Kind::call && !choice.is_gpu &&
       panel.document.timeline().tracks().context.kind != Context::Kind::task) {
     const std::string threads = (choice.tracks ? count_of(choice.tracks->size(), "thread") : "All threads") +
                                 (choice.keeps_threads_apart ? ", apart" : "");
@@ -222,7 +227,9 @@ float scope_bar(const PanelContext& panel, Area area) {
   }
   if (shows_any(panel, [](Tab tab) { return Preferences::follows_scope(tab) && tab != Tab::processes; }))
     area_button(panel);
-  if (shows_any(panel, [](Tab tab) { return Preferences::is_profile(tab) && tab != Tab::frames; })) data_button(panel);
+  if (shows_any(panel, [](Tab tab) { return Preferences::is_profile(tab) && tab != Tab::frames; }) ||
+      (panel.document.summary().gpu_zones != 0 && panel.preferences.is_showing(Tab::frames)))
+    data_button(panel);
   if (shows_any(panel, Preferences::is_profile)) clock_button(panel);
   if (shows_any(panel, [](Tab tab) {
         return tab == Tab::statistics || tab == Tab::tree || tab == Tab::callers || tab == Tab::flame;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <glad/gl.h>
 
+#include "client/viewer/render/debug_group.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
 
 namespace kymo::viewer {
@@ -160,6 +161,7 @@ StripRenderer::~StripRenderer() {
 void StripRenderer::draw(const DisplayList& list, const Placement& placement, const Style& style) const {
   static_assert(sizeof(Strip) == 4 * sizeof(GLint) && sizeof(Texel) == 2 * sizeof(GLuint));
   if (list.strips.empty()) return;
+  const DebugGroup group("timeline");
   const auto count = static_cast<GLsizei>(list.strips.size());
   clip_to_plot(list, placement);
   glEnable(GL_BLEND);

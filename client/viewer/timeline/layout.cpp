@@ -13,7 +13,7 @@ void set_look(const Snapshot& snapshot, const TrackChoices& choices, PlacedTrack
   placed.can_collapse = placed.id.traits().can_collapse && traits.kind != TrackKind::schedule;
   if (is_in_group(snapshot, placed.id)) {
     placed.can_collapse = placed.members != 0;
-    if (choices.collapses_threads && traits.kind == TrackKind::task) placed.form = Form::heat;
+    if (choices.collapses_threads && traits.has_own_zones) placed.form = Form::heat;
   } else if (placed.can_collapse && (placed.id.traits().is_chart || placed.id.kind == DisplayKind::frames)) {
     placed.is_folded = choices.is_collapsed(placed.key);
   }

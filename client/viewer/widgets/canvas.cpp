@@ -2,6 +2,7 @@
 
 #include <glad/gl.h>
 
+#include "client/viewer/render/debug_group.hpp"
 #include "client/viewer/widgets/fonts.hpp"
 #include "client/viewer/widgets/imgui_version.hpp"
 #include "client/viewer/widgets/widgets.hpp"
@@ -68,6 +69,7 @@ void Canvas::end_frame() {
   const ImVec4 background = ImGui::ColorConvertU32ToFloat4(ink(style_.theme.background));
   // The clear is the plot's only background, since a software rasterizer pays for every pixel that is drawn twice.
   glClearColor(background.x, background.y, background.z, 1);
+  const DebugGroup group("window");
   glClear(GL_COLOR_BUFFER_BIT);
   ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
   strip_draws_.clear();

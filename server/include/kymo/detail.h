@@ -54,6 +54,11 @@
 #define kymo_lock_notify(site, address) address
 #define kymo_allocate(site, address, size) (KYMO_CAST_(void, address), size)
 #define kymo_free(site, address) address
+#define kymo_track_zone(track, site, begin, end, submission, level, name, size) \
+  (KYMO_CAST_(void, track), KYMO_CAST_(void, begin), KYMO_CAST_(void, end), submission)
+#define KYMO_TRACK_TEXT_(track, site, begin, end, submission, text) \
+  (KYMO_CAST_(void, text), kymo_track_zone(track, site, begin, end, submission, 0, "", 0))
+#define KYMO_GPU_WAIT_(variable, name, what) KYMO_IGNORE_(0)
 
 #else
 
@@ -93,7 +98,14 @@
   __attribute__((cleanup(kymo_interrupt_end), unused)) const kymo_interrupt variable = \
       kymo_interrupt_begin(&KYMO_JOIN_(variable, _site))
 
-/* kymo.hpp replaces these six. */
+#define KYMO_GPU_WAIT_(variable, name, what)                                                      \
+  KYMO_ZONE_(variable, name, 0, 0);                                                               \
+  __attribute__((cleanup(kymo_end_wait_), unused)) kymo_site* const KYMO_JOIN_(variable, _wait) = \
+      (kymo_gpu_wait(&KYMO_JOIN_(variable, _site), what), &KYMO_JOIN_(variable, _site))
+
+/* kymo.hpp replaces these seven. */
+#define KYMO_TRACK_TEXT_(track, site, begin, end, submission, text) \
+  kymo_track_zone(track, site, begin, end, submission, 0, text, KYMO_C_STRING)
 #define KYMO_SCOPE_(variable, begin) __attribute__((cleanup(kymo_leave_), unused)) const uint32_t variable = begin
 #define KYMO_BEGIN_TEXT_(site, text, scoped) kymo_begin_named(site, text, KYMO_C_STRING, scoped)
 #define KYMO_TEXT_(text) kymo_zone_text(text, KYMO_C_STRING)
@@ -199,6 +211,10 @@ KYMO_INLINE_ void kymo_count_(kymo_site* site, int64_t value, int is_unsigned) {
   } else {
     kymo_counter_integer(site, value);
   }
+}
+
+KYMO_INLINE_ void kymo_end_wait_(kymo_site* const* site) {
+  kymo_gpu_waited(*site);
 }
 
 KYMO_INLINE_ void kymo_leave_(const uint32_t* scope) {

@@ -105,6 +105,21 @@
 #define KYMO_ALLOCATE(pool, address, size) KYMO_AT_SITE_(pool, 0, "", kymo_allocate(&kymo_site_, address, size))
 #define KYMO_FREE(pool, address) KYMO_AT_SITE_(pool, 0, "", kymo_free(&kymo_site_, address))
 
+/* ---- Zones with your own timestamps, on a kymo_track: see below. <kymo/vulkan.h> and <kymo/opengl.h> use these. ----
+ */
+
+/* A zone that has ended, in ticks of the track's clock. Give it at any later time, from any thread, and in any order.
+ * Zones nest by their times. `submission` is what kymo_track_submit returned for its work, or 0. */
+#define KYMO_TRACK_ZONE(track, name, begin, end, submission) \
+  KYMO_AT_SITE_(name, 0, "", kymo_track_zone(track, &kymo_site_, begin, end, submission, 0, "", 0))
+#define KYMO_TRACK_ZONE_DYNAMIC(track, text, begin, end, submission) \
+  KYMO_AT_SITE_("", 0, "", KYMO_TRACK_TEXT_(track, &kymo_site_, begin, end, submission, text))
+
+/* A zone of the thread, until the end of the scope, in which it waits for the GPU, or for the display. A frame's CPU
+ * time leaves these out. */
+#define KYMO_GPU_WAIT(name) KYMO_GPU_WAIT_(KYMO_UNIQUE_, name, KYMO_WAIT_FOR_GPU)
+#define KYMO_PRESENT_WAIT(name) KYMO_GPU_WAIT_(KYMO_UNIQUE_, name, KYMO_WAIT_FOR_PRESENT)
+
 #ifdef KYMO_DISABLE
 #define KYMO_API_ static inline __attribute__((unused))
 #define KYMO_OR_(nothing) nothing
@@ -179,6 +194,50 @@ KYMO_API_ void kymo_task_destroy(kymo_task* task) KYMO_OR_({ (void)task; })
 /* Nanoseconds of CLOCK_MONOTONIC_RAW. */
 KYMO_API_ int64_t kymo_now(void) KYMO_OR_({ return 0; })
 
+/* ---- Tracks with a clock of their own: a GPU's queue, DMA, an audio device, a simulation ---- */
+
+/* Keep it for as long as you give it zones. Its members belong to the library, and it needs no clean-up. */
+typedef struct kymo_track {
+  struct kymo_site* site;
+  double tick;
+  uint32_t bits;
+  uint32_t is_locked;
+  uint64_t ticks;
+  int64_t time;
+  int64_t error;
+  int64_t sent;
+} kymo_track;
+
+/* Kinds of track. Only those of a GPU count as a frame's GPU time. */
+#define KYMO_TRACK_GPU 0U
+#define KYMO_TRACK_OTHER 1U
+
+/* `tick` is the length of a tick in nanoseconds, or 0 if that varies. The clock wraps around after `bits` bits, at
+ * most 64. Tracks of one name are the same track. */
+KYMO_API_ void kymo_track_create(kymo_track* track, const char* name, uint32_t kind, double tick, uint32_t bits)
+    KYMO_OR_({ (void)track; (void)name; (void)kind; (void)tick; (void)bits; })
+/* The track's clock read `ticks` between these two readings of kymo_now. A few of these a second keep the clocks
+ * aligned. Without any, zones are placed by when they were submitted and given. */
+KYMO_API_ void kymo_track_calibrate(kymo_track* track, uint64_t ticks, int64_t before, int64_t after)
+    KYMO_OR_({ (void)track; (void)ticks; (void)before; (void)after; })
+/* Call it just before work is handed to the device. An arrow leads from here to the first zone with this number. */
+KYMO_API_ uint64_t kymo_track_submit(kymo_track* track) KYMO_OR_({ (void)track; return 0; })
+/* All zones that began before `time`, on kymo_now's clock, have been given. Without this call, a live view waits half a
+ * second for stragglers. */
+KYMO_API_ void kymo_track_complete(kymo_track* track, int64_t time) KYMO_OR_({ (void)track; (void)time; })
+
+#define KYMO_FAULT_NO_TIMESTAMPS 0U /* the device has none */
+#define KYMO_FAULT_LOST 1U          /* the device was lost */
+#define KYMO_FAULT_FULL 2U          /* no query was left */
+#define KYMO_FAULT_DISJOINT 3U      /* the clock jumped */
+#define KYMO_FAULT_BACKWARDS 4U     /* a timestamp was before the previous one */
+#define KYMO_FAULT_NOT_TIMED 5U     /* any other reason */
+#define KYMO_FAULT_UNREAD 6U        /* the device was closed first, which is not counted */
+
+/* Counts a fault. Unless `submission` is 0, its work has no times, and the track is unknown from its submit until now. */
+KYMO_API_ void kymo_track_fault(kymo_track* track, uint32_t fault, uint64_t submission)
+    KYMO_OR_({ (void)track; (void)fault; (void)submission; })
+
 /* ---- What the macros call; bindings for other languages can use these ---- */
 
 /* A place in the source. It is copied on first use, so it may be in a plugin that is later unloaded. */
@@ -210,6 +269,9 @@ typedef struct kymo_interrupt {
 #define KYMO_PHASE_BEGIN 0U
 #define KYMO_PHASE_STEP 1U
 #define KYMO_PHASE_END 2U
+
+#define KYMO_WAIT_FOR_GPU 0U
+#define KYMO_WAIT_FOR_PRESENT 1U
 
 #define KYMO_ACQUIRE 0x4aU
 #define KYMO_SHARE 0x4bU
@@ -245,6 +307,13 @@ KYMO_API_ void kymo_lock_waited(void);
 KYMO_API_ void kymo_lock_notify(kymo_site* site, const volatile void* address);
 KYMO_API_ void kymo_allocate(kymo_site* site, const void* address, size_t size) KYMO_UNREAD_(2);
 KYMO_API_ void kymo_free(kymo_site* site, const void* address) KYMO_UNREAD_(2);
+/* `level` is 0, or 1 for an outermost zone, 2 for its children, and so on. It decides the nesting where times are
+ * equal; give such zones in the order of their begins. An empty `name` means the site's. */
+KYMO_API_ void kymo_track_zone(kymo_track* track, kymo_site* site, uint64_t begin, uint64_t end, uint64_t submission,
+                               uint32_t level, const char* name, size_t size);
+/* Around a wait. `what` is KYMO_WAIT_FOR_GPU or KYMO_WAIT_FOR_PRESENT. */
+KYMO_API_ void kymo_gpu_wait(kymo_site* site, uint32_t what);
+KYMO_API_ void kymo_gpu_waited(kymo_site* site);
 #endif
 
 #ifdef __cplusplus

@@ -43,6 +43,10 @@ inline void set(kymo_site* site, Text value) {
   kymo_state(site, value.data, value.size);
 }
 
+inline void place(kymo_track* track, kymo_site* site, uint64_t begin, uint64_t end, uint64_t submission, Text name) {
+  kymo_track_zone(track, site, begin, end, submission, 0, name.data, name.size);
+}
+
 inline void count(kymo_site* site, long double value) {
   kymo_counter_real(site, static_cast<double>(value));
 }
@@ -70,11 +74,14 @@ void count(kymo_site* site, Integer value) {
 #undef KYMO_SAY_
 #undef KYMO_COUNT_
 #undef KYMO_SET_
+#undef KYMO_TRACK_TEXT_
 #define KYMO_SCOPE_(variable, begin) const ::kymo_detail::Scope variable(begin)
 #define KYMO_BEGIN_TEXT_(site, text, scoped) ::kymo_detail::begin(site, text, scoped)
 #define KYMO_TEXT_(text) ::kymo_detail::describe(text)
 #define KYMO_SAY_(text, color) ::kymo_detail::say(text, color)
 #define KYMO_SET_(site, value) ::kymo_detail::set(site, value)
+#define KYMO_TRACK_TEXT_(track, site, begin, end, submission, text) \
+  ::kymo_detail::place(track, site, begin, end, submission, text)
 #define KYMO_COUNT_(site, number) ::kymo_detail::count(site, +(number))
 
 #endif

@@ -25,7 +25,8 @@ void visit_libraries(std::string_view list, Callback<std::string_view> visit) {
 }
 
 bool is_tracing_library(std::string_view path) {
-  return path.ends_with("libkymo-locks.so") || path.ends_with("libkymo-memory.so");
+  return path.ends_with("libkymo-locks.so") || path.ends_with("libkymo-memory.so") ||
+         path.ends_with("libkymo-opengl.so");
 }
 
 /// Whether the library can be read, which may change after a chroot or a change of user. A name without a folder is

@@ -18,7 +18,7 @@ void UntracedPrograms::take(const Observation& observation, Observe observe) {
   program.has_code = true;
   program.has_loader |= module.starts_with("ld-linux");
   program.has_c_library |= module.starts_with("libc.so");
-  program.is_traced |= module == "libkymo-locks.so" || module == "libkymo-memory.so";
+  program.is_traced |= module == "libkymo-locks.so" || module == "libkymo-memory.so" || module == "libkymo-opengl.so";
 }
 
 void UntracedPrograms::finish(Observe observe) {
@@ -34,9 +34,9 @@ void UntracedPrograms::warn_if_untraced(uint32_t pid, Observe observe) {
   if (!is_loaded || program.is_traced || reported_.size() == kMostWarnings || !reported_.insert(program.name).second)
     return;
   observe_note(observe, Observation::kWarning,
-               "the locks and allocations of %s are unknown: it is static, has a sanitizer, cannot reach Kymo's "
+               "the %s of %s are unknown: it is static, has a sanitizer, cannot reach Kymo's "
                "libraries, or was started without LD_PRELOAD",
-               program.name.c_str());
+               traced, program.name.c_str());
 }
 
 }  // namespace kymo::record

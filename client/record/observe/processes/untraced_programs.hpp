@@ -13,6 +13,9 @@ namespace kymo::record {
 /// allocations are not taken to be none.
 class UntracedPrograms {
  public:
+  /// What the libraries record, for the warning.
+  const char* traced = "locks and allocations";
+
   /// Processes an observation of one of the launched processes.
   void take(const Observation& observation, Observe observe);
   /// Checks the programs that are still running.

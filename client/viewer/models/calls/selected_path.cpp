@@ -8,7 +8,8 @@ bool SelectedPath::update(QueryTracker& tracker, const Timeline& timeline, const
   const std::optional<TimelineItem>& selection = timeline.selection();
   const Track* track =
       selection && selection->zone ? tracker.source.snapshot->tracks[selection->track.track_index()].get() : nullptr;
-  if (track == nullptr || !track->traits().has_call_stacks || track->event != scope.event) {
+  if (track == nullptr || !track->traits().has_call_stacks || track->event != scope.event ||
+      track->traits().is_gpu != scope.is_gpu) {
     query_.forget();
     return std::exchange(found_, {}) != Found();
   }

@@ -15,8 +15,7 @@ SortedTable usual_order_for(const Scope& scope) {
 }
 
 bool StatisticsWindow::update(const QuerySource& source) {
-  if (has_all_threads && source.snapshot != query.snapshot())
-    scope.tracks = Scope::everything(*source.snapshot, scope.event).tracks;
+  if (has_all_threads && source.snapshot != query.snapshot()) scope.tracks = scope.widened(*source.snapshot).tracks;
   std::vector<AsyncQueryBase*> queries;
   bool has_changed = false;
   if (std::optional<Table> found =

@@ -32,7 +32,7 @@ std::string ExportForm::unavailable_reason(const Document& document) const {
 ExportRequest ExportForm::request(const Document& document) const {
   const std::shared_ptr<const Snapshot> snapshot = document.timeline().scene().snapshot;
   const Scope& scope = document.models.scope().scope;
-  const Scope whole = Scope::everything(*snapshot, scope.event);
+  const Scope whole = scope.widened(*snapshot);
   Scope wanted = part == Part::scope ? scope : whole;
   if (part == Part::view || part == Part::markers) wanted.range = part == Part::view ? view : markers;
   wanted.range = clipped(wanted.range, window_of(*snapshot));

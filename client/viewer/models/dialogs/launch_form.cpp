@@ -76,11 +76,12 @@ Result<Target> LaunchForm::read() const {
                 .variables = *variables,
                 .traces_locks = preloading.traces_locks,
                 .traces_memory = preloading.traces_memory,
+                .traces_gpu = preloading.traces_gpu,
                 .lock_threshold = preloading.lock_threshold,
                 .memory_sample = preloading.memory_sample};
   target.command.insert(target.command.begin(), with_home(program));
   // The preloaded libraries need the server.
-  if (mode == Mode::sampling && !target.traces_locks && !target.traces_memory) target.variables.emplace_back(kNoZones);
+  if (mode == Mode::sampling && !target.is_traced()) target.variables.emplace_back(kNoZones);
   target.observe_options.rate = 0;
   target.observe_options.wall &= mode != Mode::zones;
   if (mode == Mode::zones) return target;

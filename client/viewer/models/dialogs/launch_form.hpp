@@ -18,7 +18,7 @@ struct LaunchForm {
   Mode mode = Mode::both;
   std::string rate = std::to_string(ObserveOptions::kUsualRate);
   ObserveOptions observe_options;
-  Target preloading;             // only its options for tracing locks and memory are used
+  Target preloading;             // only its options for tracing locks, memory and the GPU are used
   std::string validation_error;  // why the last launch failed
 
   void fill_in(const Target& target);

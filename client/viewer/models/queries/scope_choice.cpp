@@ -27,7 +27,8 @@ std::string whole_title(const ResolvedScope& resolved, const ScopeChoice& choice
   std::string title = resolved.title;
   if (choice.kind != ScopeChoice::Kind::call && scope.range.from > snapshot.begin)
     title += " from " + format_time(scope.range.from - snapshot.begin);
-  if (choice.tracks) title += ", " + count_of(choice.tracks->size(), "thread");
+  if (scope.is_gpu) title += ", GPU zones";
+  if (choice.tracks && !scope.is_gpu) title += ", " + count_of(choice.tracks->size(), "thread");
   if (scope.event != 0) title += ", samples of " + one_line(dictionary.text(scope.event));
   if (scope.task) title += ", task " + one_line(dictionary.text(*scope.task));
   if (scope.state)
@@ -83,14 +84,18 @@ std::pair<Range, const char*> cross_section(const Timeline& timeline) {
 
 ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reader& reader, Dictionary& dictionary) {
   const Snapshot& snapshot = *timeline.scene().snapshot;
-  ResolvedScope result{Scope::everything(snapshot, choice.event.value_or(usual_event(snapshot))), "Whole capture"};
+  ResolvedScope result{choice.is_gpu ? Scope::on_gpu(snapshot)
+                                     : Scope::everything(snapshot, choice.event.value_or(usual_event(snapshot))),
+                       "Whole capture"};
   Scope& scope = result.scope;
   const Range window = scope.range = window_of(snapshot);
-  if (choice.tracks) scope.tracks = tracks_of(snapshot, {choice.tracks->begin(), choice.tracks->end()}, scope.event);
-  if (choice.core || choice.is_cpu_time)
+  const bool has_chosen_threads = choice.tracks && !choice.is_gpu;
+  if (has_chosen_threads)
+    scope.tracks = tracks_of(snapshot, {choice.tracks->begin(), choice.tracks->end()}, scope.event);
+  if (!choice.is_gpu && (choice.core || choice.is_cpu_time))
     scope.state =
         dictionary.add_name(choice.core ? name_of_core(*choice.core) : std::string(name_of_state(RunState::running)));
-  if (choice.tracks && choice.tracks->empty() && choice.kind != ScopeChoice::Kind::call)
+  if (has_chosen_threads && choice.tracks->empty() && choice.kind != ScopeChoice::Kind::call)
     result.unavailable_reason = "No thread is chosen.";
   const auto set_range = [&](const std::string& title, Range range) {
     scope.range = clipped(range, window);
@@ -124,11 +129,14 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
       // For the thread's other tracks, the scope is the call's time range. For a state or a span, it is that range on
       // all tracks.
       const Track& track = *snapshot.tracks[choice.call.track];
-      const bool is_threads = track.traits().has_call_stacks;
-      if (is_threads || track.subject != kNoTrack)
+      const bool is_threads = track.traits().has_call_stacks && track.traits().is_gpu == scope.is_gpu;
+      if (scope.is_gpu) {
+        if (is_threads) scope.tracks = {choice.call.track};
+      } else if (is_threads || track.subject != kNoTrack) {
         scope.tracks = tracks_of(snapshot, {is_threads ? choice.call.track : track.subject}, scope.event);
+      }
       if (is_threads && track.event == scope.event) scope.call = choice.call.zone;
-      if (track.kind == TrackKind::task && !scope.call) {
+      if (track.kind == TrackKind::task && !scope.call && !scope.is_gpu) {
         scope.tracks = Scope::everything(snapshot, scope.event).tracks;
         scope.task_row = choice.call.track;
       }
@@ -143,7 +151,7 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
       break;
   }
   scope.area = choice.area;
-  apply(timeline.tracks().context, snapshot, dictionary, scope);
+  if (!scope.is_gpu) apply(timeline.tracks().context, snapshot, dictionary, scope);
   if (choice.folds_idle()) fold_idle_threads(dictionary, scope);
   result.reshaped = scope;
   result.reshaped.reshaping = {choice.reshaping.steps(scope.event), &dictionary};

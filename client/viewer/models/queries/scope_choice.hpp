@@ -16,6 +16,7 @@ struct ScopeChoice {
   NameId function = 0;
   bool function_is_zone = true;
   std::optional<NameId> event;  // as in Scope; none for the capture's default
+  bool is_gpu = false;  // the GPU's zones, in place of `event`; the choices of threads, cores and tasks then rest
   bool is_cpu_time = false;
   std::optional<uint32_t> core;
   std::optional<std::set<TrackIndex>> tracks;  // none for all

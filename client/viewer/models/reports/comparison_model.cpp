@@ -12,9 +12,14 @@ Run alike(Run before, const Run& after) {
     return before.capture->dictionary.add_name(after.capture->dictionary.text(name));
   };
   const NameId event = after.scope.event != 0 ? translate(after.scope.event) : 0;
-  if (event != before.scope.event) {
-    const std::vector<TrackIndex> threads =
-        before.capture == after.capture ? before.scope.tracks : distinct_threads(*before.snapshot);
+  if (after.scope.is_gpu && !before.scope.is_gpu) {
+    const Range range = before.scope.extent();
+    before.scope = Scope::on_gpu(*before.snapshot);
+    before.scope.range = range;
+  } else if (event != before.scope.event || before.scope.is_gpu != after.scope.is_gpu) {
+    const std::vector<TrackIndex> threads = before.capture == after.capture && !before.scope.is_gpu
+                                                ? before.scope.tracks
+                                                : distinct_threads(*before.snapshot);
     before.scope = {
         .range = before.scope.extent(), .tracks = tracks_of(*before.snapshot, threads, event), .event = event};
   }

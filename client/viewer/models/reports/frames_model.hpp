@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/analysis/calls/comparison.hpp"
-#include "client/analysis/zones/frame_report.hpp"
+#include "client/analysis/gpu/gpu_frame_report.hpp"
 #include "client/viewer/models/queries/async_query.hpp"
 #include "client/viewer/models/queries/scope_choice.hpp"
 #include "client/viewer/models/tables/sorted_table.hpp"
@@ -14,6 +14,10 @@ struct FramesView {
   FrameReport report;
   std::optional<Frame> frame;
   std::vector<Difference> differences;
+  std::vector<Fact> facts;
+  // If the process has work on a GPU.
+  std::vector<FrameTimes> slowest_times;
+  std::string verdict;  // of `frame`
 };
 
 class FramesModel {

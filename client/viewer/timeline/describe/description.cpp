@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "client/analysis/gpu/frame_verdict.hpp"
+#include "client/analysis/gpu/gpu_tracks.hpp"
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/carried_zones.hpp"
 #include "client/analysis/waits/queue_time.hpp"
@@ -58,6 +60,14 @@ std::optional<Nanos> cheap_self_time(Reader& reader, const Snapshot& snapshot, c
   return row.self - own_queue_time(reader, track, *states, zone);
 }
 
+void add_gpu_facts(const Snapshot& snapshot, const Track& track, std::string_view name, Detail detail,
+                   Description& result) {
+  if (name == kUntimedName) result.notes.emplace_back("Work may have run here whose times are not known.");
+  const std::optional<Nanos> error = clock_error_of(first_row_of(snapshot, track));
+  if (detail == Detail::full)
+    result.facts.push_back({"Clock error", error ? "at most " + format_time(*error) : "unknown"});
+}
+
 std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapshot, const TimelineItem& item,
                                          Detail detail) {
   const TrackIndex track_index = item.track.track_index();
@@ -89,7 +99,7 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
     if (const std::optional<Nanos> self = nests ? cheap_self_time(reader, snapshot, track, zone) : std::nullopt)
       result.facts.push_back({"Self time", format_time(*self)});
     result.function = one_line(dictionary.text(site.function));
-    add_scheduling(reader, snapshot, track_index, result.span, result);
+    if (!track.traits().is_gpu) add_scheduling(reader, snapshot, track_index, result.span, result);
   } else if (track.schedule != kNoTrack && item.time != 0) {
     const Nanos time = std::clamp(item.time, zone.begin, std::max(zone.end - 1, zone.begin));
     if (const std::optional<std::string> here = words_for_state_at(reader, snapshot, track_index, time, item.blur))
@@ -100,6 +110,7 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   if (const char* word = track.traits().track_noun)
     result.facts.push_back(
         {word, owner_title(snapshot, track.kind == TrackKind::state_value ? track.parent : track_index)});
+  if (track.traits().is_gpu) add_gpu_facts(snapshot, track, dictionary.text(label.name), detail, result);
   if (track.kind == TrackKind::task) add_threads_of_task(reader, snapshot, track_index, result.span, result);
   if (track.kind == TrackKind::lock_user) result.facts.back().value += fmt::format(" (tid {})", track.system_id);
   if (detail == Detail::full || track.kind == TrackKind::lock_user)
@@ -154,6 +165,11 @@ std::optional<Description> describe_frame(Reader& reader, const Snapshot& snapsh
     result.facts.push_back({"Rate", format_value(kSecond / static_cast<double>(end - frame->begin), "frames/s")});
   }
   result.facts.push_back({"Start", moment(snapshot, frame->begin)});
+  if (frame->end && !frame->is_interrupted && has_gpu_work(snapshot, reader.dictionary(), series)) {
+    const FrameTimes times = times_of_frames(reader, snapshot, series, {&result.span, 1})[0];
+    std::ranges::move(facts_of(times), std::back_inserter(result.facts));
+    result.notes.push_back(sentence_of(times));
+  }
   return result;
 }
 

@@ -23,6 +23,7 @@ std::string tag_of(const Snapshot& snapshot, const Dictionary& dictionary, const
     case TrackKind::zones: return track.parent != kNoTrack ? "overlaps" : "";
     case TrackKind::state:
       return placed.id.track_index() >= snapshot.first_inspector ? "inspector" : track.traits().tag;
+    case TrackKind::gpu:
     case TrackKind::lock: return track.unit != 0 ? one_line(dictionary.text(track.unit)) : track.traits().tag;
     default: return track.traits().tag;
   }
@@ -108,6 +109,7 @@ void add_thread(const ViewContext& view_context, const PlacedTrack& placed, Disp
   }
   if (!view_context.snapshot.tracks[placed.id.track_index()]->is_of_handlers && placed.role != ThreadRole::none)
     add_switches(view_context, placed, columns, list);
+  if (track_traits(view_context.snapshot, placed.id).is_gpu) add_unknown_gpu_time(view_context, placed, list);
   add_notes(view_context, placed, list);
 }
 

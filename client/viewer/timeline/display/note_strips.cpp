@@ -1,6 +1,8 @@
-// The strips that are drawn over a thread for its gaps, overhead, migrations and problems.
+// The strips that are drawn over a thread for its gaps, overhead, migrations and problems, and over a GPU's
+// track for its unknown time.
 #include <cmath>
 
+#include "client/analysis/gpu/gpu_tracks.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
@@ -46,6 +48,26 @@ std::vector<bool> note_columns(const ViewContext& view_context, const PlacedTrac
       cover_columns(view_context, *view_context.snapshot.series[series_index], covered);
   }
   return covered;
+}
+
+void add_unknown_gpu_time(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
+  const Track& track = *view_context.snapshot.tracks[placed.id.track_index()];
+  const Dictionary& dictionary = view_context.reader.dictionary();
+  const TimeView& view = view_context.view;
+  const Nanos stream_end = view_context.snapshot.streams[track.stream].end;
+  const double end = view.x_of(stream_end);
+  const double complete = view.x_of(std::min(first_row_of(view_context.snapshot, track).complete_until, stream_end));
+  const std::vector<ZoneColumn> cells =
+      track.unfinished_zones != 0 ? zone_columns(view_context.reader, track, view, 0, 1) : std::vector<ZoneColumn>();
+  std::span<Texel> texels;
+  for (int column = 0; column < list.width; ++column) {
+    const LabelId label = cells.empty() ? kNoLabel : cells[column].label;
+    const bool is_untimed = label != kNoLabel && dictionary.text(dictionary.label(label).name) == kUntimedName;
+    if (!is_untimed && (column < complete || column >= end)) continue;
+    if (texels.empty())
+      texels = list.add_strip({placed.top - view_context.scroll, placed.height - 1, StripKind::notes, kUnknownColor});
+    texels[column].second = Texel::kGap;
+  }
 }
 
 void add_notes(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {

@@ -20,8 +20,8 @@ std::vector<TrackIndex> thread_tracks(const Snapshot& snapshot) {
   const NameId event = usual_event(snapshot);
   for (const TrackIndex index : snapshot.tracks.indices()) {
     const Track& track = *snapshot.tracks[index];
-    if (track.traits().has_call_stacks && track.kind != TrackKind::carrier && track.event == event &&
-        !is_foreign(snapshot, track))
+    if (track.traits().has_call_stacks && track.kind != TrackKind::carrier && !track.traits().is_gpu &&
+        track.event == event && !is_foreign(snapshot, track))
       tracks.push_back(index);
   }
   std::ranges::stable_sort(tracks, std::greater(), [&](TrackIndex index) { return snapshot.tracks[index]->zones; });

@@ -59,6 +59,8 @@ void add_states(const ViewContext& view_context, const PlacedTrack& placed, cons
 /// Hatches the part of a thread's life in which its state was not observed.
 void add_unknown_time(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
                       DisplayList& list);
+/// Hatches the parts of a GPU's track that were not timed, or that are yet to come.
+void add_unknown_gpu_time(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
 /// The columns from `left` up to `right` in which the thread was switched in or out, as lines. None if they would hide
 /// the zones.
 std::vector<SwitchLine> switch_lines(const ScheduleColumns& columns, int left, int right, int top, int bottom);

@@ -117,7 +117,7 @@ void add_zone_strip(const ViewContext& view_context, const Track& track, const S
   if (std::ranges::all_of(cells, [](const ZoneColumn& cell) { return cell.label == kNoLabel; })) return;
   const std::span<Texel> texels = list.add_strip({top, height, StripKind::zones, 0});
   fill_texels(dictionary, cells, texels);
-  if (track.traits().has_call_stacks) {
+  if (track.traits().has_call_stacks && !track.traits().is_gpu) {
     // Sampled stacks say themselves where they wait.
     const bool dims = !view_context.xray && track.kind != TrackKind::samples && columns.has_states();
     if (view_context.xray) color_by_core(dictionary, columns, texels);

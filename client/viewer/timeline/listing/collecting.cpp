@@ -139,7 +139,7 @@ class Lister {
       if (!is_in_group(snapshot_, {DisplayKind::zones, track_index}) || track.process == kNoProcess) continue;
       Entry entry = entry_for({DisplayKind::zones, track_index}, DisplayKind::group);
       add_notes_of(track_index, entry);
-      if (track.kind == TrackKind::task || track.kind == TrackKind::lock_user) add_links_of(track_index, entry);
+      if (track.traits().has_own_zones || track.kind == TrackKind::lock_user) add_links_of(track_index, entry);
       if (const auto head = heads.find(track.parent); head != heads.end()) {
         entry.is_member = true;
         entries_[head->second].under.push_back(std::move(entry));
