@@ -14,7 +14,8 @@ kymo_layer(analysis
     waits/coverage.cpp waits/critical_path.cpp waits/idle_threads.cpp waits/links.cpp waits/path_report.cpp
     waits/sampled_time.cpp waits/scheduling.cpp waits/thread_tracks.cpp
     zones/busy_range.cpp zones/distribution.cpp zones/events.cpp zones/frame_report.cpp zones/point_lookup.cpp
-    findings/check.cpp findings/contention.cpp findings/findings.cpp findings/frame_causes.cpp findings/growth.cpp
+    findings/check.cpp findings/contention.cpp findings/findings.cpp findings/frame_causes.cpp findings/gpu_bound.cpp
+    findings/growth.cpp
     findings/hitches.cpp findings/leaks.cpp findings/lock_users.cpp findings/slices.cpp findings/threads.cpp
     waits/carried_zones.cpp waits/queue_time.cpp waits/task_runs.cpp waits/task_scheduling.cpp zones/periods.cpp
     zones/row_walk.cpp zones/statistics.cpp zones/zone_lookup.cpp zones/zone_step.cpp

@@ -25,7 +25,7 @@ test::Words recorded_with(const std::string& path, const std::string& subject, t
 
 void measure_gpu_frames(const std::string& subject, const std::string& path, Results& results) {
   constexpr double kFrame = 1e9 / 120;
-  constexpr int kFrameRounds = 15;
+  constexpr int kFrameRounds = 11;
   const test::Words alone{test::built(subject)};
   int64_t steps = 8;
   const auto options = [&] { return test::Words{"frames=60", fmt::format("steps={}", steps)}; };
@@ -34,24 +34,28 @@ void measure_gpu_frames(const std::string& subject, const std::string& path, Res
 
   Samples plain;
   Samples again;
+  Samples recorded;
   Samples ratios;
   for (int round = 0; round < kFrameRounds; ++round) {
     const double before = plain.values.emplace_back(frame_time_of(alone, options(), "wall"));
+    const double watched = frame_time_of(recorded_with(path, subject, {}), options(), "wall");
     const double traced = frame_time_of(recorded_with(path, subject, {"--gpu"}), options(), "wall");
     const double after = frame_time_of(alone, options(), "wall");
     ratios.values.push_back(100 * (2 * traced / (before + after) - 1));
+    recorded.values.push_back(100 * (2 * watched / (before + after) - 1));
     again.values.push_back(100 * (after / before - 1));
   }
   if (test::stats(path, {"--gpu"}).at("heavy").count != 60) throw std::runtime_error("the capture lacks GPU zones");
   Results::figure("  a frame alone, ms", plain.text(kMillisecond, 2));
   Results::figure("  a second run against the first, %", again.text());
+  Results::figure("  recorded without --gpu, %", recorded.text());
   Results::figure("  with --gpu, %", ratios.text());
   results.goal("  what --gpu adds to a frame", ratios.median(), 2, "%");
 }
 
 void measure_gpu_zones(const std::string& api, const std::string& subject, const std::string& path, Results& results) {
   constexpr int kZones = 500;
-  constexpr int kFrames = 100;
+  constexpr int kFrames = 30;
   const auto cost_of = [&](const test::Words& command) {
     const auto frame_with = [&](int zones) {
       return frame_time_of(

@@ -89,6 +89,7 @@ std::string short_stack(std::span<const std::string> stack);
 // The checks. Each adds its findings to the context's result, or says why it was skipped.
 void check_deadlocks(Context& context);
 void check_hitches(Context& context);
+void check_gpu(Context& context);
 void check_locks(Context& context);
 void check_leaks(Context& context);
 void check_growth(Context& context);

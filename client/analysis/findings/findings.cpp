@@ -43,8 +43,9 @@ std::string in_a_list(const std::vector<const char*>& words) {
 
 std::optional<Findings> findings_of(Reader& reader, const Snapshot& snapshot, const Scope& scope, bool has_all_threads,
                                     const OnProgress& on_progress) {
-  constexpr std::array kChecks{checks::check_deadlocks, checks::check_hitches, checks::check_locks,
-                               checks::check_leaks,     checks::check_growth,  checks::check_threads};
+  constexpr std::array kChecks{checks::check_deadlocks, checks::check_hitches, checks::check_gpu,
+                               checks::check_locks,     checks::check_leaks,   checks::check_growth,
+                               checks::check_threads};
   checks::Context context(reader, snapshot, scope, has_all_threads);
   for (size_t index = 0; index < kChecks.size(); ++index) {
     context.on_progress =

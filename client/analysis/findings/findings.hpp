@@ -10,15 +10,16 @@
 namespace kymo::analysis {
 
 /// Findings of equal rank are listed in this order.
-enum class FindingKind : uint8_t { deadlock, hitch, lock, leak, growth, imbalance, starvation };
+enum class FindingKind : uint8_t { deadlock, hitch, gpu, lock, leak, growth, imbalance, starvation };
 
 struct FindingKindNames {
   const char* key;     // in JSON
   const char* tag;     // beside a finding's title
   const char* plural;  // what its check looks for
 };
-inline constexpr std::array<FindingKindNames, 7> kFindingKinds{{{"deadlock", "Deadlock", "deadlocks"},
+inline constexpr std::array<FindingKindNames, 8> kFindingKinds{{{"deadlock", "Deadlock", "deadlocks"},
                                                                 {"hitch", "Hitch", "hitches"},
+                                                                {"gpu", "GPU", "GPU-bound frames"},
                                                                 {"lock", "Lock", "contended locks"},
                                                                 {"leak", "Leak", "leaks"},
                                                                 {"growth", "Growth", "zones that grow"},

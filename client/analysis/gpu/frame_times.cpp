@@ -257,7 +257,7 @@ std::vector<FrameTimes> times_of_frames(Reader& reader, const Snapshot& snapshot
   for (const Range& frame : frames) {
     FrameTimes& times = all.emplace_back(work.times_of(frame));
     times.refresh_rate = refresh_rate_at(reader, series, frame);
-    if (const TrackIndex thread = times.refresh_rate != 0 ? work.thread_of(frame) : kNoTrack; thread != kNoTrack)
+    if (const TrackIndex thread = work.thread_of(frame); thread != kNoTrack)
       times.asleep = states_of(reader, snapshot, thread, frame).blocked;
   }
   return all;

@@ -26,7 +26,7 @@ struct FrameTimes {
   bool has_marked_waits = false;  // otherwise the waits are the time in which the thread was blocked
   bool presents = false;          // a wait of this frame was for the display
   uint32_t refresh_rate = 0;      // if this frame and the two before it kept to a display's usual rate
-  Nanos asleep = 0;               // of such a frame: how long the thread was blocked, also outside the marked waits
+  Nanos asleep = 0;               // how long the thread was blocked, also outside the marked waits
 
   [[nodiscard]] Nanos length() const { return frame.to - frame.from; }
 };

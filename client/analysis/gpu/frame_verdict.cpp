@@ -12,6 +12,7 @@ enum class FrameRule : uint8_t {
   incomplete,
   gpu_saturated,
   paced,
+  sleeping,
   cpu_saturated,
   untimed,
   no_waits,
@@ -23,6 +24,7 @@ enum class FrameRule : uint8_t {
 
 FrameRule rule_for(const FrameTimes& times) {
   constexpr double kNearlyAll = 0.9;
+  constexpr double kMostly = 0.5;
   constexpr double kNoticeable = 0.1;
   constexpr double kBacklog = 0.25;
   const auto is_over = [&](Nanos part, double share) { return to_double(part) >= share * to_double(times.length()); };
@@ -39,6 +41,7 @@ FrameRule rule_for(const FrameTimes& times) {
   if (times.refresh_rate != 0 && is_timed && !is_over(times.gpu_busy, kNearlyAll) &&
       is_over(std::max(times.idle_wait, times.asleep - times.busy_wait), kNoticeable))
     return FrameRule::paced;
+  if (times.has_marked_waits && is_over(times.asleep - waited, kMostly)) return FrameRule::sleeping;
   if (times.cpu && is_over(*times.cpu, kNearlyAll)) return FrameRule::cpu_saturated;
   if (!is_timed) return FrameRule::untimed;
   if (!times.cpu) return FrameRule::no_waits;
@@ -60,6 +63,7 @@ const char* title_of(Bound bound) {
 
 Bound bound_of(const FrameTimes& times) {
   switch (rule_for(times)) {
+    case FrameRule::sleeping:
     case FrameRule::cpu_saturated:
     case FrameRule::cpu_longest:
     case FrameRule::blocked_elsewhere: return Bound::cpu;
@@ -84,6 +88,9 @@ std::string reason_for_bound(const FrameTimes& times) {
     case FrameRule::paced:
       return fmt::format("frames came at a steady {} Hz, and the GPU was busy for only {}", times.refresh_rate, gpu);
     case FrameRule::cpu_saturated: return fmt::format("for {} of the frame, its thread did not wait for the GPU", cpu);
+    case FrameRule::sleeping:
+      return fmt::format("its thread slept, or waited for something other than the GPU, for {} of the frame",
+                         share(times.asleep - times.busy_wait - times.idle_wait));
     case FrameRule::untimed:
       return fmt::format("the GPU's work was not timed for {} of the frame", share(times.untimed));
     case FrameRule::no_waits:

@@ -33,9 +33,10 @@ void frames_panel(const PanelContext& panel, Area area) {
         TimelineItem{{DisplayKind::frames, series}, std::nullopt, series, frames[click->row].begin}, Reveal::zoom);
   }
   if (has_gpu) {
-    const Area line{reasons.left + panel.style(8), reasons.top, reasons.right, reasons.top + ImGui::GetFrameHeight()};
-    draw_text(line, view.verdict, panel.style.theme.text);
-    reasons.top = line.bottom;
+    const float margin = panel.style(8);
+    ImGui::SetCursorScreenPos({reasons.left + margin, reasons.top + margin / 2});
+    paragraph(view.verdict, panel.style.theme.text, std::max(reasons.width() - 2 * margin, margin));
+    reasons.top = std::min(last_item().bottom + margin / 2, reasons.bottom);
   }
   const std::string heading = "Self time in #" + format_count(view.frame->number);
   show_functions(panel, reasons, models.frames.differences,

@@ -216,6 +216,7 @@ TEST_SUITE("gpu_programs") {
     const Drawn scene({built("kymo-scene"), "105"}, {"--gpu"}, {display.variable()});
     const auto passes = stats(scene.path, {"--gpu"});
     for (const char* other : {"sky", "stars", "hills"}) CHECK(passes.at("fog").min > 2 * passes.at(other).min);
+    CHECK(contains(must_succeed(kymo({"stats", scene.path, "--findings"})), "Of the GPU's time, 'fog' has"));
     CHECK(zones_in(scene.path).at("glLinkProgram").back().from > zones_in(scene.path).at("render").at(98).to);
   }
 

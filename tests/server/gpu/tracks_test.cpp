@@ -253,6 +253,8 @@ TEST_SUITE("gpu_tracks") {
       CHECK(rows.at("pass").inclusive == 32 * kMs);
       CHECK(!stats(cut).contains("pass"));
     }
+    must_succeed(kymo({"export", path, "-o", device.folder / "all.xml"}));
+    must_succeed(run({"xmllint", "--noout", "--schema", KYMO_SCHEMA, device.folder / "all.xml"}));
     const std::string compacted = device.folder / "compacted.kymo";
     must_succeed(kymo({"compact", path, "-o", compacted}));
     CHECK(json_at("/rows/0/bound/gpu", {"stats", "--frames", compacted}) == "10");

@@ -7,10 +7,34 @@
 #include "server/observe/sources/procfs.hpp"
 
 namespace kymo::record {
+namespace {
+
+bool has_gpu_hooks(std::string_view module) {
+  return module.ends_with("/libkymo-opengl.so") || module.ends_with("/libkymo-gpu.so.1");
+}
+
+}  // namespace
+
+/// The GPU's hooks lie between the program and the driver, where the driver's time would seem to be Kymo's. So their
+/// frames are kept only where they are the innermost.
+std::span<const uint64_t> Stacks::user_stack(uint32_t pid, const Registers& registers, Bytes stack) {
+  const AddressSpace& space = spaces_.of(pid);
+  const std::span<const uint64_t> all = unwinder_.unwind(space, registers, stack);
+  if (!has_gpu_hooks_) return all;
+  const auto is_hook = [&](uint64_t address) {
+    const Mapping* mapping = space.find(address);
+    return mapping != nullptr && mapping->text != nullptr && has_gpu_hooks(*mapping->text);
+  };
+  const auto callers = std::find_if_not(all.begin(), all.end(), is_hook);
+  without_hooks_.assign(all.begin(), callers);
+  std::remove_copy_if(callers, all.end(), std::back_inserter(without_hooks_), is_hook);
+  return without_hooks_;
+}
 
 void Stacks::take(const Observation& observation) {
   spaces_.take(observation);
   const Observed kind = observation.kind;
+  has_gpu_hooks_ |= kind == Observed::mapping && has_gpu_hooks(observation.text);
   const bool tells_state = kind == Observed::found || kind == Observed::cpu_time;
   if (kind == Observed::blocked || (tells_state && (observation.code & Observation::kRunning) == 0)) {
     unseen_waits_[observation.thread] = observation.pid;
@@ -24,7 +48,7 @@ void Stacks::unwind(const sources::Record& record, Observe observe) {
   size_t count = kernel_functions_.put_frames(record.chain, std::span(addresses_).first(kMaxSampleDepth / 2), observe);
   if (record.is_in_kernel) addresses_[count++] = kKernelFrames;
   if (const std::optional<Registers> registers = registers_of_sample(record.registers)) {
-    const std::span<const uint64_t> user = unwinder_.unwind(spaces_.of(sample.pid), *registers, record.stack);
+    const std::span<const uint64_t> user = user_stack(sample.pid, *registers, record.stack);
     const size_t kept = std::min(user.size(), addresses_.size() - count);
     std::copy_n(user.begin(), kept, addresses_.begin() + static_cast<ptrdiff_t>(count));
     count += kept;
@@ -72,7 +96,7 @@ bool Stacks::sample_wait(int pid, int thread, Observe observe) {
            .pid = static_cast<uint32_t>(pid),
            .thread = static_cast<uint32_t>(thread),
            .text = name,
-           .addresses = unwinder_.unwind(spaces_.of(static_cast<uint32_t>(pid)), blocked->registers, stack)});
+           .addresses = user_stack(static_cast<uint32_t>(pid), blocked->registers, stack)});
   return true;
 }
 

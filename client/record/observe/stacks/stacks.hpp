@@ -29,6 +29,8 @@ class Stacks {
 
  private:
   bool sample_wait(int pid, int thread, Observe observe);
+  /// The addresses last until the next call.
+  std::span<const uint64_t> user_stack(uint32_t pid, const Registers& registers, Bytes stack);
   void note_refusal(int error, Observe observe);
 
   AddressSpaces spaces_;
@@ -38,6 +40,8 @@ class Stacks {
   std::map<uint32_t, uint32_t> unseen_waits_;  // the pid of each such thread, by its id
   std::array<uint64_t, kMaxSampleDepth> addresses_{};
   std::vector<uint8_t> copy_ = std::vector<uint8_t>(size_t{128} << 10U);
+  std::vector<uint64_t> without_hooks_;
+  bool has_gpu_hooks_ = false;
   bool has_noted_refusal_ = false;
 };
 

@@ -15,6 +15,7 @@ constexpr float kFindingTagWidth = 96;
 std::pair<Preferences::Tab, const char*> panel_behind(FindingKind kind) {
   using enum PanelKind;
   switch (kind) {
+    case FindingKind::gpu:
     case FindingKind::hitch: return {frames, "Frames"};
     case FindingKind::deadlock:
     case FindingKind::lock: return {locks, "Locks"};

@@ -107,7 +107,8 @@ TEST_CASE("a steady game has no findings, and each planted problem brings only i
   const Findings steady = planted({});
   CHECK(findings_text(steady) ==
         "Nothing stands out. Checked for deadlocks, hitches, contended locks, leaks, zones that grow, imbalance in "
-        "pools and starved threads.\n");
+        "pools and starved threads.\nNot checked for GPU-bound frames: fewer than 20 frames have GPU zones; record "
+        "with --gpu.\n");
   CHECK(kinds_and_names(planted({.has_stall = true})) == "hitch table; lock table; ");
   CHECK(kinds_and_names(planted({.has_leak = true})) == "leak heap; ");
   CHECK(kinds_and_names(planted({.has_growth = true})) == "growth blend; ");
