@@ -8,7 +8,8 @@ install(TARGETS kymo_shared kymo_static kymo_tracy EXPORT KymoTargets
 set(modules kymo kymo-tracy)
 if(KYMO_CLIENT)
   install(TARGETS kymo_gpu EXPORT KymoTargets LIBRARY COMPONENT library NAMELINK_COMPONENT development)
-  install(FILES ../server/gpu/vulkan/layer.json DESTINATION ${CMAKE_INSTALL_LIBDIR}/kymo-vulkan COMPONENT library)
+  install(FILES ../server/gpu/vulkan/layer.json DESTINATION ${CMAKE_INSTALL_LIBDIR}/kymo-vulkan/vulkan/implicit_layer.d
+          RENAME kymo.json COMPONENT library)
   list(APPEND modules kymo-gpu)
 endif()
 install(DIRECTORY ../server/include/kymo TYPE INCLUDE COMPONENT development)

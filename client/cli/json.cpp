@@ -360,7 +360,7 @@ void print_function_json(const Query& query, NameId name, const FunctionDetails&
 
 void print_frames_json(const Query& query, const std::vector<ExplainedFrames>& all, const Warnings& warnings) {
   Json list = Json::array();
-  for (const auto& [report, frame, differences, gpu, slowest_times, frame_times] : all) {
+  for (const auto& [report, frame, differences, gpu, slowest_times, frame_times, gpu_cause] : all) {
     Json json{{"name", name_in(query, query.snapshot->series[report.series]->name)},
               {"budget_ns", report.limit},
               {"over_budget", report.over_budget}};

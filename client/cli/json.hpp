@@ -36,6 +36,7 @@ struct ExplainedFrames {
   std::optional<GpuFrameReport> gpu;
   std::vector<FrameTimes> slowest_times;
   std::optional<FrameTimes> frame_times;
+  std::string gpu_cause;
 };
 
 void print_stats_json(const Query& query, const FlatTable& flat, const Coverage& coverage, const Warnings& warnings);

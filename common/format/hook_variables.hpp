@@ -6,11 +6,10 @@ namespace kymo::hooks {
 constexpr const char* kLockThresholdVariable = "KYMO_LOCK_THRESHOLD_NS";
 constexpr const char* kMemorySampleVariable = "KYMO_MEMORY_SAMPLE";
 
-// How the Vulkan loader is told of Kymo's layer. The manifest's folder lies beside the libraries.
+// How the Vulkan loader is told of Kymo's layer. The folder lies beside the libraries. With --gpu it is one more folder
+// of settings, which makes the layer implicit: of a layer that a variable names, the loader would warn the program.
 constexpr const char* kLayerName = "VK_LAYER_KYMO_profiler";
 constexpr const char* kLayerFolder = "kymo-vulkan";
-constexpr const char* kLayersVariable = "VK_INSTANCE_LAYERS";
-constexpr const char* kLayerPathVariable = "VK_LAYER_PATH";
-constexpr const char* kAddedLayerPathVariable = "VK_ADD_LAYER_PATH";
+constexpr const char* kManifestFolder = "kymo-vulkan/vulkan/implicit_layer.d";
 
 }  // namespace kymo::hooks

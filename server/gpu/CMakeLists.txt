@@ -21,4 +21,4 @@ target_link_options(kymo_gpu PRIVATE -static-libstdc++ -static-libgcc
 kymo_compile_in_batches(kymo_gpu)
 add_library(Kymo::gpu ALIAS kymo_gpu)
 
-file(GENERATE OUTPUT $<TARGET_FILE_DIR:kymo_shared>/kymo-vulkan/layer.json INPUT vulkan/layer.json)
+file(GENERATE OUTPUT $<TARGET_FILE_DIR:kymo_shared>/kymo-vulkan/vulkan/implicit_layer.d/kymo.json INPUT vulkan/layer.json)

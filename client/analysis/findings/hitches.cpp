@@ -7,6 +7,7 @@
 #include "client/analysis/calls/function_details.hpp"
 #include "client/analysis/findings/frame_causes.hpp"
 #include "client/analysis/gate.hpp"
+#include "client/analysis/gpu/gpu_frame_report.hpp"
 #include "client/analysis/units.hpp"
 #include "client/analysis/zones/frame_report.hpp"
 
@@ -155,6 +156,16 @@ class HitchCheck {
                                              format_count(worst.number), words));
   }
 
+  void add_gpu_cause(const Hitch& worst, Finding& finding) const {
+    const Snapshot& snapshot = context_.snapshot;
+    if (!has_gpu_work(snapshot, context_.dictionary, series_)) return;
+    const std::optional<FrameReport> report = frame_report(context_.reader, snapshot, index_, context_.scope, 0, {});
+    const std::optional<Frame> frame = frame_at(context_.reader, series_, worst.range.from);
+    if (!report || !report->median || !frame || !frame->end) return;
+    if (std::string cause = gpu_cause_of(context_.reader, snapshot, index_, *report->median, *frame); !cause.empty())
+      finding.evidence.push_back("The GPU bounds it. " + cause);
+  }
+
   Finding describe(const std::vector<Hitch>& group, FrameCauses& causes) {
     constexpr size_t kMostFramePlaces = 3;
     const Hitch& worst = group[0];
@@ -183,6 +194,7 @@ class HitchCheck {
                                            format_count(worst.number), context_.moment(worst.range.from), longest,
                                            format_count(frames_), in_quotes(context_.text(series_.name)),
                                            format_time(rounded(median_))));
+    add_gpu_cause(worst, finding);
     add_differences(worst, finding);
     finding.numbers = {{"count", std::ssize(group)},
                        {"frame", static_cast<int64_t>(worst.number)},

@@ -98,14 +98,6 @@ class FrameWork {
     return times;
   }
 
-  /// The thread of a frame, or kNoTrack.
-  [[nodiscard]] TrackIndex thread_of(Range frame) const {
-    const auto first = std::ranges::lower_bound(work_, frame.from, {}, &GpuWork::submitted);
-    const TrackIndex submitter = first != work_.end() ? first->submitter : kNoTrack;
-    const ThreadWaits* waits = waits_of(frame, submitter);
-    return waits != nullptr ? waits->thread : submitter;
-  }
-
  private:
   /// Work is taken to start within this time of its submit.
   static constexpr Nanos kLongestDelay = 500 * kMillisecond;
@@ -199,6 +191,8 @@ class FrameWork {
       times.idle_wait = waits->all.time_in(frame) - times.busy_wait;
       times.has_marked_waits = true;
       times.presents = waits->presents.time_in(frame) != 0;
+      const Nanos blocked = states_of(reader_, snapshot_, waits->thread, frame).blocked;
+      times.other_wait = std::max<Nanos>(blocked - times.busy_wait - times.idle_wait, 0);
     } else {
       if (submitter == kNoTrack) return;
       const Scheduling states = states_of(reader_, snapshot_, submitter, frame);
@@ -206,7 +200,7 @@ class FrameWork {
       times.busy_wait = std::min(states.blocked, times.gpu_busy);
       times.idle_wait = states.blocked - times.busy_wait;
     }
-    times.cpu = times.length() - times.busy_wait - times.idle_wait;
+    times.cpu = times.length() - times.busy_wait - times.idle_wait - times.other_wait;
   }
 
   Reader& reader_;
@@ -257,8 +251,6 @@ std::vector<FrameTimes> times_of_frames(Reader& reader, const Snapshot& snapshot
   for (const Range& frame : frames) {
     FrameTimes& times = all.emplace_back(work.times_of(frame));
     times.refresh_rate = refresh_rate_at(reader, series, frame);
-    if (const TrackIndex thread = work.thread_of(frame); thread != kNoTrack)
-      times.asleep = states_of(reader, snapshot, thread, frame).blocked;
   }
   return all;
 }

@@ -13,9 +13,10 @@ struct FrameTimes {
   Range frame;
 
   // These add up to the frame's length. They are unknown if the thread's waits were neither marked nor observed.
-  std::optional<Nanos> cpu;  // the thread did not wait for the GPU or the display
+  std::optional<Nanos> cpu;  // the thread did not wait
   Nanos busy_wait = 0;       // it waited, while the GPU was busy
   Nanos idle_wait = 0;       // it waited, while the GPU had nothing to do
+  Nanos other_wait = 0;      // it slept, or was blocked by something other than the GPU and the display
 
   std::optional<Nanos> gpu;    // how long the frame's work kept any queue busy; none until all of that has arrived
   std::optional<Nanos> delay;  // from its first submit to the start of that work
@@ -26,7 +27,6 @@ struct FrameTimes {
   bool has_marked_waits = false;  // otherwise the waits are the time in which the thread was blocked
   bool presents = false;          // a wait of this frame was for the display
   uint32_t refresh_rate = 0;      // if this frame and the two before it kept to a display's usual rate
-  Nanos asleep = 0;               // how long the thread was blocked, also outside the marked waits
 
   [[nodiscard]] Nanos length() const { return frame.to - frame.from; }
 };

@@ -24,7 +24,6 @@ enum class FrameRule : uint8_t {
 
 FrameRule rule_for(const FrameTimes& times) {
   constexpr double kNearlyAll = 0.9;
-  constexpr double kMostly = 0.5;
   constexpr double kNoticeable = 0.1;
   constexpr double kBacklog = 0.25;
   const auto is_over = [&](Nanos part, double share) { return to_double(part) >= share * to_double(times.length()); };
@@ -34,14 +33,14 @@ FrameRule rule_for(const FrameTimes& times) {
   // An OpenGL zone also covers the time in which the GPU waited for the zone's next commands. So a GPU that seems busy
   // is the limit only if the thread mostly waited, if work queued up, or if the thread waited for an earlier frame.
   if (is_over(times.gpu_busy, kNearlyAll) &&
-      (waited >= times.cpu.value_or(0) || is_over(times.delay.value_or(0), kBacklog) ||
+      (waited >= times.cpu.value_or(0) + times.other_wait || is_over(times.delay.value_or(0), kBacklog) ||
        (is_over(waited, kNoticeable) && is_over(times.earlier_busy, kBacklog))))
     return FrameRule::gpu_saturated;
   const bool is_timed = !is_over(times.untimed, kNoticeable);
   if (times.refresh_rate != 0 && is_timed && !is_over(times.gpu_busy, kNearlyAll) &&
-      is_over(std::max(times.idle_wait, times.asleep - times.busy_wait), kNoticeable))
+      is_over(times.idle_wait + times.other_wait, kNoticeable))
     return FrameRule::paced;
-  if (times.has_marked_waits && is_over(times.asleep - waited, kMostly)) return FrameRule::sleeping;
+  if (times.cpu && times.other_wait > std::max(*times.cpu, waited)) return FrameRule::sleeping;
   if (times.cpu && is_over(*times.cpu, kNearlyAll)) return FrameRule::cpu_saturated;
   if (!is_timed) return FrameRule::untimed;
   if (!times.cpu) return FrameRule::no_waits;
@@ -54,19 +53,19 @@ FrameRule rule_for(const FrameTimes& times) {
 }  // namespace
 
 const char* key_of(Bound bound) {
-  return std::array{"cpu", "gpu", "present", "unknown"}[static_cast<size_t>(bound)];
+  return std::array{"cpu", "gpu", "present", "blocked", "unknown"}[static_cast<size_t>(bound)];
 }
 
 const char* title_of(Bound bound) {
-  return std::array{"CPU", "GPU", "waiting to present", "unknown"}[static_cast<size_t>(bound)];
+  return std::array{"CPU", "GPU", "waiting to present", "other waits", "unknown"}[static_cast<size_t>(bound)];
 }
 
 Bound bound_of(const FrameTimes& times) {
   switch (rule_for(times)) {
-    case FrameRule::sleeping:
     case FrameRule::cpu_saturated:
-    case FrameRule::cpu_longest:
-    case FrameRule::blocked_elsewhere: return Bound::cpu;
+    case FrameRule::cpu_longest: return Bound::cpu;
+    case FrameRule::sleeping:
+    case FrameRule::blocked_elsewhere: return Bound::blocked;
     case FrameRule::gpu_saturated:
     case FrameRule::gpu_longest: return Bound::gpu;
     case FrameRule::paced:
@@ -87,10 +86,10 @@ std::string reason_for_bound(const FrameTimes& times) {
     case FrameRule::gpu_saturated: return fmt::format("the GPU was busy for {} of the frame", gpu);
     case FrameRule::paced:
       return fmt::format("frames came at a steady {} Hz, and the GPU was busy for only {}", times.refresh_rate, gpu);
-    case FrameRule::cpu_saturated: return fmt::format("for {} of the frame, its thread did not wait for the GPU", cpu);
+    case FrameRule::cpu_saturated: return fmt::format("its thread worked for {} of the frame", cpu);
     case FrameRule::sleeping:
       return fmt::format("its thread slept, or waited for something other than the GPU, for {} of the frame",
-                         share(times.asleep - times.busy_wait - times.idle_wait));
+                         share(times.other_wait));
     case FrameRule::untimed:
       return fmt::format("the GPU's work was not timed for {} of the frame", share(times.untimed));
     case FrameRule::no_waits:
@@ -111,7 +110,8 @@ std::string reason_for_bound(const FrameTimes& times) {
 
 std::string verdict_of(const FrameTimes& times) {
   constexpr std::array<const char*, kBounds> kStarts{"bound by the CPU", "bound by the GPU",
-                                                     "bound by waiting to present", "what bounds it is unknown"};
+                                                     "bound by waiting to present", "bound by other waits",
+                                                     "what bounds it is unknown"};
   return fmt::format("{}: {}", kStarts[static_cast<size_t>(bound_of(times))], reason_for_bound(times));
 }
 

@@ -1,4 +1,4 @@
-// Says what bounds a frame: the CPU, the GPU, or the wait for the display.
+// Says what bounds a frame: the CPU, the GPU, the wait for the display, or some other wait.
 #pragma once
 
 #include "client/analysis/gpu/frame_times.hpp"
@@ -6,8 +6,8 @@
 
 namespace kymo::analysis {
 
-enum class Bound : uint8_t { cpu, gpu, present, unknown };
-constexpr size_t kBounds = 4;
+enum class Bound : uint8_t { cpu, gpu, present, blocked, unknown };
+constexpr size_t kBounds = 5;
 
 /// "cpu", for scripts.
 const char* key_of(Bound bound);

@@ -6,6 +6,8 @@
 #include <numeric>
 
 #include "client/analysis/units.hpp"
+#include "client/analysis/zones/frame_report.hpp"
+#include "client/capture/model/text.hpp"
 
 namespace kymo::analysis {
 namespace {
@@ -120,8 +122,21 @@ std::vector<FrameTimes> times_of_each(Reader& reader, const Snapshot& snapshot, 
   return all;
 }
 
+std::string gpu_cause_of(Reader& reader, const Snapshot& snapshot, SeriesIndex series, const Frame& median,
+                         const Frame& frame) {
+  if (bound_of(times_of_each(reader, snapshot, series, {&frame, 1})[0]) != Bound::gpu) return {};
+  Scope scope = Scope::on_gpu(snapshot);
+  std::erase_if(scope.tracks,
+                [&](TrackIndex each) { return snapshot.tracks[each]->process != snapshot.series[series]->process; });
+  const std::vector<Difference> changes = against_median(reader, snapshot, scope, median, frame);
+  if (changes.empty() || changes[0].change() <= 0) return {};
+  return fmt::format("On the GPU, '{}' took {} longer than in the median frame.", printable(changes[0].name),
+                     format_time(std::llround(changes[0].change())));
+}
+
 std::vector<Fact> facts_of(const GpuFrameReport& report) {
-  constexpr std::array<const char*, kBounds> kTitles{"CPU-bound", "GPU-bound", "Waiting to present", "Bound unknown"};
+  constexpr std::array<const char*, kBounds> kTitles{"CPU-bound", "GPU-bound", "Waiting to present", "Other waits",
+                                                     "Bound unknown"};
   std::vector<Fact> facts;
   const uint64_t all = std::accumulate(report.frames.begin(), report.frames.end(), uint64_t{0});
   for (size_t bound = 0; bound < kBounds; ++bound) {

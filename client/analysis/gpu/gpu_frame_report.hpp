@@ -30,6 +30,10 @@ std::optional<Report> list_gpu_frames(Reader& reader, const Snapshot& snapshot, 
 std::vector<FrameTimes> times_of_each(Reader& reader, const Snapshot& snapshot, SeriesIndex series,
                                       std::span<const Frame> frames);
 
+/// If the GPU bounds `frame`: a sentence, safe to print, on the GPU zone whose self time grew most. Otherwise empty.
+std::string gpu_cause_of(Reader& reader, const Snapshot& snapshot, SeriesIndex series, const Frame& median,
+                         const Frame& frame);
+
 std::vector<Fact> facts_of(const GpuFrameReport& report);
 /// Adds the times and the verdicts to a table of those frames. Without any times, the table stays as it is.
 void add_frame_times(std::span<const FrameTimes> times, Table& table);

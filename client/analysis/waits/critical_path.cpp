@@ -172,7 +172,8 @@ std::vector<PathStep> critical_path(Reader& reader, const Snapshot& snapshot, co
   constexpr Nanos kRunsInCall = 1000;  // more runs than this cannot all get a step
   const Call whole = task_call_of(reader, snapshot, call).value_or(call);
   PathFinder finder(reader, snapshot, std::max<Nanos>((whole.zone.end - whole.zone.begin) / kRunsInCall, 1));
-  finder.walk(whole.track, {whole.zone.begin, whole.zone.end}, kStartOfTime, std::nullopt, 0);
+  finder.walk(whole.track, {submitted_work_of(reader, snapshot, whole).zone.begin, whole.zone.end}, kStartOfTime,
+              std::nullopt, 0);
   std::reverse(finder.steps.begin(), finder.steps.end());
   return std::move(finder.steps);
 }

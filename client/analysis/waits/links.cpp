@@ -183,4 +183,11 @@ std::string describe(const CausalLink& link) {
          link.name;
 }
 
+Call submitted_work_of(Reader& reader, const Snapshot& snapshot, const Call& call) {
+  const Track& track = *snapshot.tracks[call.track];
+  if (!track.traits().is_gpu) return call;
+  const std::optional<FoundZone> outermost = zone_near(reader, track, 0, call.zone.begin, 0);
+  return outermost && outermost->begin <= call.zone.begin ? Call{call.track, *outermost} : call;
+}
+
 }  // namespace kymo::analysis

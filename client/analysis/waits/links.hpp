@@ -47,4 +47,7 @@ std::optional<Call> zone_at(Reader& reader, const Snapshot& snapshot, const Caus
 /// "flow job", "released queue" or "woke has work". Not yet safe to print.
 std::string describe(const CausalLink& link);
 
+/// For a GPU zone, the outermost zone around it, where its submit arrives. Any other call stays as it is.
+Call submitted_work_of(Reader& reader, const Snapshot& snapshot, const Call& call);
+
 }  // namespace kymo::analysis

@@ -49,7 +49,9 @@ void add_gpu_times(Reader& reader, const Query& query, ExplainedFrames& frames) 
   if (!has_gpu_work(snapshot, reader.dictionary(), *snapshot.series[series])) return;
   frames.gpu = gpu_frame_report(reader, snapshot, series, query.scope, show_progress());
   frames.slowest_times = times_of_each(reader, snapshot, series, frames.report.slowest);
-  if (frames.frame) frames.frame_times = times_of_each(reader, snapshot, series, {&*frames.frame, 1})[0];
+  if (!frames.frame) return;
+  frames.frame_times = times_of_each(reader, snapshot, series, {&*frames.frame, 1})[0];
+  frames.gpu_cause = gpu_cause_of(reader, snapshot, series, *frames.report.median, *frames.frame);
 }
 
 }  // namespace
@@ -96,6 +98,7 @@ int print_frames(const StatsOptions& options, Query& query) {
     print_table(std::move(slowest), "frame");
     if (each.frame_times)
       fmt::print("\nframe #{}: {}\n", format_count(each.frame->number), verdict_of(*each.frame_times));
+    if (!each.gpu_cause.empty()) fmt::print("{}\n", each.gpu_cause);
     fmt::print("\nself times in frame #{}, against the median frame #{}\n", format_count(each.frame->number),
                format_count(each.report.median->number));
     print_table(table_of(each.differences, "Median", "This frame", false));

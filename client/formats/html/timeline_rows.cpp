@@ -21,6 +21,7 @@ constexpr size_t kMostOtherRows = 30;  // of spans and states, and of tasks wher
 constexpr size_t kMostChartRows = 12;
 constexpr size_t kMostLocksOfThread = 16;
 constexpr uint32_t kMostZoneLanes = 16;
+constexpr size_t kMostGpuRows = 16;
 constexpr uint32_t kMostSampleLanes = 32;
 
 std::string key_of_thread(const Track& track) {
@@ -44,8 +45,9 @@ class RowChooser {
 
   TimelineRows choose() {
     add(series_rows(SeriesKind::frames), kMostFrameRows, "series of frames");
+    add(other_rows(true), kMostGpuRows, "GPU tracks");
     add(thread_rows(), kMostThreadRows, "threads");
-    add(other_rows(), kMostOtherRows, "rows of spans, states and tasks");
+    add(other_rows(false), kMostOtherRows, "rows of spans, states and tasks");
     if (job_.has_all_threads) add(series_rows(SeriesKind::counter), kMostChartRows, "counters and pools");
     if (is_too_deep_)
       result_.left_out.push_back(
@@ -170,7 +172,7 @@ class RowChooser {
   }
 
   /// One row for each name. Zones of one name that overlap are on several tracks, which become its lanes.
-  std::vector<Candidate> other_rows() {
+  std::vector<Candidate> other_rows(bool of_gpus) {
     constexpr size_t kMostOverlaps = 4;
     const std::set<TrackIndex> chosen(scope_.tracks.begin(), scope_.tracks.end());
     std::map<std::tuple<ProcessIndex, TrackKind, std::string_view>, Candidate> rows;
@@ -185,6 +187,7 @@ class RowChooser {
               ? (job_.has_all_threads ? shows_tasks && track.depth > 1 : chosen.contains(index))
               : (track.traits().is_gpu && chosen.contains(index)) ||
                     (job_.has_all_threads && (track.traits().has_overlap_rows || track.kind == TrackKind::state));
+      if (track.traits().is_gpu != of_gpus) continue;
       if (!is_wanted || !is_shown(track) || reader_.dictionary().text(track.unit) == kOverflowUnit) continue;
       Candidate& candidate = rows[{track.process, track.kind, track.name}];
       if (candidate.row.parts.empty())

@@ -46,12 +46,9 @@ std::string before(const std::string& first, const std::string& rest) {
 
 /// `folder` is that of Kymo's libraries.
 void add_vulkan_layer(const Target& target, const std::string& folder, std::vector<std::string>& variables) {
-  using namespace hooks;
-  // The loader reads the second variable only without the first.
-  const std::string path =
-      variable_of(target, kLayerPathVariable).empty() ? kAddedLayerPathVariable : kLayerPathVariable;
-  variables.push_back(path + "=" + before(folder + "/" + kLayerFolder, variable_of(target, path)));
-  variables.push_back(fmt::format("{}={}", kLayersVariable, before(kLayerName, variable_of(target, kLayersVariable))));
+  const std::string earlier = variable_of(target, "XDG_CONFIG_DIRS");
+  variables.push_back(
+      fmt::format("XDG_CONFIG_DIRS={}:{}/{}", earlier.empty() ? "/etc/xdg" : earlier, folder, hooks::kLayerFolder));
 }
 
 }  // namespace

@@ -18,7 +18,8 @@ void frames_panel(const PanelContext& panel, Area area) {
   const bool has_gpu = !view.verdict.empty();
   Area reasons = split_off(
       panel, area, area.width() - std::min(area.width() * (has_gpu ? 0.64F : 0.56F), panel.style(has_gpu ? 820 : 520)));
-  const Area slowest = split_off(panel, area, area.width() * (has_gpu ? 0.64F : 0.45F));
+  const Area slowest = split_off(
+      panel, area, has_gpu ? std::max(area.width() - panel.style(230), area.width() * 0.45F) : area.width() * 0.45F);
   show_distribution(panel, area, view.report.lengths, view.facts);
 
   const std::vector<Frame>& frames = view.report.slowest;

@@ -53,6 +53,15 @@ Context* find_context() {
   return last != nullptr && handle == current_handle() ? last : make_current(handle, nullptr, false);
 }
 
+void report_missing_setup() {
+  static constinit std::atomic<bool> has_reported = false;
+  if (has_reported.load(std::memory_order_relaxed) || has_reported.exchange(true)) return;
+  KYMO_MESSAGE("An OpenGL zone was left out: KYMO_OPENGL_SETUP was not called while its context was current");
+  kymo_track track;
+  kymo_track_create(&track, "OpenGL without KYMO_OPENGL_SETUP", KYMO_TRACK_OTHER, 1, 64);
+  kymo_track_fault(&track, KYMO_FAULT_NOT_TIMED, 0);
+}
+
 }  // namespace
 }  // namespace kymo::gpu::opengl
 
@@ -60,13 +69,14 @@ using namespace kymo::gpu::opengl;
 
 void kymo_opengl_setup(kymo_any_function get_function) {
   find_getters();
-  if (const Context* context = find_context(); get_function == nullptr || (context != nullptr && context->is_hooked()))
-    return;
-  // A new context may have the handle of one that was destroyed.
+  const auto loader = reinterpret_cast<Loader>(get_function);
+  const Context* context = find_context();
+  if (context != nullptr && (context->is_hooked() || context->has_its_queries())) return;
+  if (loader == nullptr || !TimerQueries::has_context(loader)) return;
   const void* handle = ask_for_handle();
   forget(handle);
   make_current(nullptr, nullptr, false);
-  make_current(handle, reinterpret_cast<Loader>(get_function), false);
+  make_current(handle, loader, false);
 }
 
 void kymo_opengl_finish() {
@@ -80,7 +90,10 @@ void kymo_opengl_finish() {
 
 uint64_t kymo_opengl_begin(kymo_site* site, const char* name, size_t size) {
   Context* context = find_context();
-  if (context == nullptr) return UINT64_MAX;
+  if (context == nullptr) {
+    report_missing_setup();
+    return UINT64_MAX;
+  }
   context->begin(*site, kymo::gpu::name_of(name, size));
   return reinterpret_cast<uintptr_t>(context);
 }

@@ -23,6 +23,10 @@ class Context {
   Context& operator=(const Context&) = delete;
 
   [[nodiscard]] bool is_hooked() const { return is_hooked_; }
+  /// False if the current context is a new one, which has only taken over this one's handle.
+  [[nodiscard]] bool has_its_queries() const {
+    return !pending_.empty() && !pending_.back().queries.empty() && queries_.is_query(pending_.back().queries[0]);
+  }
 
   KYMO_FOR_HOOKS void begin(kymo_site& site, std::string_view name);
   KYMO_FOR_HOOKS void end();

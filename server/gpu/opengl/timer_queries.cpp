@@ -68,6 +68,7 @@ TimerQueries::TimerQueries(Loader loader) {
   load(get_integer_, loader, "glGetIntegerv");
   load(generate_, loader, "glGenQueries" + suffix);
   load(delete_, loader, "glDeleteQueries" + suffix);
+  load(is_query_, loader, "glIsQuery" + suffix);
   load(query_counter_, loader, "glQueryCounter" + suffix);
   load(get_result_, loader, "glGetQueryObjectui64v" + suffix);
   if (!get_query || !get_integer_ || !generate_ || !delete_ || !query_counter_ || !get_result_) return;
@@ -79,6 +80,10 @@ TimerQueries::TimerQueries(Loader loader) {
   int32_t bits = 0;
   get_query(kTimestamp, kCounterBits, &bits);
   bits_ = std::clamp(bits, 0, 64);
+}
+
+bool TimerQueries::has_context(Loader loader) {
+  return !text_of(loader, kVersion).empty();
 }
 
 void TimerQueries::add_queries() {

@@ -22,6 +22,11 @@ class TimerQueries {
   /// How many bits a timestamp has: 0 if the context has none.
   [[nodiscard]] uint32_t bits() const { return bits_; }
 
+  /// Whether some context is current.
+  static bool has_context(Loader loader);
+  /// Whether the current context has this query, and has used it.
+  [[nodiscard]] bool is_query(uint32_t query) const { return is_query_ != nullptr && is_query_(query) != 0; }
+
   /// Asks for the time at which the commands so far have finished. Returns 0 if no query is left.
   uint32_t stamp();
   /// Fills `ticks` if the last of the queries is ready, and never waits. A lost context leaves them as they are.
@@ -42,6 +47,7 @@ class TimerQueries {
   void (*get_integer64_)(uint32_t, uint64_t*) = nullptr;
   void (*generate_)(int32_t, uint32_t*) = nullptr;
   void (*delete_)(int32_t, const uint32_t*) = nullptr;
+  uint8_t (*is_query_)(uint32_t) = nullptr;
   void (*query_counter_)(uint32_t, uint32_t) = nullptr;
   void (*get_result_)(uint32_t, uint32_t, uint64_t*) = nullptr;
   void (*bind_buffer_)(uint32_t, uint32_t) = nullptr;  // only where results can go to a buffer

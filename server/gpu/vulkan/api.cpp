@@ -19,10 +19,9 @@ void add_layer_folder() {
   char path[PATH_MAX];
   if (dladdr(reinterpret_cast<void*>(add_layer_folder), &library) == 0 || realpath(library.dli_fname, path) == nullptr)
     return;
-  const std::string folder = std::string(path, std::strrchr(path, '/') + 1) + hooks::kLayerFolder;
+  const std::string folder = std::string(path, std::strrchr(path, '/') + 1) + hooks::kManifestFolder;
   // The loader reads the second variable only without the first.
-  const char* variable =
-      std::getenv(hooks::kLayerPathVariable) != nullptr ? hooks::kLayerPathVariable : hooks::kAddedLayerPathVariable;
+  const char* variable = std::getenv("VK_LAYER_PATH") != nullptr ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH";
   const char* earlier = std::getenv(variable);
   if (earlier == nullptr || !std::string_view(earlier).starts_with(folder))
     setenv(variable, (earlier != nullptr ? folder + ":" + earlier : folder).c_str(), 1);
@@ -55,7 +54,7 @@ int kymo_vulkan_setup(VkInstanceCreateInfo* instance_info) {
   const std::span asked(instance_info->ppEnabledLayerNames, instance_info->enabledLayerCount);
   if (std::ranges::any_of(asked, [](std::string_view name) { return name == kymo::hooks::kLayerName; })) return 1;
   if (kymo_start() == 0 || asked.size() >= kMostLayers) return 0;
-  kymo::gpu::vulkan::add_layer_folder();
+  if (!kymo::gpu::vulkan::loader_has_layer()) kymo::gpu::vulkan::add_layer_folder();
   if (!kymo::gpu::vulkan::loader_has_layer()) {
     KYMO_MESSAGE(
         "There are no Vulkan zones: the loader does not find Kymo's layer. That needs the folder kymo-vulkan beside "

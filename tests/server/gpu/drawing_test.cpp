@@ -157,6 +157,16 @@ TEST_SUITE("gpu_opengl") {
     CHECK(drawn.counts() == each_so_often(kDrawnFrames, {"commands", "light", "heavy"}));
   }
 
+  TEST_CASE("a repeated set-up does no harm, and a missing one is reported") {
+    CHECK(Drawn({built("kymo-egl-zones"), "repeated", "size=64"}, {}).counts().at("scene") == kDrawnFrames);
+    CHECK(Drawn({built("kymo-egl-zones"), "unprepared", "size=64"}, {}).repairs() == R"({"gpu_not_timed":1})");
+  }
+
+  TEST_CASE("a thread that sleeps is not bound by the CPU") {
+    const Drawn drawn({built("kymo-egl"), "sleepy", "size=16"});
+    CHECK(std::stoi(json_at("/rows/0/bound/blocked", {"stats", "--frames", drawn.path})) > kDrawnFrames / 2);
+  }
+
   TEST_CASE("--gpu says when a program draws nothing") {
     CHECK(contains(Drawn({"true"}).outcome.errors, "drew nothing"));
     CHECK(!contains(Drawn({built("kymo-egl"), "frames=1"}).outcome.errors, "drew nothing"));
@@ -182,6 +192,9 @@ TEST_SUITE("gpu_programs") {
     const XDisplay display;
     const Drawn cube({"vkcube", "--c", "30"}, {"--gpu"}, {display.variable()});
     CHECK(cube.frames() == 30);
+    const Words validated{"vkcube", "--validate", "--c", "3"};
+    CHECK(Drawn(validated, {"--gpu"}, {display.variable()}).outcome.output ==
+          must_succeed(run(validated, {display.variable()})));
     CHECK(cube.counts().at("render pass 500x500") == 30);
     CHECK(stats(cube.path).at("vkAcquireNextImageKHR").count == 30);
 

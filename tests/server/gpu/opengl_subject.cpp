@@ -5,6 +5,8 @@
 //   contexts    one thread draws with two contexts in turns
 //   embedded    uses OpenGL ES
 //   unswapped   never swaps
+//   sleepy      sleeps in each frame
+//   repeated    repeats the set-up in each frame; `unprepared` leaves it out
 //   timed       prints the median nanoseconds of a frame, and of the thread's CPU time in it
 //   frames=N size=N steps=N, and zones=N for as many empty zones in each frame
 #include <EGL/egl.h>
@@ -71,7 +73,7 @@ class Painter {
     std::call_once(loaded, [] { require(gladLoadGL(EGL(GetProcAddress)) != 0, "loading OpenGL"); });
     // This error must still be there at the end, and be the only one.
     glEnable(0);
-    KYMO_OPENGL_SETUP(EGL(GetProcAddress));
+    if (!options.has("unprepared")) KYMO_OPENGL_SETUP(EGL(GetProcAddress));
     build_program(is_embedded ? "#version 300 es\nprecision highp float;\n" : "#version 330 core\n");
     glGenQueries(1, &query_);
     if (!is_embedded && !options.has("timed")) bind_query_buffer();
@@ -101,6 +103,8 @@ class Painter {
   }
 
   void draw_frame() const {
+    if (options_.has("repeated")) KYMO_OPENGL_SETUP(EGL(GetProcAddress));
+    if (options_.has("sleepy")) std::this_thread::sleep_for(std::chrono::milliseconds(45));
     {
       KYMO_OPENGL_ZONE("scene");
       glClear(GL_COLOR_BUFFER_BIT);

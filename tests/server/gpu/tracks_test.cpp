@@ -100,6 +100,8 @@ TEST_SUITE("gpu_api") {
       CHECK(!stats(recording.path).contains("copy"));
       CHECK(repairs_of(recording.path) == "{}");
       CHECK(contains(must_succeed(kymo({"path", recording.path, "step"})), "copy"));
+      CHECK(contains(must_succeed(kymo({"path", recording.path, "part"})), "step"));
+      CHECK(recording.column({"stats", "--frames", "--gpu"}, "bound").starts_with("gpu gpu gpu "));
     }
     CHECK(run({built("kymo-own-clock-disabled")}).status == 0);
     CHECK(run({built("kymo-own-clock-cpp-disabled")}).status == 0);
@@ -240,6 +242,24 @@ TEST_SUITE("gpu_tracks") {
       CHECK(number("mean_gpu_ns") == each.gpu);
       CHECK(number("mean_delay_ns") == 1000);
     }
+  }
+
+  TEST_CASE("a slow frame that the GPU bounds names the pass that grew") {
+    Invented device;
+    device.calibrate(1);
+    Nanos start = 10 * kMs;
+    for (int frame = 0; frame < 40; ++frame) {
+      const Nanos end = start + (frame == 30 ? 70 : 7) * kMs;
+      device.builder.frame(0, start);
+      const uint64_t submission = device.submit(start);
+      device.wait(start + 1000, end, KYMO_WAIT_FOR_GPU);
+      device.zone("shadows", end, start, start + 2 * kMs, submission);
+      device.zone("bloom", end, start + 2 * kMs, end, submission);
+      start = end;
+    }
+    const std::string path = device.finish(start);
+    for (const char* report : {"--frames", "--findings"})
+      CHECK(contains(must_succeed(kymo({"stats", path, report})), "On the GPU, 'bloom' took 63.00 ms longer"));
   }
 
   TEST_CASE("GPU zones stay GPU zones through cuts, exports and imports") {

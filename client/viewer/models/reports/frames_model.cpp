@@ -14,6 +14,7 @@ bool add_gpu_times(Reader& reader, const Snapshot& snapshot, const Scope& scope,
   view.facts.insert(view.facts.begin() + 1, facts.begin(), facts.end());
   view.slowest_times = times_of_each(reader, snapshot, series, view.report.slowest);
   view.verdict = sentence_of(times_of_each(reader, snapshot, series, {&*view.frame, 1})[0]);
+  view.verdict += " " + gpu_cause_of(reader, snapshot, series, *view.report.median, *view.frame);
   return true;
 }
 

@@ -167,7 +167,8 @@ Arrows make_arrows(const ViewContext& view_context, const std::optional<Timeline
   const std::optional<Call> call = call_of(view_context.snapshot, view_context.reader.dictionary(), selection);
   for (const LinkEnd end : {LinkEnd::arrival, LinkEnd::departure}) {
     if (!call || !path.empty()) break;
-    for (CausalLink& link : links_of(view_context.reader, view_context.snapshot, *call, end, kMaxPerZone))
+    const Call whole = submitted_work_of(view_context.reader, view_context.snapshot, *call);
+    for (CausalLink& link : links_of(view_context.reader, view_context.snapshot, whole, end, kMaxPerZone))
       links.push_back(std::move(link));
   }
   if (links.empty() && path.empty()) return {};
