@@ -45,7 +45,7 @@ if(KYMO_CLIENT)
   install(DIRECTORY ../docs ../examples DESTINATION ${documents}/kymo COMPONENT tools)
   install(FILES ../third_party/README.md DESTINATION ${documents}/kymo/third_party COMPONENT tools)
   kymo_licences(tools ${documents}/kymo libxxhash-dev libcli11-dev nlohmann-json3-dev libfmt-dev
-                libprotozero-dev libutfcpp-dev)
+                libprotozero-dev libutfcpp-dev libiberty-dev)
 endif()
 
 if(KYMO_CLIENT AND NOT CMAKE_CROSSCOMPILING)
@@ -63,7 +63,7 @@ if(KYMO_VIEWER)
   install(FILES kymo.svg DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/icons/hicolor/scalable/apps COMPONENT viewer)
   install(FILES kymo.xml DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/mime/packages COMPONENT viewer)
   kymo_licences(viewer ${documents}/kymo-viewer libxxhash-dev libcli11-dev nlohmann-json3-dev libfmt-dev libimgui-dev
-                libprotozero-dev libutfcpp-dev
+                libprotozero-dev libutfcpp-dev libiberty-dev
                 libstb-dev python3-glad)
   include(Bundle.cmake)
 endif()

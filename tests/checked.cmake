@@ -47,7 +47,7 @@ kymo_checked_suites(kymo-tests codec file index ingest search analysis words ker
 kymo_checked_suites(kymo-timeline-tests timeline navigation)
 kymo_checked_suites(kymo-models-tests models settings)
 kymo_checked_suites(kymo-causes-tests causes_cuts causes_limits causes_scopes causes_deriving causes_wake_ups inspectors)
-kymo_checked_suites(kymo-identity-tests function_names comparing)
+kymo_checked_suites(kymo-identity-tests function_names comparing symbols)
 kymo_checked_suites(kymo-accounting-tests unknown_time processes accounting_views)
 kymo_checked_suites(kymo-gpu-tests gpu_tracks)
 foreach(name import stacks)

@@ -11,26 +11,15 @@ bool has_any_part(std::string_view text, std::initializer_list<std::string_view>
   return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
 }
 
-/// A function's name from its crate or namespace on. That skips "<" or "_$LT$" before a Rust type, and in Rust's
-/// mangling v0 everything up to the first crate's name, as in "_RNvMNtCs1a2b_3std…".
-std::string_view from_outermost_scope(std::string_view name) {
-  if (const size_t crate = name.starts_with("_R") ? name.find("Cs") : std::string_view::npos;
-      crate != std::string_view::npos)
-    return name.substr(std::min(name.find_first_not_of("_0123456789", name.find('_', crate)), name.size()));
-  for (const std::string_view bracket : {"<", "_$LT$"}) {
-    if (name.starts_with(bracket)) name.remove_prefix(bracket.size());
-  }
-  return name;
-}
-
 /// Whether a function is part of a standard library, or of a common library of locks.
 bool implements_waiting(const CodeFrame& frame) {
   constexpr std::string_view kScopes[] = {"std",      "core", "alloc", "parking_lot", "parking_lot_core",
                                           "lock_api", "absl"};
-  constexpr std::string_view kPrefixes[] = {"g_mutex_", "g_cond_", "__cxa_guard_", "[libkymo"};
-  const std::string_view name = from_outermost_scope(frame.name);
+  constexpr std::string_view kPrefixes[] = {"g_mutex_", "g_cond_", "__cxa_guard_", "[libkymo", "libkymo"};
+  // Rust puts a method's type in angle brackets.
+  const std::string_view name = std::string_view(frame.name).substr(frame.name.starts_with('<') ? 1 : 0);
   const auto is_in_scope = [&](std::string_view scope) {
-    return name.starts_with(scope) && name.find_first_of(":.0123456789", scope.size()) == scope.size();
+    return name.starts_with(scope) && name.substr(scope.size()).starts_with("::");
   };
   return is_runtime_frame(frame.name, frame.own_file) || frame.own_file.starts_with("/rustc/") ||
          std::ranges::any_of(kScopes, is_in_scope) ||

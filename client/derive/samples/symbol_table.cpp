@@ -3,6 +3,22 @@
 #include <fmt/core.h>
 
 namespace kymo::derive {
+namespace {
+
+/// Every function with a real name has a signature.
+bool has_only_address(const std::vector<CodeFrame>& frames) {
+  return frames[0].signature.empty() && frames[0].name.find("+0x") != std::string::npos;
+}
+
+std::vector<CodeFrame> named_by_address(const std::string& text, const Module& module, uint64_t address) {
+  const std::string_view name = name_of_module(text);
+  const std::optional<ElfSymbol> function =
+      module.binary() != nullptr && !name.starts_with('[') ? module.binary()->function_around(address) : std::nullopt;
+  if (!function) return {};
+  return {{fmt::format("{}+{:#x}", name, function->start)}};
+}
+
+}  // namespace
 
 void SymbolTable::learn(Bytes body) {
   std::vector<uint8_t> contents;
@@ -24,12 +40,17 @@ std::vector<CodeFrame> SymbolTable::frames_at(const std::string& module, uint64_
   if (learnt != stored_symbols_.end() && learnt->second.back().line != 0) return learnt->second;
   Module& found = modules_.find(module);
   std::vector<CodeFrame> frames = found.frames_at(address);
-  if (learnt != stored_symbols_.end() && (frames.empty() || frames.back().line == 0)) return learnt->second;
+  const bool is_learnt = learnt != stored_symbols_.end();
+  if (is_learnt && !has_only_address(learnt->second) && (frames.empty() || frames.back().line == 0))
+    return learnt->second;
   if (frames.empty()) {
     explain(module, found, writer);
-    return frames;
+    if (is_learnt) return learnt->second;
+    frames = named_by_address(module, found, address);
+    if (frames.empty()) return frames;
+  } else {
+    has_found_any_ = true;
   }
-  has_found_any_ = true;
   unwritten_symbols_.put_text(id_of_module(module));
   unwritten_symbols_.put_uint(address);
   unwritten_symbols_.put_uint(frames.size());
@@ -64,7 +85,7 @@ void SymbolTable::explain(const std::string& text, const Module& module, TrackWr
          true});
   } else {
     writer.remark(
-        {fmt::format("[{}] is code without a symbol; --symbols DIR or Load symbols can use a debug file", name)});
+        {fmt::format("{} has code without a symbol; --symbols DIR or Load symbols can use a debug file", name)});
   }
 }
 

@@ -8,7 +8,7 @@
 
 namespace kymo::derive {
 
-/// The name for a function without a symbol: its module's name in brackets.
+/// The name for code of which not even the function is known: its module's name in brackets.
 inline std::string bracketed(std::string_view module) {
   return module.starts_with('[') ? std::string(module) : "[" + std::string(module) + "]";
 }
@@ -27,8 +27,8 @@ class SymbolTable {
 
   /// Loads the body of a `symbols` chunk.
   void learn(Bytes body);
-  /// The function at the address, and then the functions that are inlined into it there. Empty if the address is
-  /// unknown.
+  /// The function at the address, and then the functions that are inlined into it there. A function without a
+  /// symbol is named after its module and its start, as "game+0x1a2b0". Empty if the address is unknown.
   std::vector<CodeFrame> frames_at(const std::string& module, uint64_t address, TrackWriter& writer);
   /// Like `frames_at`, but an unknown address gives one frame with its module's name.
   std::vector<CodeFrame> stack_at(const std::string& module, uint64_t address, TrackWriter& writer);

@@ -1,6 +1,5 @@
 #include "client/symbols/native/debug_info.hpp"
 
-#include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <elfutils/libdwelf.h>
@@ -15,7 +14,6 @@
 
 #include "client/symbols/native/regular_file.hpp"
 #include "common/base/plain.hpp"
-#include "common/format/signature.hpp"
 
 namespace kymo::symbols {
 namespace {
@@ -141,25 +139,6 @@ bool has_harmless_split(Dwarf_Die& unit, const std::filesystem::path& folder) {
 
 }  // namespace
 
-void CodeFrame::set_symbol(std::string_view symbol) {
-  // Strip symbol versions, and the suffixes of a compiler's clones, such as ".cold" and ".isra.0".
-  name = signature = symbol.substr(0, symbol.find('@'));
-  name += '.';
-  for (const char* ending : {".cold.", ".isra.", ".part.", ".constprop.", ".llvm.", ".lto_priv.", ".localalias."}) {
-    if (const size_t position = name.find(ending); position != std::string::npos) name.resize(position + 1);
-  }
-  name.pop_back();
-  constexpr size_t kLongest = 4096;
-  if (!name.starts_with("_Z") || name.size() >= kLongest) return;
-  // In C++ a dot starts some other such suffix. Rust has dots within its names.
-  char* plain = abi::__cxa_demangle(name.substr(0, name.find('.')).c_str(), nullptr, nullptr, nullptr);
-  if (plain == nullptr) plain = abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr);
-  if (plain == nullptr) return;
-  signature = std::string_view(plain).substr(0, kLongest);
-  name = std::string_view(shorten_signature(plain)).substr(0, kLongest);
-  std::free(plain);
-}
-
 class DebugInfo::Index {
  public:
   explicit Index(const ElfFile& file) : dwarf(begin_dwarf(file)), folder_(folder_of(file)) {
@@ -256,7 +235,7 @@ class DebugInfo::Index {
     CodeFrame frame{.own_file = file_of(located, DW_AT_decl_file), .own_line = number_of(located, DW_AT_decl_line)};
     const char* symbol = text_of(die, DW_AT_linkage_name);
     if (symbol == nullptr) symbol = text_of(die, DW_AT_MIPS_linkage_name);
-    if (symbol != nullptr && symbol[0] == '_' && symbol[1] == 'Z') {
+    if (symbol != nullptr && symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R')) {
       frame.set_symbol(symbol);
     } else if (const char* name = text_of(die, DW_AT_name)) {
       frame.name = frame.signature = scope_of(die) + name;

@@ -5,24 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "client/symbols/native/code_frame.hpp"
 #include "client/symbols/native/elf_file.hpp"
 
 struct Dwarf;
 
 namespace kymo::symbols {
-
-/// A function, and its source position at some address. Unknown fields are empty or 0.
-struct CodeFrame {
-  std::string name;
-  std::string signature;
-  std::string own_file;  // where the function is declared
-  uint32_t own_line = 0;
-  std::string file;
-  uint32_t line = 0;
-
-  /// Sets the name and the signature from a symbol, which may be mangled.
-  void set_symbol(std::string_view symbol);
-};
 
 /// A file's DWARF. A unit's functions are listed when an address in it is first asked for.
 class DebugInfo {

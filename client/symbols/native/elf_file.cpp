@@ -4,6 +4,7 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <lzma.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -122,6 +123,32 @@ bool ElfFile::has_section(std::string_view name) const {
   return find_section(name) != nullptr;
 }
 
+ElfSection ElfFile::section(std::string_view name) const {
+  Elf_Scn* found = find_section(name);
+  const Elf_Data* data = elf_rawdata(found, nullptr);
+  GElf_Shdr header;
+  if (data == nullptr || data->d_buf == nullptr || gelf_getshdr(found, &header) == nullptr) return {};
+  return {header.sh_addr, {static_cast<const uint8_t*>(data->d_buf), data->d_size}};
+}
+
+std::unique_ptr<ElfFile> ElfFile::packed_symbols() const {
+  constexpr size_t kMostBytes = size_t{256} << 20U;
+  const Bytes packed = section(".gnu_debugdata").bytes;
+  if (packed.empty()) return nullptr;
+  std::unique_ptr<ElfFile> file(new ElfFile);
+  lzma_ret status = LZMA_BUF_ERROR;
+  size_t size = 0;
+  for (size_t room = packed.size() * 8; status == LZMA_BUF_ERROR && room <= kMostBytes; room *= 4) {
+    file->image_.resize(room);
+    uint64_t most_memory = kMostBytes;
+    size_t read = 0;
+    status = lzma_stream_buffer_decode(&most_memory, 0, nullptr, packed.data(), &read, packed.size(),
+                                       reinterpret_cast<uint8_t*>(file->image_.data()), &size, room);
+  }
+  if (status == LZMA_OK) file->elf_ = elf_memory(file->image_.data(), size);
+  return file->elf_ != nullptr ? std::move(file) : nullptr;
+}
+
 Bytes ElfFile::code_at(uint64_t address) const {
   Bytes code;
   visit_sections(elf_, [&](Elf_Scn* section, const GElf_Shdr& header) {
@@ -183,27 +210,35 @@ const ElfSymbol* ElfFile::symbol_at(uint64_t address) {
 }
 
 std::optional<ElfSymbol> ElfFile::function_around(uint64_t address) const {
-  // The one encoding that linkers write. After the header come pairs of offsets from the section's start. The first of
-  // each pair is a function's start.
+  // The one encoding that linkers write. After the header come sorted pairs of offsets from the section's start: to a
+  // function, and to its entry in .eh_frame.
   constexpr uint8_t kForm[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                                DW_EH_PE_datarel | DW_EH_PE_sdata4};
   constexpr size_t kHeaderBytes = 12;
   constexpr size_t kPairBytes = 8;
-  Elf_Scn* section = find_section(".eh_frame_hdr");
-  const Elf_Data* data = elf_rawdata(section, nullptr);
-  GElf_Shdr header;
-  if (data == nullptr || data->d_buf == nullptr || data->d_size < kHeaderBytes ||
-      gelf_getshdr(section, &header) == nullptr || std::memcmp(data->d_buf, kForm, sizeof kForm) != 0)
+  const ElfSection table = section(".eh_frame_hdr");
+  if (table.bytes.size() < kHeaderBytes + kPairBytes || std::memcmp(table.bytes.data(), kForm, sizeof kForm) != 0)
     return std::nullopt;
-  uint64_t start = 0;
-  uint64_t end = UINT64_MAX;
-  for (size_t offset = kHeaderBytes; offset + kPairBytes <= data->d_size; offset += kPairBytes) {
-    const uint64_t each =
-        header.sh_addr + static_cast<uint64_t>(load<int32_t>(static_cast<const uint8_t*>(data->d_buf) + offset));
-    if (each <= address) start = std::max(start, each);
-    if (each > address) end = std::min(end, each);
+  const auto target_of = [&](size_t pair, size_t offset) {
+    return table.address +
+           static_cast<uint64_t>(load<int32_t>(&table.bytes[kHeaderBytes + pair * kPairBytes + offset]));
+  };
+  size_t pair = 0;
+  for (size_t end = std::min<size_t>((table.bytes.size() - kHeaderBytes) / kPairBytes, load<uint32_t>(&table.bytes[8]));
+       pair + 1 < end;) {
+    const size_t middle = (pair + end) / 2;
+    (target_of(middle, 0) <= address ? pair : end) = middle;
   }
-  return address - start < code_at(start).size() ? std::optional(ElfSymbol{start, end - start}) : std::nullopt;
+  // After an entry's length and its CIE come the function's start, relative to that field, and its size. Other
+  // encodings than the compilers' usual one give another start.
+  const ElfSection entries = section(".eh_frame");
+  const uint64_t start = target_of(pair, 0);
+  const uint64_t field = target_of(pair, 4) + 8 - entries.address;
+  if (field >= entries.bytes.size() || entries.bytes.size() - field < 8 ||
+      entries.address + field + static_cast<uint64_t>(load<int32_t>(&entries.bytes[field])) != start)
+    return std::nullopt;
+  const uint64_t size = load<uint32_t>(&entries.bytes[field + 4]);
+  return address - start < size ? std::optional(ElfSymbol{start, size}) : std::nullopt;
 }
 
 std::pair<std::string, uint32_t> ElfFile::debug_link() const {

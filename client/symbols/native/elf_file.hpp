@@ -22,6 +22,11 @@ struct ElfSymbol {
   uint32_t number = 0;
 };
 
+struct ElfSection {
+  uint64_t address = 0;
+  Bytes bytes;
+};
+
 /// A program, a library or a separate debug file. What is damaged in it reads as missing.
 class ElfFile {
  public:
@@ -33,12 +38,16 @@ class ElfFile {
   [[nodiscard]] Elf* handle() const { return elf_; }
   [[nodiscard]] uint16_t machine() const;
   [[nodiscard]] bool has_section(std::string_view name) const;
+  /// Empty if there is none.
+  [[nodiscard]] ElfSection section(std::string_view name) const;
+  /// The file of symbols that is packed into this one (MiniDebugInfo), or null.
+  [[nodiscard]] std::unique_ptr<ElfFile> packed_symbols() const;
   /// The bytes from that address to the end of its section. A debug file has none.
   [[nodiscard]] Bytes code_at(uint64_t address) const;
   /// The symbol that contains the address, or null.
   const ElfSymbol* symbol_at(uint64_t address);
-  /// The bounds of the function at the address, with the padding after it and no name. They come from .eh_frame_hdr,
-  /// which survives stripping.
+  /// The bounds of the function at the address, without a name. They come from the unwind tables, which survive
+  /// stripping.
   [[nodiscard]] std::optional<ElfSymbol> function_around(uint64_t address) const;
   /// The name and CRC-32 of its separate debug file; an empty name for none.
   [[nodiscard]] std::pair<std::string, uint32_t> debug_link() const;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "client/symbols/native/debug_info.hpp"
+#include "client/symbols/native/go_table.hpp"
 #include "client/symbols/native/module_copies.hpp"
 
 namespace kymo::symbols {
@@ -47,6 +48,7 @@ class Module {
  private:
   void find_debug_file();
   const ElfFile* file_with_lines();
+  std::optional<CodeFrame> go_frame_at(uint64_t address);
 
   std::string id_;
   bool wants_lines_;
@@ -55,6 +57,7 @@ class Module {
   std::unique_ptr<ElfFile> binary_;
   std::unique_ptr<ElfFile> debug_file_;
   std::unique_ptr<DebugInfo> debug_info_;
+  std::optional<GoTable> go_table_;
 };
 
 /// Finds and caches modules by their text. Only one thread may use it.

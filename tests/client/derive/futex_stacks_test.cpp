@@ -15,7 +15,7 @@ namespace {
 /// The names are innermost first.
 std::string meaning_of_futex_stack(const Words& names) {
   std::vector<CodeFrame> frames;
-  for (const std::string& name : names) frames.push_back({.name = name});
+  for (const std::string& name : names) frames.emplace_back().set_symbol(name);
   const FutexWait wait = interpret_futex_stack(frames);
   return (wait.is_idle ? "idle in " : "contention in ") + wait.caller;
 }
@@ -26,8 +26,8 @@ TEST_CASE("a futex wait is idle only if a library's condition variable, future o
   CHECK(meaning_of_futex_stack({"_RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync5mutex5futexNtB2_5Mutex14lock_contended",
                                 "bank::withdraw"}) == "contention in bank::withdraw");
   CHECK(meaning_of_futex_stack({"_RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync7condvar5futexNtB2_7Condvar4wait",
-                                "_RNvCs12ab_4bank5await"}) == "idle in _RNvCs12ab_4bank5await");
-  CHECK(meaning_of_futex_stack({"<std::thread::Thread>::park", "std::sync::mpmc::list::Channel$LT$T$GT$::recv",
+                                "_RNvCs12ab_4bank5await"}) == "idle in bank::await");
+  CHECK(meaning_of_futex_stack({"<std::thread::Thread>::park", "std::sync::mpmc::list::Channel<T>::recv",
                                 "take_job"}) == "idle in take_job");
   CHECK(meaning_of_futex_stack({"parking_lot_core::parking_lot::park", "parking_lot::raw_mutex::RawMutex::lock_slow",
                                 "update"}) == "contention in update");

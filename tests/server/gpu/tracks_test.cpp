@@ -222,6 +222,36 @@ TEST_SUITE("gpu_tracks") {
     }
   }
 
+  TEST_CASE("events with any numbers leave a capture that can be read") {
+    for (uint32_t seed = 0; seed < 60; ++seed) {
+      std::mt19937_64 random(seed);
+      Invented device;
+      Nanos now = kMs;
+      const auto any = [&] {
+        const std::array<uint64_t, 6> kinds{random() % 3,
+                                            random() % 70,
+                                            random(),
+                                            random() >> random() % 64,
+                                            device.ticks_at(now) - random() % kMs,
+                                            now - random() % kMs};
+        return kinds[random() % kinds.size()];
+      };
+      for (int count = 0; count < 400; ++count) {
+        now += static_cast<Nanos>(random() % (20 * kMs));
+        const auto extension = static_cast<Extension>(static_cast<uint64_t>(Extension::gpu_clock) + random() % 7);
+        const uint64_t first = random() % 2 == 0                   ? any()
+                               : extension == Extension::gpu_clock ? std::bit_cast<uint64_t>(1.0)
+                                                                   : 1;
+        device.of_track(extension, now, {first, any(), any(), any(), any()});
+      }
+      device.builder.begin(0, "after", now);
+      device.builder.end(0, now + kMs);
+      const std::string path = device.finish(now + kSecond);
+      CHECK(stats(path).at("after").count == 1);
+      must_succeed(kymo({"tree", path, "--gpu"}));
+    }
+  }
+
   TEST_CASE("each frame has its times and a verdict") {
     struct Case {
       Nanos cpu;

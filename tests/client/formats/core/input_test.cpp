@@ -156,10 +156,11 @@ TEST_CASE("what cannot be read gets its cause, and leaves an earlier file alone"
   for (const auto& each : cases) {
     CAPTURE(std::string(each.first));
     shell(folder, std::string(each.first) + " > in");
-    const Outcome outcome = shell(folder, "$K import in -o out.kymo");
+    const Outcome outcome = shell(folder, "/usr/bin/time -f 'peak %M' $K import in -o out.kymo");
     CHECK(outcome.status == 1);
     CHECK_MESSAGE(contains(outcome.errors, each.second), outcome.errors);
-    CHECK(outcome.peak_megabytes < 256);
+    // The outcome's own peak would include that of this test.
+    CHECK(std::stoi(outcome.errors.substr(outcome.errors.rfind("peak ") + 5)) < 256 * 1024);
     CHECK(read_file(folder / "out.kymo") == "precious");
     CHECK(folder.count_entries() == 3);
   }

@@ -1,5 +1,6 @@
 // Tests the sampling of real programs, as an ordinary user. Where perf events are refused, most cases test the timer.
 #include <doctest/doctest.h>
+#include <fmt/core.h>
 
 #include <filesystem>
 
@@ -138,10 +139,14 @@ TEST_CASE("symbols come from a debug file, then or later, and never from another
   must_succeed(run({"objcopy", "--strip-all", "--add-gnu-debuglink=" + symbols / "busy.debug", program}));
 
   const std::string stripped = user.record({"--", program, "split", "200"});
-  CHECK(samples(stripped).contains("[kymo-busy]"));
+  const auto count_nameless = [](const auto& rows) {
+    return std::ranges::count_if(rows, [](const auto& row) { return row.first.starts_with("kymo-busy+0x"); });
+  };
+  // Each of main, heavy, light and spin has a row.
+  CHECK(count_nameless(samples(stripped)) >= 4);
   CHECK_FALSE(samples(stripped).contains("main"));
   const auto later = samples(stripped, {"--symbols", symbols.path()});
-  CHECK((later.contains("work::mix") && !later.contains("[kymo-busy]")));
+  CHECK((later.contains("work::mix") && count_nameless(later) == 0));
 
   fs::copy_file(symbols / "busy.debug", user.folder / "busy.debug");
   CHECK(samples(user.record({"--", program, "split", "200"})).contains("work::mix"));
@@ -232,7 +237,7 @@ TEST_CASE("an inlined or a nameless function is disassembled with all of the cod
   const uint64_t start = code_of("work::spin");
   CHECK(code_of("work::mix") == start);
   must_succeed(run({"objcopy", "--strip-all", user.program("kymo-busy")}));
-  CHECK(code_of("[kymo-busy]") == start);
+  CHECK(code_of(fmt::format("kymo-busy+{:#x}", start)) == start);
 }
 
 TEST_CASE("two sampled runs are compared") {

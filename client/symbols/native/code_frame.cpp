@@ -1,0 +1,58 @@
+#include "client/symbols/native/code_frame.hpp"
+
+#include <cxxabi.h>
+
+#include <csetjmp>
+#include <cstdlib>
+
+#include "common/format/signature.hpp"
+
+// libiberty's header declares `basename` in a way that C++ rejects.
+extern "C" int rust_demangle_callback(const char* symbol, int options, void (*take)(const char*, size_t, void*),
+                                      void* context);
+
+namespace kymo::symbols {
+namespace {
+
+/// Either of Rust's manglings, without its hashes. Returns false for any other symbol.
+bool demangle_rust(const std::string& symbol, std::string& name) {
+  struct Output {
+    std::string& text;
+    std::jmp_buf when_full;
+  } output{name};
+  // A symbol can refer back to its own parts, and so stand for a name of any length.
+  const auto take = [](const char* text, size_t size, void* context) {
+    Output& to = *static_cast<Output*>(context);
+    if (to.text.size() + size > kLongestSymbol) std::longjmp(to.when_full, 1);
+    to.text.append(text, size);
+  };
+  if (setjmp(output.when_full) != 0) return true;
+  return rust_demangle_callback(symbol.c_str(), 0, take, &output) != 0;
+}
+
+}  // namespace
+
+void CodeFrame::set_symbol(std::string_view symbol) {
+  // Strip symbol versions, and the suffixes of a compiler's clones, such as ".cold" and ".isra.0". The last is Go's.
+  name = signature = symbol.substr(0, symbol.find('@'));
+  name += '.';
+  for (const char* ending :
+       {".cold.", ".isra.", ".part.", ".constprop.", ".llvm.", ".lto_priv.", ".localalias.", ".abi0."}) {
+    if (const size_t position = name.find(ending); position != std::string::npos) name.resize(position + 1);
+  }
+  name.pop_back();
+  if (name.size() >= kLongestSymbol) return;
+  if (std::string rust; demangle_rust(name, rust)) {
+    name = signature = rust;
+    return;
+  }
+  if (!name.starts_with("_Z")) return;
+  // A dot starts some other such suffix.
+  char* plain = abi::__cxa_demangle(name.substr(0, name.find('.')).c_str(), nullptr, nullptr, nullptr);
+  if (plain == nullptr) return;
+  signature = std::string_view(plain).substr(0, kLongestSymbol);
+  name = std::string_view(shorten_signature(plain)).substr(0, kLongestSymbol);
+  std::free(plain);
+}
+
+}  // namespace kymo::symbols
