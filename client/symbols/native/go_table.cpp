@@ -7,6 +7,7 @@ namespace {
 
 // The 32-bit fields of a function.
 constexpr size_t kGoName = 1;
+constexpr size_t kGoFrameSizeRuns = 4;
 constexpr size_t kGoFileRuns = 5;
 constexpr size_t kGoLineRuns = 6;
 constexpr size_t kGoUnit = 8;
@@ -73,23 +74,30 @@ std::string GoTable::file_at(Bytes function, uint64_t distance) const {
   return file ? string_at(files_, word_at(units_, uint64_t{word_at(function, kGoUnit)} + *file)) : "";
 }
 
-std::optional<CodeFrame> GoTable::frame_at(uint64_t address) const {
+Bytes GoTable::function_at(uint64_t address) const {
   const uint64_t offset = address - start_;
-  if (count_ == 0 || offset < word_at(functions_, 0) || offset >= word_at(functions_, 2 * count_)) return std::nullopt;
+  if (count_ == 0 || offset < word_at(functions_, 0) || offset >= word_at(functions_, 2 * count_)) return {};
   uint64_t index = 0;
   for (uint64_t end = count_; end - index > 1;) {
     const uint64_t middle = (index + end) / 2;
     (word_at(functions_, 2 * middle) <= offset ? index : end) = middle;
   }
-  const uint32_t start = word_at(functions_, 2 * index);
   const Bytes function = bytes_from(functions_, word_at(functions_, 2 * index + 1));
+  return word_at(function, 0) == word_at(functions_, 2 * index) ? function : Bytes();
+}
+
+std::optional<CodeFrame> GoTable::frame_at(uint64_t address) const {
+  const Bytes function = function_at(address);
   const std::string name = string_at(names_, word_at(function, kGoName));
-  if (word_at(function, 0) != start || name.empty()) return std::nullopt;
-  const auto line_at = [&](uint64_t distance) {
-    return value_at(word_at(function, kGoLineRuns), distance).value_or(0);
-  };
-  return CodeFrame{
-      name, name, file_at(function, 0), line_at(0), file_at(function, offset - start), line_at(offset - start)};
+  if (name.empty()) return std::nullopt;
+  const uint64_t distance = address - start_ - word_at(function, 0);
+  const auto line_at = [&](uint64_t where) { return value_at(word_at(function, kGoLineRuns), where).value_or(0); };
+  return CodeFrame{name, name, file_at(function, 0), line_at(0), file_at(function, distance), line_at(distance)};
+}
+
+bool GoTable::is_frameless_at(uint64_t address) const {
+  const Bytes function = function_at(address);
+  return value_at(word_at(function, kGoFrameSizeRuns), address - start_ - word_at(function, 0)) == 0U;
 }
 
 }  // namespace kymo::symbols

@@ -17,8 +17,12 @@ class GoTable {
 
   /// In inlined code, the line is the callee's and the function is the outermost caller.
   [[nodiscard]] std::optional<CodeFrame> frame_at(uint64_t address) const;
+  /// Whether the function at the address has no frame on the stack there, as in a leaf or in a prologue.
+  [[nodiscard]] bool is_frameless_at(uint64_t address) const;
 
  private:
+  /// The fields of the function at the address, or none.
+  [[nodiscard]] Bytes function_at(uint64_t address) const;
   /// The value that a table of runs has at a distance from its function's start.
   [[nodiscard]] std::optional<uint32_t> value_at(uint32_t runs, uint64_t distance) const;
   [[nodiscard]] std::string file_at(Bytes function, uint64_t distance) const;

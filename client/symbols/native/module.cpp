@@ -101,20 +101,20 @@ DebugInfo* Module::debug_info() {
   return debug_info_.get();
 }
 
-std::optional<CodeFrame> Module::go_frame_at(uint64_t address) {
-  if (binary_ == nullptr) return std::nullopt;
+const GoTable& Module::go_table() {
+  if (binary_ == nullptr) return go_table_.emplace(Bytes(), 0, 0);
   if (!go_table_) {
     Bytes table = binary_->section(".gopclntab").bytes;
     if (table.empty()) table = binary_->section(".data.rel.ro.gopclntab").bytes;
     const ElfSection text = table.empty() ? ElfSection() : binary_->section(".text");
     go_table_.emplace(table, text.address, text.bytes.size());
   }
-  return go_table_->frame_at(address);
+  return *go_table_;
 }
 
 std::vector<CodeFrame> Module::frames_at(uint64_t address) {
   std::vector<CodeFrame> frames = debug_info() != nullptr ? debug_info()->frames_at(address) : std::vector<CodeFrame>();
-  if (frames.empty()) frames.push_back(go_frame_at(address).value_or(CodeFrame()));
+  if (frames.empty()) frames.push_back(go_table().frame_at(address).value_or(CodeFrame()));
   if (const ElfSymbol* symbol = symbol_at(address)) {
     CodeFrame& function = frames[0];
     function.set_symbol(symbol->name);

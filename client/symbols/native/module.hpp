@@ -39,6 +39,8 @@ class Module {
   const ElfSymbol* symbol_at(uint64_t address);
   /// The module's DWARF, or null. The first call reads it, which can take a while.
   DebugInfo* debug_info();
+  /// It names nothing unless the module has code of Go.
+  const GoTable& go_table();
   /// Whether the DWARF has a .debug_frame section, with rules for unwinding.
   bool has_debug_frames();
   /// The function at the address, and then the functions that are inlined into it there. Empty if the function has no
@@ -48,7 +50,6 @@ class Module {
  private:
   void find_debug_file();
   const ElfFile* file_with_lines();
-  std::optional<CodeFrame> go_frame_at(uint64_t address);
 
   std::string id_;
   bool wants_lines_;

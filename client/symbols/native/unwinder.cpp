@@ -22,6 +22,22 @@ std::optional<Registers> follow_frame_pointer(const Registers& registers, const 
   return outer;
 }
 
+/// On x86-64, for a function that has pushed nothing.
+std::optional<Registers> pop_return_address(const Registers& registers, const StackCopy& stack) {
+  const uint64_t top = registers.values[Registers::kStack].value_or(0);
+  const std::optional<uint64_t> counter = stack.read(top);
+  if (!counter) return std::nullopt;
+  Registers outer = registers;
+  outer.values[Registers::kStack] = top + kWord;
+  outer.counter = *counter;
+  return outer;
+}
+
+/// Stripped Go has no unwind tables, and its frame pointers skip the caller of a function without a frame.
+bool is_frameless_go(Module& module, uint64_t address) {
+  return module.go_table().is_frameless_at(address) && module.binary()->machine() == EM_X86_64;
+}
+
 /// The bytes that the first `sub rsp, N` of an x86-64 function reserves for its variables.
 uint64_t room_for_variables(Bytes code) {
   constexpr size_t kPrologueBytes = 48;
@@ -97,7 +113,10 @@ std::span<const uint64_t> Unwinder::unwind(const AddressSpace& space, Registers 
     const UnwindRule* rule = rules != nullptr ? rules->find(addresses_.back() - mapping->bias) : nullptr;
     if (rule != nullptr ? rule->is_outermost : registers.values[Registers::kFrame] == 0U) return addresses_;
     const auto step = [&] {
-      return rule != nullptr ? rule->apply(registers, copy) : follow_frame_pointer(registers, copy);
+      if (rule != nullptr) return rule->apply(registers, copy);
+      const bool is_frameless =
+          rules != nullptr && addresses_.size() == 1 && is_frameless_go(rules->module, addresses_[0] - mapping->bias);
+      return is_frameless ? pop_return_address(registers, copy) : follow_frame_pointer(registers, copy);
     };
     std::optional<Registers> outer = step();
     if (!outer && !registers.values[Registers::kFrame]) {

@@ -61,7 +61,8 @@ TEST_CASE("kymo stats --findings prints text, JSON and CSV, and takes the narrow
   CHECK(game.column({"stats", "--findings"}, "kind") == "hitch lock leak growth ");
   CHECK(game.json({"stats", "--findings"}, "/rows/2/stack") == R"(["tick","actor 1"])");
   CHECK(game.json({"stats", "--findings"}, "/rows/1/places/0/duration_ns") == "30000001");
-  CHECK(game.json({"stats", "--findings"}, "/not_checked") == "[]");
+  CHECK(game.json({"stats", "--findings"}, "/not_checked") ==
+        R"([{"kind":"gpu","reason":"fewer than 20 frames have GPU zones; record with --gpu"}])");
   CHECK(game.column({"stats", "--findings", "--top", "1"}, "kind") == "hitch ");
   CHECK(game.column({"stats", "--findings", "--from", "1s", "--to", "2s"}, "kind") == "leak growth ");
   CHECK(game.column({"stats", "--findings", "--thread", "thread 1"}, "kind").empty());
