@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <bit>
+#include <utility>
 
 namespace kymo::record {
 
@@ -55,8 +56,18 @@ void TimerRings::drain(Ring& ring, Callback<const sources::Record&> visit) {
 }
 
 void TimerRings::drain(Callback<const sources::Record&> visit) {
-  if (source_.admit) source_.admit([&](uint32_t pid, int file) { add(pid, file, visit); });
-  for (auto& each : rings_) drain(each.second, visit);
+  const auto drain_all = [&] {
+    for (auto& each : rings_) drain(each.second, visit);
+  };
+  bool has_drained = false;
+  if (source_.admit) {
+    source_.admit([&](uint32_t pid, int file) {
+      // A ring that is replaced is drained at once, and a child must not become known before its parent.
+      if (rings_.contains(pid) && !std::exchange(has_drained, true)) drain_all();
+      add(pid, file, visit);
+    });
+  }
+  drain_all();
 }
 
 void TimerRings::keep_only(Nanos time, const std::function<bool(uint32_t pid)>& is_alive) {
