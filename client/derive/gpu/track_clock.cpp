@@ -12,7 +12,7 @@ namespace {
 constexpr double kGreatestDrift = 200e-6;
 
 Nanos whole_nanos(double time) {
-  constexpr auto kFarthest = static_cast<double>(kEndOfTime / 2);
+  constexpr auto kFarthest = static_cast<double>(kEndOfTime) / 2;
   return std::isnan(time) ? 0 : std::llround(std::clamp(time, -kFarthest, kFarthest));
 }
 

@@ -253,9 +253,9 @@ PFN_vkVoidFunction get_instance_function(VkInstance handle, const char* name) {
 /// The manifest names this in place of vkNegotiateLoaderLayerInterfaceVersion. The library is linked into programs too,
 /// where another layer could take it for its own function of that name.
 extern "C" KYMO_API_ VkResult kymo_vulkan_negotiate(VkNegotiateLayerInterface* interface) {
-  constexpr uint32_t kVersion = 2;
-  if (interface->loaderLayerInterfaceVersion < kVersion) return VK_ERROR_INITIALIZATION_FAILED;
-  interface->loaderLayerInterfaceVersion = kVersion;
+  constexpr uint32_t kInterfaceVersion = 2;
+  if (interface->loaderLayerInterfaceVersion < kInterfaceVersion) return VK_ERROR_INITIALIZATION_FAILED;
+  interface->loaderLayerInterfaceVersion = kInterfaceVersion;
   interface->pfnGetInstanceProcAddr = kymo::gpu::vulkan::get_instance_function;
   interface->pfnGetDeviceProcAddr = kymo::gpu::vulkan::get_device_function;
   interface->pfnGetPhysicalDeviceProcAddr = nullptr;

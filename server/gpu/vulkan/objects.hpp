@@ -26,7 +26,7 @@ class Objects {
     template <typename Handle>
     Key(VkObjectType object_type, Handle* pointer) : Key(object_type, reinterpret_cast<uint64_t>(pointer)) {}
     Key(VkObjectType object_type, uint64_t number) : type(object_type), handle(number) {}
-    auto operator<=>(const Key&) const = default;
+    auto operator<=>(const Key&) const = default;  // NOLINT(modernize-use-nullptr): it compares with a literal 0
   };
 
   Objects() = default;

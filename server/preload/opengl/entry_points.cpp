@@ -163,10 +163,10 @@ void* hook_for(const char* name, void* function) {
 KYMO_OPENGL_HOOKS(KYMO_EXPORT)
 
 /// The C library's dlsym goes by its caller's address, so it must be reached by a tail call.
-KYMO_HOOK void* dlsym(void* __restrict library, const char* __restrict name) noexcept {
-  Hook* hook = library != RTLD_NEXT ? hook_named(name) : nullptr;
-  if (hook != nullptr) return look_up(*hook, library, __builtin_return_address(0));
-  return real_dlsym()(library, name);
+KYMO_HOOK void* dlsym(void* __restrict handle, const char* __restrict name) noexcept {
+  Hook* hook = handle != RTLD_NEXT ? hook_named(name) : nullptr;
+  if (hook != nullptr) return look_up(*hook, handle, __builtin_return_address(0));
+  return real_dlsym()(handle, name);
 }
 
 }  // namespace kymo::gpu::opengl
