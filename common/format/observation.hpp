@@ -118,7 +118,7 @@ enum class Observed : uint8_t {
   mapping = 12,  // text: the module
   jit = 13,      // text: the function
   // Stacks. addresses: innermost first, each within an instruction; a last one of 0 says that more are missing.
-  sample = 14,  // code: a Counter; number: its weight
+  sample = 14,  // code: a Counter, or kOfCore; number: its weight
   // The stack of a blocked thread, which holds until the thread runs again. text: the system call, if there is one,
   // and perhaps a space and the file, pipe or socket
   waiting = 15,
@@ -163,7 +163,9 @@ struct Observation {
   static constexpr uint32_t kExec = 4;
   static constexpr uint32_t kFromBirth = 4;  // all of the thread's totals fall within the recording
   static constexpr uint32_t kScheduled = 8;  // the thread's schedule is to be made from its totals
-  static constexpr uint32_t kTimer = 1;      // the thread has a timer that samples its time in the kernel
+  /// A sample of the CPU clock, by a clock that also runs while the thread does not.
+  static constexpr uint32_t kOfCore = 256;
+  static constexpr uint32_t kTimer = 1;  // the thread has a timer that samples its time in the kernel
 
   Observed kind{};
   Nanos time = 0;

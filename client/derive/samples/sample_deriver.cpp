@@ -53,7 +53,8 @@ void SampleDeriver::take_sample(const Observation& observation) {
   // A timer fires at the kernel's ticks, which are at most 10 ms apart. A greater weight is of a long system call.
   constexpr Nanos kMostAtOnce = 20 * kMillisecond;
 
-  const Owner owner{observation.pid, observation.thread, observation.code};
+  const bool is_of_core = observation.code == Observation::kOfCore;
+  const Owner owner{observation.pid, observation.thread, is_of_core ? 0 : observation.code};
   const Nanos time = observation.time;
   SampledStack stack = frames_.user_stack_of(observation);
   const size_t user_depth = stack.size();
@@ -63,7 +64,10 @@ void SampleDeriver::take_sample(const Observation& observation) {
 
   int64_t weight = std::clamp<int64_t>(observation.number, 1, kMaxAmount);
   if (Thread* thread = owner.counter == 0 ? thread_for(owner.pid, owner.thread, time) : nullptr) {
-    weight = std::min(thread->account.take_sample(time, weight, is_in_kernel, *thread), kMaxAmount);
+    ThreadAccount& account = thread->account;
+    weight = std::min(
+        is_of_core ? account.take_core_sample(time, *thread) : account.take_sample(time, weight, is_in_kernel, *thread),
+        kMaxAmount);
     if (weight == 0) return;
     if (rules_->is_wall) thread->last_sample.assign(stack.begin(), stack.begin() + static_cast<ptrdiff_t>(user_depth));
     const Nanos earlier = weight - std::max(kMostAtOnce, rules_->period);

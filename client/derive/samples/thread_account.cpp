@@ -66,7 +66,7 @@ void ThreadAccount::book_running(bool is_final, Book book) {
 
   Nanos& unsampled = unsampled_here();
   const Nanos tolerance = rules_.source == Source::all
-                              ? kMostSilentPeriods * rules_.period
+                              ? (kMostSilentPeriods + std::min(core_samples_, kMostSilentPeriods)) * rules_.period
                               : std::max(has_timer_ ? kMostUnplaced : kTickNoise, 2 * rules_.period);
   if (unsampled < (is_final ? 1 : tolerance)) return;
   if (has_timer_) add_to(booked_since_sample_, unsampled);
@@ -176,6 +176,7 @@ Nanos ThreadAccount::take_sample(Nanos time, Nanos claimed, bool is_in_kernel, B
     // The sampling clock stands still during a context switch, so a period's worth of it is more running time.
     const Nanos weight = std::min(unsampled, 2 * claimed);
     unsampled -= weight;
+    core_samples_ -= std::min<int64_t>(core_samples_, 1);
     book_running(false, book);
     return weight;
   }
@@ -183,6 +184,22 @@ Nanos ThreadAccount::take_sample(Nanos time, Nanos claimed, bool is_in_kernel, B
   const Nanos weight = std::min(in_kernel_, claimed);
   in_kernel_ -= weight;
   if (has_timer_) disown_unclaimed();
+  book_running(false, book);
+  return weight;
+}
+
+/// A core's clock finds the thread by chance, so all its samples should weigh the same. The time since the last one
+/// would favour the code that runs late after a wake-up. So each takes only a part of what has gathered. That part
+/// shrinks as samples come, so that a short thread keeps little back.
+Nanos ThreadAccount::take_core_sample(Nanos time, Book book) {
+  constexpr int64_t kSamplesPerStep = 16;
+  constexpr int64_t kMostParts = 8;
+  if (state_ != RunState::running || time < rules_.from) return 0;
+  advance(time);
+  core_samples_ = std::min(core_samples_ + 1, kSamplesPerStep * (kMostParts - 1));
+  Nanos& unsampled = unsampled_here();
+  const Nanos weight = std::max<Nanos>(unsampled, 0) / (1 + core_samples_ / kSamplesPerStep);
+  unsampled -= weight;
   book_running(false, book);
   return weight;
 }

@@ -52,6 +52,8 @@ class ThreadAccount {
   void take_totals(const Observation& reading, Book book);
   /// Returns the weight of a sample whose source gave it `claimed`. 0 means that the sample is to be dropped.
   Nanos take_sample(Nanos time, Nanos claimed, bool is_in_kernel, Book book);
+  /// The same, for a sample of a core's clock.
+  Nanos take_core_sample(Nanos time, Book book);
   /// The stack of the thread's present wait has been seen. Returns false if the thread is not blocked.
   bool see_wait();
   /// The thread enters or leaves its start routine, so no running time may be carried past this point.
@@ -87,6 +89,7 @@ class ThreadAccount {
   Nanos in_kernel_ = 0;
   Nanos lost_ = 0;
   Nanos before_routine_ = 0;
+  int64_t core_samples_ = 0;  // recent ones; each sample of the thread's own clock takes one off
   // For Source::user with a timer.
   Nanos vouched_ = 0;    // time in the kernel that the timer's samples could still explain
   Nanos unclaimed_ = 0;  // `in_kernel_` at the last sample of user code

@@ -15,6 +15,7 @@
 #include <unordered_set>
 
 #include "client/record/observe/delayed_records.hpp"
+#include "client/record/observe/kernel/core_clocks.hpp"
 #include "client/record/observe/kernel/foreign_threads.hpp"
 #include "client/record/observe/kernel/perf_events.hpp"
 #include "client/record/observe/kernel/privileged_execs.hpp"
@@ -251,6 +252,8 @@ class Watcher::Work {
     }
     if (timer_sampling_) timer_sampling_->tidy(until_);
     events_.wakeups.limit_load(events_.kernel, until_, !plan_.observe_options.wall, take_);
+    if (is_sampling() && events_.sample_source == Observation::kSamplesAll)
+      core_clocks_.update(until_, std::bind_front(&sources::Kernel::sample_whole_core, &events_.kernel));
     if (has_kymo && plan_.samples_only_without_kymo && is_sampling()) stop_sampling();
     // The totals so far are dropped with the samples, so they must be reported again.
     if (has_kymo && sender_->is_undecided()) totals_.repeat();
@@ -330,7 +333,13 @@ class Watcher::Work {
       return events_.interrupts.translate(record, take_);
     if ((seen.kind == Observed::sample || seen.kind == Observed::lost) && Wakeups::has_ring(seen.code))
       return events_.wakeups.translate(record, *process_tree_, events_.kernel.functions, take_);
-    if (seen.kind == Observed::sample) return stacks_.unwind(record, take_);
+    if (seen.kind == Observed::sample) {
+      const bool is_of_clock = seen.code == static_cast<uint32_t>(Counter::cpu_clock);
+      sources::Record sample = record;
+      if (!is_of_clock || core_clocks_.admit(sample.observation, process_tree_->has(seen.pid)))
+        stacks_.unwind(sample, take_);
+      return;
+    }
     if (seen.kind == Observed::mapping) {
       const bool is_first_jit = process_tree_->note_code(seen.pid, seen.text);
       sources::observe_code(static_cast<int>(seen.pid), record.code(), seen.time,
@@ -367,6 +376,7 @@ class Watcher::Work {
     if (was_member || process_tree_->has(observation.pid)) {
       if (is_sampling()) stacks_.take(observation);
       if (is_sampling() && events_.has_threads) short_children_.take(observation, events_.kernel);
+      core_clocks_.take(observation);
       command_lines_.take(observation);
       events_.wakeups.take(observation);
       totals_.take(observation);
@@ -408,6 +418,7 @@ class Watcher::Work {
   CommandLines command_lines_;
   ThreadTotals totals_;
   ShortChildren short_children_;
+  CoreClocks core_clocks_;
   ForeignThreads foreign_threads_;
   PrivilegedExecs privileged_execs_;
   UntracedPrograms untraced_;

@@ -149,6 +149,40 @@ void EventSet::set_enabled(bool is_enabled) const {
     ioctl(descriptors_[index].number, is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
+/// Enables either the core's wide event or its others.
+void EventSet::enable_on_core(uint32_t core, bool is_wide) const {
+  for (size_t index = rings_.size(); index < descriptors_.size(); ++index) {
+    const Descriptor& each = descriptors_[index];
+    if (each.core == core)
+      ioctl(each.number, each.is_wide == is_wide ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+  }
+}
+
+bool EventSet::widen(perf_event_attr event, uint32_t core) {
+  const auto* ring =
+      std::find_if(rings_.begin(), rings_.end(), [&](const RecordRing& each) { return each.core == core; });
+  const auto is_it = [&](const Descriptor& each) { return each.core == core && each.is_wide; };
+  if (ring == rings_.end()) return false;
+  if (std::none_of(descriptors_.begin(), descriptors_.end(), is_it)) {
+    event.disabled = 1;
+    if (open(event, Subject::kEverything, core, {}) != 0) return false;
+    Descriptor& added = descriptors_.end()[-1];
+    added.is_wide = true;
+    if (ioctl(added.number, PERF_EVENT_IOC_SET_OUTPUT,
+              descriptors_[static_cast<size_t>(ring - rings_.begin())].number) != 0) {
+      ::close(added.number);
+      descriptors_.shorten(descriptors_.size() - 1);
+      return false;
+    }
+  }
+  enable_on_core(core, true);
+  return true;
+}
+
+void EventSet::narrow(uint32_t core) {
+  enable_on_core(core, false);
+}
+
 void EventSet::close() {
   for (const RecordRing& ring : rings_) munmap(ring.control, page_bytes() + ring.data.size());
   abandon();

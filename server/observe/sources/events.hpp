@@ -50,6 +50,11 @@ class EventSet {
   /// Switches the attached events on or off, with those that threads have inherited.
   void set_enabled(bool is_enabled) const;
 
+  /// Replaces the attached events on one core with `event`, for all that runs there. Returns false if that is refused.
+  bool widen(perf_event_attr event, uint32_t core);
+  /// Undoes `widen`.
+  void narrow(uint32_t core);
+
   void close();
   /// Closes the descriptors in a forked child, which has the descriptors but not the rings.
   void abandon();
@@ -64,9 +69,11 @@ class EventSet {
   struct Descriptor {
     int number;
     uint32_t core;
+    bool is_wide = false;
   };
 
   int open(perf_event_attr& event, int thread, uint32_t core, const Subject& subject);
+  void enable_on_core(uint32_t core, bool is_wide) const;
   int try_rings(perf_event_attr holder, RecordRing ring, size_t bytes, const Subject& subject);
 
   const char* filter_ = nullptr;

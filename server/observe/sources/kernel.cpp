@@ -158,6 +158,20 @@ void Kernel::add_threads(const Subject& subject) {
   }
 }
 
+bool Kernel::sample_whole_core(uint32_t core, bool is_whole) {
+  constexpr auto kClock = static_cast<size_t>(Counter::cpu_clock);
+  if (!is_whole) {
+    sets_[kClock].narrow(core);
+    return true;
+  }
+  perf_event_attr event = events_[kClock];
+  event.exclude_idle = 1;
+  // This clock runs on while threads sleep, so a round period would keep step with the kernel's tick and the program's
+  // timers.
+  event.sample_period += event.sample_period / 97;
+  return sets_[kClock].widen(event, core);
+}
+
 void Kernel::stop_sampling() {
   separators_.close();
   for (EventSet& set : std::span(sets_).first(kThreads)) set.close();

@@ -41,6 +41,10 @@ class Kernel {
   /// Opens the events of threads, samples and wake-ups for further threads.
   void add_threads(const Subject& subject);
 
+  /// Samples the CPU clock for all that runs on the core, or else again for the subject's threads there. Returns false
+  /// if that is refused.
+  bool sample_whole_core(uint32_t core, bool is_whole);
+
   void stop_sampling();
   void trace_packets(bool is_on) const { sets_[kPackets].set_enabled(is_on); }
   void stop_all_wakeups() {

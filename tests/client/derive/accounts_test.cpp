@@ -73,6 +73,21 @@ TEST_CASE("kernel frames are named, and what is left of a period is unsampled") 
   CHECK(samples(stream.path).at("a").weight == 3 * kMs);
 }
 
+TEST_CASE("the samples of a core's clock weigh the same, however long the thread has run before them") {
+  AccountedStream stream(kOfAll);
+  // In each 4 ms the thread runs for 2, and the clock finds it just after it has woken, and a period later.
+  for (Nanos start = 0; start < 4 * kSecond; start += 4 * kMs) {
+    stream.enter(Observed::switch_in, start);
+    stream.add(Observed::sample, start + kMs / 10, 'a', kMs, {}, {}, Observation::kOfCore);
+    stream.add(Observed::sample, start + 3 * kMs / 2, 'b', kMs, {}, {}, Observation::kOfCore);
+    stream.enter(Observed::blocked, start + 2 * kMs);
+  }
+  const Weights weights = stream.finish(5 * kSecond);
+  CHECK(weights.at("a") + weights.at("b") + weights.at("[unsampled]") == 2 * kSecond);
+  for (const char* name : {"a", "b"})
+    CHECK(static_cast<double>(weights.at(name)) == doctest::Approx(kSecond).epsilon(0.05));
+}
+
 TEST_CASE("a period without a sample of user code was in the kernel, on each core apart") {
   AccountedStream stream(kOfUser);
   stream.enter(Observed::switch_in, 0);

@@ -12,7 +12,7 @@ set_target_properties(kymo-timed-zones PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_executable(kymo-workers workers.cpp)
 target_link_libraries(kymo-workers PRIVATE Kymo::kymo -pthread)
 
-kymo_test_program(kymo-observing-tests accounting_test.cpp containers_test.cpp timer_test.cpp unnoticed_test.cpp
-                  ../../derive/accounts_test.cpp)
+kymo_test_program(kymo-observing-tests accounting_test.cpp containers_test.cpp core_clocks_test.cpp timer_test.cpp
+                  unnoticed_test.cpp ../../derive/accounts_test.cpp)
 kymo_suites(kymo-observing-tests accounting accounts containers timer unnoticed)
 kymo_test(harmless_confined ${CMAKE_CURRENT_SOURCE_DIR}/confined.sh ${PROJECT_BINARY_DIR} harmless)

@@ -120,6 +120,23 @@ TEST_CASE("time in the kernel is under the function that caused it" * doctest::s
   });
 }
 
+TEST_CASE("a program that switches all the time has its true shares, and nothing of its core's other programs" *
+          doctest::skip(geteuid() != 0 || !has_perf_events())) {
+  TimedRecorder recorder(Rights::root);
+  const std::string core = std::to_string(sched_getcpu());
+  const Child neighbour({"taskset", "-c", core, "nice", built("kymo-timed"), "modes", "0", "60000", "0", "1"});
+  std::istringstream output(
+      must_succeed(run(recorder.recorder({"--", "taskset", "-c", core, built("kymo-timed"), "turns", "4000"}))));
+  double in_long = 0;
+  double in_short = 0;
+  output >> in_long >> in_short;
+  recorder.rows = samples(recorder.path);
+  CHECK(recorder.milliseconds("timed::turns") == recorder.within(15, in_long));
+  CHECK(recorder.milliseconds("timed::short_turns") == recorder.within(15, in_short));
+  CHECK(!recorder.rows.contains("timed::in_user"));
+  CHECK(must_open(recorder.path)->snapshot()->processes.size() == 1);
+}
+
 TEST_CASE("a capture has the names of the kernel's functions, and none of its addresses" *
           doctest::skip(geteuid() != 0 || !has_perf_events())) {
   TimedRecorder recorder(Rights::root);

@@ -91,6 +91,35 @@ void modes() {
   std::printf("%f %f %f\n", totals[0], totals[1], totals[2]);
 }
 
+__attribute__((always_inline)) inline void take_turns(int from, int to, int steps) {
+  for (int turn = 0; turn < number(0); ++turn) {
+    char token = 0;
+    if (read(from, &token, 1) != 1) std::abort();
+    for (int step = 0; step < steps; ++step) sink = sink + 1;
+    if (write(to, &token, 1) != 1) std::abort();
+  }
+}
+
+std::array<int, 2> to_long{};
+std::array<int, 2> to_short{};
+double in_short_turns = 0;
+
+OUT_OF_LINE void* short_turns(void* /*unused*/) {
+  const Stopwatch watch(in_short_turns, CLOCK_THREAD_CPUTIME_ID);
+  take_turns(to_short[0], to_long[1], 100'000);
+  return nullptr;
+}
+
+/// TURNS. Two threads take turns of some microseconds. Prints the CPU time of each.
+OUT_OF_LINE void turns() {
+  pthread_t other{};
+  if (pipe(to_long.data()) != 0 || pipe(to_short.data()) != 0 || write(to_long[1], "!", 1) != 1) std::abort();
+  pthread_create(&other, nullptr, short_turns, nullptr);
+  take_turns(to_long[0], to_short[1], 300'000);
+  pthread_join(other, nullptr);
+  std::printf("%f %f\n", milliseconds(CLOCK_THREAD_CPUTIME_ID), in_short_turns);
+}
+
 double in_jobs = 0;
 
 OUT_OF_LINE void* job(void* /*unused*/) {
@@ -238,6 +267,7 @@ int main(int count, char** words) {
   arguments = {words + 2, words + count};
   const std::map<std::string, void (*)()> scenarios{
       {"modes", modes},
+      {"turns", turns},
       {"short-threads", short_threads},
       {"short-processes", short_processes},
       {"brief", [] { in_user(2); }},
