@@ -31,6 +31,7 @@ set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "The headers, the static library, and t
 
 set(CPACK_DEBIAN_TOOLS_PACKAGE_NAME kymo)
 set(CPACK_DEBIAN_TOOLS_PACKAGE_DEPENDS "libkymo1 ${same}")
+set(CPACK_DEBIAN_TOOLS_PACKAGE_RECOMMENDS "libdebuginfod1 | libdebuginfod1t64")
 set(CPACK_DEBIAN_TOOLS_PACKAGE_SUGGESTS "kymo-viewer, libkymo-dev")
 set(CPACK_DEBIAN_TOOLS_DESCRIPTION "The command line, which records, queries, imports and exports. It needs no display.")
 

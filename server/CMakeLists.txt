@@ -20,7 +20,7 @@ set(KYMO_ENCODING_SOURCES ${KYMO_ENCODING_SOURCES} PARENT_SCOPE)
 # kymo_server_objects(TARGET [FLAG...]) compiles the server.
 function(kymo_server_objects target)
   set(sources
-      api/api.cpp api/exports.cpp api/function_filter.cpp api/function_hooks.cpp api/function_table.cpp
+      api/api.cpp api/call_stacks.cpp api/exports.cpp api/function_filter.cpp api/function_hooks.cpp api/function_table.cpp
       api/named_sites.cpp api/runtime.cpp api/settings.cpp api/thread_attachment.cpp api/tracks.cpp
       api/warnings.cpp
       encode/encoder.cpp encode/encoder_pool.cpp encode/history.cpp encode/thread_encoder.cpp
@@ -36,6 +36,8 @@ function(kymo_server_objects target)
       platform/linux/sandbox/feature_calls.cpp platform/linux/sandbox/filter_program.cpp
       platform/linux/sandbox/locked_memory.cpp platform/linux/sandbox/program_calls.cpp
       platform/linux/sandbox/sandboxing.cpp platform/linux/sandbox/seccomp.cpp platform/linux/sandbox/wrapped_calls.cpp
+      platform/linux/unwinding/code_table.cpp platform/linux/unwinding/frame_rules.cpp
+      platform/linux/unwinding/loaded_module.cpp platform/linux/unwinding/unwinder.cpp
       record/arena.cpp record/hitches.cpp record/lanes.cpp record/modules.cpp record/page_pool.cpp record/recording.cpp
       record/sites.cpp record/writer.cpp
       record/clock/clock.cpp record/clock/discontinuity.cpp record/clock/state.cpp record/clock/tick_map.cpp

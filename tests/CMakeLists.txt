@@ -35,7 +35,7 @@ endfunction()
 
 # These measure real time or CPU time, or need the cores for themselves, so no other suite runs beside them.
 set(timing_suites accounting calls causes_programs clock_changes connect containers gpu_work languages preloaded_locks
-                  restricted sampling scheduling time_namespaces timer unnoticed)
+                  restricted runtimes sampling scheduling time_namespaces timer unnoticed)
 
 # kymo_test(NAME TARGET [ARGUMENT...]) runs them, and fails if there are none.
 function(kymo_test name)

@@ -137,10 +137,19 @@ Scope scope_for(TrackKind kind, const Snapshot& snapshot, const Scope& scope) {
     if (kind == TrackKind::lock_user) result.task_row = is_in_task ? scope.tracks[0] : scope.task_row;
   }
   const std::set<TrackIndex> subjects(scope.tracks.begin(), scope.tracks.end());
+  // A wait that was seen from outside has its thread's schedule as its subject.
+  std::set<std::pair<ProcessIndex, uint32_t>> threads;
+  for (const TrackIndex each : scope.tracks)
+    threads.emplace(snapshot.tracks[each]->process, snapshot.tracks[each]->system_id);
+  const auto has_subject = [&](const Track& track) {
+    const Track& subject = subject_of(snapshot, track);
+    return subject.kind == TrackKind::schedule ? threads.contains({subject.process, subject.system_id})
+                                               : subjects.contains(track.subject);
+  };
   for (const TrackIndex track_index : snapshot.tracks.indices()) {
     const Track& track = *snapshot.tracks[track_index];
     if (track.kind == kind && scope.has_process(track.process) &&
-        (!has_subjects || scope.task || result.task_row || subjects.contains(track.subject)))
+        (!has_subjects || scope.task || result.task_row || has_subject(track)))
       result.tracks.push_back(track_index);
   }
   return result;

@@ -8,7 +8,7 @@ kymo_layer(capture
     model/annotations.cpp model/dictionary.cpp model/dictionary_functions.cpp model/function_identity.cpp
     model/function_names.cpp model/process_labels.cpp model/process_registry.cpp model/remark.cpp model/task_tracks.cpp model/text.cpp
     model/thread_lives.cpp
-    storage/cache.cpp storage/capture.cpp storage/compact.cpp storage/file.cpp storage/manifest.cpp
+    storage/attachment.cpp storage/cache.cpp storage/capture.cpp storage/compact.cpp storage/file.cpp storage/manifest.cpp
     storage/open.cpp storage/reader.cpp storage/store.cpp
   USES kymo_common third_party::fmt -pthread)
 target_include_directories(kymo_capture SYSTEM PRIVATE ${KYMO_UTFCPP_INCLUDE})

@@ -1,19 +1,20 @@
 # What both programs share: their arguments, the scope that those choose, and `export`.
 kymo_layer(arguments
   SOURCES arguments.cpp console.cpp commands/export.cpp file_options.cpp help.cpp option_kinds.cpp query.cpp
-          query_options.cpp reshape_options.cpp target_options.cpp
+          query_options.cpp reshape_options.cpp source_origin.cpp target_options.cpp
   USES kymo_record kymo_inspectors kymo_formats)
 target_include_directories(kymo_arguments SYSTEM PRIVATE ${KYMO_CLI11_INCLUDE})
 target_compile_definitions(kymo_arguments PRIVATE KYMO_VERSION="${PROJECT_VERSION}")
 
 add_executable(kymo
-  commands/callers.cpp commands/compact.cpp commands/compare.cpp commands/import.cpp commands/info.cpp commands/list.cpp
-  commands/merge.cpp commands/path.cpp commands/record.cpp commands/recording_file.cpp commands/report.cpp
+  commands/annotate.cpp commands/callers.cpp commands/compact.cpp commands/compare.cpp commands/import.cpp
+  commands/info.cpp commands/late_names.cpp commands/list.cpp commands/merge.cpp commands/path.cpp commands/record.cpp
+  commands/recording_file.cpp commands/report.cpp
   commands/frames.cpp commands/stats.cpp commands/tree.cpp commands/view.cpp json.cpp main.cpp table.cpp
   table_text.cpp terminal.cpp)
 target_include_directories(kymo SYSTEM PRIVATE ${KYMO_JSON_INCLUDE})
 target_link_libraries(kymo PRIVATE kymo_arguments)
-# Only the viewer disassembles. Clang would otherwise record every library that a layer names.
+# Clang would otherwise record every library that a layer names.
 target_link_options(kymo PRIVATE LINKER:--as-needed)
 
 # The build runs this one. It is not installed.

@@ -104,6 +104,11 @@ struct CallersOptions : QueryOptions {
   std::string name;
 };
 
+struct AnnotateOptions : QueryOptions {
+  std::string name;
+  bool shows_code = true;
+};
+
 struct PathOptions : QueryOptions {
   std::string name;
   std::optional<Nanos> at;
@@ -131,6 +136,7 @@ struct ExportOptions : QueryOptions {
   std::string format;  // a name in the table of formats
   bool has_command_lines = false;
   bool strips = false;
+  std::optional<bool> has_source;  // by default, only a capture has it
 };
 
 struct MergeOptions {
@@ -166,8 +172,8 @@ struct Finished {
 };
 
 using Command = std::variant<Finished, RecordOptions, ViewOptions, ListOptions, InfoOptions, StatsOptions, TreeOptions,
-                             CallersOptions, PathOptions, CompareOptions, ImportOptions, ExportOptions, MergeOptions,
-                             CompactOptions, RenderOptions>;
+                             CallersOptions, AnnotateOptions, PathOptions, CompareOptions, ImportOptions, ExportOptions,
+                             MergeOptions, CompactOptions, RenderOptions>;
 
 /// `arguments` are those after the program's name.
 Command parse_arguments(std::vector<std::string> arguments);

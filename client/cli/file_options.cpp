@@ -132,7 +132,13 @@ void add_output(CLI::App& command, ExportOptions& options) {
       ->type_name("ENDING");
   command.add_flag("--command-lines", options.has_command_lines,
                    "Put processes' command lines and titles in a report or another tool's file");
-  command.add_flag("--strip", options.strips, "Remove command lines, folders, host names and texts from a .kymo file");
+  command.add_flag("--strip", options.strips,
+                   "Remove command lines, folders, host names, texts and source from a .kymo file");
+  command.add_flag_callback(
+      "--no-source", [&options] { options.has_source = false; },
+      "Leave the source files and the machine code out of a .kymo file");
+  command.add_flag_callback(
+      "--source", [&options] { options.has_source = true; }, "Put the source of the hottest functions in a report");
   command.add_flag("--idle", options.shows_idle,
                    "In a report of wall-clock samples, do not fold the threads that hardly ran");
   std::string footer = "The ending chooses the format:\n";
@@ -150,6 +156,9 @@ void check_output(ExportOptions& options) {
     options.format = format->name;
     if (options.strips && options.format != "kymo")
       throw CLI::ValidationError("--strip writes a .kymo file; export that file to another format afterwards");
+    if (options.has_source.value_or(false) &&
+        (options.strips || (options.format != "kymo" && options.format != "html")))
+      throw CLI::ValidationError("--source is for a report, and does not go with --strip or another tool's format");
     if (options.strips && options.has_command_lines)
       throw CLI::ValidationError("--strip does not go with --command-lines");
     options.wants_states = options.format != "kymo" && options.format != "folded" && options.format != "pprof";

@@ -485,6 +485,37 @@ void print_tree_json(const Query& query, const CallTree& tree, const std::vector
   std::puts(("],\n\"warnings\": " + text_of(warnings) + "}").c_str());
 }
 
+void print_annotation_json(const Query& query, NameId function, const SourceView& view, const Warnings& warnings) {
+  const auto weights = [&](const MetricValues& values) {
+    return Json{{"self_weight", weight_in(query, values.self)},
+                {"inclusive_weight", weight_in(query, values.inclusive)}};
+  };
+  const bool is_sampled = query.scope.event != 0;
+  Json json{{"name", name_in(query, function)},     {"file", valid_utf8(view.recorded)},
+            {"is_embedded", view.file.is_embedded}, {"lines", Json::array()},
+            {"instructions", Json::array()},        {"warnings", warnings}};
+  if (is_sampled) json["total_weight"] = weight_in(query, view.samples.total);
+  for (uint32_t line = view.first_line; line != 0 && line <= view.last_line; ++line) {
+    Json& row = json["lines"].emplace_back(Json{{"line", line}, {"text", view.file.lines[line - 1].text}});
+    if (is_sampled)
+      row.update(weights(view.samples.lines.contains(line) ? view.samples.lines.at(line) : MetricValues()));
+    if (const auto zones = view.times.find(line); zones != view.times.end())
+      row.update({{"count", zones->second.count()},
+                  {"self_ns", zones->second.self},
+                  {"inclusive_ns", zones->second.inclusive}});
+  }
+  for (const CodeListing::Row& each : view.code.rows) {
+    const Instruction& instruction = each.instruction;
+    Json& row = json["instructions"].emplace_back(Json{{"address", instruction.address},
+                                                       {"line", each.line != 0 ? Json(each.line) : Json()},
+                                                       {"mnemonic", instruction.mnemonic},
+                                                       {"operands", instruction.operands},
+                                                       {"target", valid_utf8(instruction.target)}});
+    if (is_sampled) row.update(weights(each.values));
+  }
+  print(json);
+}
+
 void print_callers_json(const Query& query, const Callers& callers, const Warnings& warnings) {
   const CallerRow& function = callers.function;
   Json json{{"name", name_in(query, function.name)},

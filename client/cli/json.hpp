@@ -5,6 +5,7 @@
 #include "client/analysis/gpu/gpu_frame_report.hpp"
 #include "client/analysis/reports/memory.hpp"
 #include "client/analysis/reports/processes.hpp"
+#include "client/analysis/source/source_view.hpp"
 #include "client/cli/query.hpp"
 #include "client/record/network/discovery.hpp"
 
@@ -58,6 +59,7 @@ struct TreeMetric {
 void print_tree_json(const Query& query, const CallTree& tree, const std::vector<TreeMetric>& others,
                      const std::vector<uint32_t>& order, const Warnings& warnings);
 void print_callers_json(const Query& query, const Callers& callers, const Warnings& warnings);
+void print_annotation_json(const Query& query, NameId function, const SourceView& view, const Warnings& warnings);
 void print_compare_json(const Comparison& comparison, const std::vector<Difference>& regressions,
                         const Warnings& warnings);
 

@@ -21,6 +21,7 @@ int run(const Command& command, char** arguments) {
   if (const auto* options = std::get_if<StatsOptions>(&command)) return run_stats(*options);
   if (const auto* options = std::get_if<TreeOptions>(&command)) return run_tree(*options);
   if (const auto* options = std::get_if<CallersOptions>(&command)) return run_callers(*options);
+  if (const auto* options = std::get_if<AnnotateOptions>(&command)) return run_annotate(*options);
   if (const auto* options = std::get_if<PathOptions>(&command)) return run_path(*options);
   if (const auto* options = std::get_if<CompareOptions>(&command)) return run_compare(*options);
   if (const auto* options = std::get_if<ImportOptions>(&command)) return run_import(*options);

@@ -98,7 +98,8 @@ int choose_scope(const QueryOptions& options, const Pattern& pattern, ScopeTrack
   Result<NameId> event = subject == ScopeTracks::usual ? event_for(options, snapshot, query.capture->dictionary) : 0;
   if (!event.ok()) return query.fail(event.error());
   query.scope = options.gpu ? Scope::on_gpu(snapshot) : Scope::everything(snapshot, *event);
-  if (subject == ScopeTracks::threads) query.scope.tracks = distinct_threads(snapshot);
+  if (subject == ScopeTracks::threads || (subject == ScopeTracks::zones && query.scope.tracks.empty()))
+    query.scope.tracks = distinct_threads(snapshot);
   if (const Status status = narrow_to_state(options, query); !status.ok()) return query.fail(status.error());
   if (options.within) {
     Reader reader(*query.capture);

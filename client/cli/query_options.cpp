@@ -15,7 +15,7 @@ void add_query(CLI::App& command, QueryOptions& options, const std::string& file
   command.add_option(file, options.file, kAnyFile)->required()->type_name("");
   if (command.get_name() != "export") {
     command.add_flag("--json", options.json, "Print JSON, with times in nanoseconds");
-    if (command.get_name() != "info")
+    if (command.get_name() != "info" && command.get_name() != "annotate")
       command.add_flag("--csv", options.csv, "Print the table as CSV, with times in nanoseconds");
   }
   add_text(command, "--thread", options.thread, "REGEX", "Only the threads whose name has a match");
@@ -133,6 +133,7 @@ void QueryCommands::add_queries() {
   callers.footer("Examples:\n  kymo callers run.kymo update\n  kymo callers run.kymo malloc --samples");
   callers.add_option("NAME", callers_.name, "A zone's name")->required()->type_name("");
   add_reshaping(callers, callers_.reshaping);
+  add_annotate();
   add_path();
   add_compare();
 }
@@ -197,6 +198,15 @@ void QueryCommands::add_data(CLI::App& command) {
   command.add_option_function<std::string>("--at", read_moment, "The memory that was live then, and not at the end")
       ->type_name("peak|TIME")
       ->group(kGroup);
+}
+
+void QueryCommands::add_annotate() {
+  CLI::App& command =
+      add_analysis("annotate", "Print a function's source and disassembly, with each line's share", annotate_);
+  command.footer("Examples:\n  kymo annotate run.kymo update\n  kymo annotate run.kymo parse --samples --no-code");
+  command.add_option("FUNCTION", annotate_.name, "A zone's name, or a sampled function's")->required()->type_name("");
+  command.add_flag_callback(
+      "--no-code", [this] { annotate_.shows_code = false; }, "Only the source");
 }
 
 void QueryCommands::add_path() {

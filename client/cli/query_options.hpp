@@ -22,6 +22,7 @@ class QueryCommands {
   void add_stats();
   void choose_data(StatsData data);
   void add_data(CLI::App& command);
+  void add_annotate();
   void add_path();
   void add_tree();
   void add_compare();
@@ -32,6 +33,7 @@ class QueryCommands {
   StatsOptions stats_;
   TreeOptions tree_;
   CallersOptions callers_;
+  AnnotateOptions annotate_;
   PathOptions path_;
   CompareOptions compare_;
   ExportOptions export_;

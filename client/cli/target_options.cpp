@@ -53,6 +53,11 @@ void add_observing(CLI::App& command, Target& target) {
   command.add_flag_callback(
       "--no-preload", [&target] { target.may_preload = false; },
       "Load no library into a launched program to sample it; more of its time is then unplaced");
+  command.add_flag("--interpreter-frames", target.shows_interpreter,
+                   "Keep the frames of Python's, Java's and Node's own interpreters");
+  command.add_flag_callback(
+      "--no-source", [&target] { target.embeds_source = false; },
+      "Put no source files and no machine code into the capture");
   command.add_flag("--system", target.has_system, "Add other processes' scheduling, and interrupts; needs privileges");
 }
 

@@ -1,5 +1,7 @@
 #include "client/derive/correlator.hpp"
 
+#include "client/derive/samples/stack_text.hpp"
+
 namespace kymo::derive {
 namespace {
 
@@ -80,6 +82,12 @@ void Correlator::read_text(Step& step, std::string_view text) {
   // Any other step's text starts with its fields. An allocation has only two, and like a wait, perhaps a path after
   // them.
   ByteReader in(as_bytes(text));
+  if (step.is(Extension::stack)) {
+    step.fields[0] = in.get_uint();
+    step.path = traces_.path_of(as_text(in.rest()));
+    step.text = std::make_unique<std::string>(traces_.text_of(as_text(in.rest())));
+    return;
+  }
   for (size_t field = 0; field < (kind == EventKind::allocate ? 2 : 3); ++field) step.fields[field] = in.get_uint();
   if (kind != EventKind::allocate && kind != EventKind::wait) return;
   const std::string_view frames = as_text(in.rest());
@@ -172,6 +180,12 @@ void Correlator::forget(const Step& step, bool has_ended) {
 
 bool Correlator::take_extension(const Step& step, RepairPolicy policy) {
   if (step.is(Extension::resize) || step.is(Extension::resized)) return pools_.take_resize(step, policy);
+  if (step.is(Extension::stack)) {
+    traces_.write_stack(step.thread, step.path, step.words(), step.time);
+    if (const auto signal = static_cast<int64_t>(step.fields[0]); signal != 0)
+      context.writer.remark(
+          remark_on_crash(context.writer.track_at(step.thread).name, signal, std::string(step.words())));
+  }
   if (GpuEvents::is_own(step)) gpu_.take(step, tasks_.context_of(step.thread));
   return true;
 }

@@ -24,6 +24,12 @@ Result<std::shared_ptr<Capture>> load_symbols(const File& file, const std::vecto
                (mismatch.empty() ? "" : "; " + mismatch)};
 }
 
+Result<std::shared_ptr<Capture>> add_late_names(const File& file, const SymbolSearchPaths& search_paths,
+                                                const OnProgress& on_progress) {
+  TrackDeriver deriver({search_paths.folders, search_paths.root, search_paths.copies});
+  return derive_again(file, deriver, on_progress);
+}
+
 Result<std::shared_ptr<Capture>> open_with_symbols(const File& file, const std::vector<std::string>& folders,
                                                    const OnProgress& on_progress) {
   TrackDeriver deriver({folders});

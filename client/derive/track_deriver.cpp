@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "client/derive/correlator.hpp"
+#include "client/derive/locks/observed_waits.hpp"
 #include "client/derive/samples/sample_deriver.hpp"
 #include "client/derive/scheduling/charts.hpp"
 
@@ -16,7 +17,8 @@ constexpr size_t kLongestTaskName = 255;
 struct TrackDeriver::Shared {
   SymbolTable symbols;
   Flows flows;
-  std::unique_ptr<BlockWriter> scratch;  // it is large, and a whole file needs none
+  std::map<uint32_t, LateNames> late_names;  // by stream
+  std::unique_ptr<BlockWriter> scratch;      // it is large, and a whole file needs none
   std::vector<uint8_t> contents;
   std::array<uint64_t, kMaxSampleDepth> addresses{};
 };
@@ -25,7 +27,9 @@ struct TrackDeriver::Shared {
 class TrackDeriver::StreamDeriver {
  public:
   StreamDeriver(Indexer& indexer, uint32_t stream, Shared& shared)
-      : shared_(shared), writer_(indexer, stream, *shared.scratch) {}
+      : shared_(shared),
+        writer_(indexer, stream, *shared.scratch),
+        samples_(writer_, scheduler_, shared.symbols, shared.late_names[stream]) {}
 
   bool take_observations(Bytes body) {
     ByteReader head(body);
@@ -72,8 +76,15 @@ class TrackDeriver::StreamDeriver {
 
   void forget(Nanos time) {
     samples_.forget(time);
+    waits_.forget(time);
     scheduler_.forget(time);
     flush();
+  }
+
+  void finish(Nanos time) {
+    samples_.finish();
+    waits_.finish();
+    forget(time);
   }
 
   /// A server that has nothing to observe sends only its progress.
@@ -112,13 +123,15 @@ class TrackDeriver::StreamDeriver {
       lost_ += static_cast<uint64_t>(std::clamp<int64_t>(observation.number, 0, kMaxAmount));
     if (observation.kind == Observed::value) charts_.take(observation);
     samples_.take(observation);
+    waits_.take(observation);
     scheduler_.take(observation);
   }
 
   Shared& shared_;
   TrackWriter writer_;
   Scheduler scheduler_{writer_};
-  SampleDeriver samples_{writer_, scheduler_, shared_.symbols};
+  SampleDeriver samples_;
+  ObservedWaits waits_{writer_, scheduler_};
   Charts charts_{writer_};
   uint64_t sequence_ = 0;
   Nanos until_ = kStartOfTime;
@@ -134,8 +147,20 @@ TrackDeriver::TrackDeriver(SymbolSearchPaths search_paths)
 
 TrackDeriver::~TrackDeriver() = default;
 
-void TrackDeriver::learn(Bytes symbols) {
-  shared_->symbols.learn(symbols);
+void TrackDeriver::learn(const Chunk& chunk) {
+  if (chunk.header.kind == ChunkKind::symbols) shared_->symbols.learn(chunk.body);
+  if (chunk.header.kind != ChunkKind::observations) return;
+  ByteReader head(chunk.body);
+  head.get_uint();
+  head.get_time();
+  if (!head.ok() || !unpack(head.rest(), kMaxStreamChunkBytes, shared_->contents)) return;
+  LateNames& late_names = shared_->late_names[chunk.header.stream];
+  ByteReader in(shared_->contents);
+  for (Nanos time = 0; !in.done();) {
+    const Observation observation = Observation::read(in, time, shared_->addresses);
+    time = observation.time;
+    if (in.ok()) late_names.learn(observation);
+  }
 }
 
 TrackDeriver::StreamDeriver& TrackDeriver::deriver_for(Indexer& indexer, uint32_t stream) {
@@ -205,11 +230,19 @@ void TrackDeriver::end(Indexer& /*indexer*/, uint32_t stream, Nanos time) {
   if (entry.empty()) return;
   entry.mapped()->correlator.end(time);
   link_flows(*entry.mapped());
-  entry.mapped()->forget(time);
+  entry.mapped()->finish(time);
 }
 
 const std::string& TrackDeriver::first_mismatch() const {
   return shared_->symbols.first_mismatch();
+}
+
+bool TrackDeriver::has_missed_names() const {
+  return std::ranges::any_of(shared_->late_names, [](const auto& each) { return each.second.were_missed(); });
+}
+
+Modules& TrackDeriver::modules() {
+  return shared_->symbols.modules();
 }
 
 bool TrackDeriver::has_found_symbols() const {

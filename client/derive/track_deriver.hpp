@@ -18,13 +18,16 @@ class TrackDeriver final : public Deriver {
   explicit TrackDeriver(SymbolSearchPaths search_paths = {});
   ~TrackDeriver() override;
 
-  void learn(Bytes symbols) override;
+  void learn(const Chunk& chunk) override;
   bool take(Indexer& indexer, const Chunk& chunk) override;
   [[nodiscard]] bool wants(const Block& block) const override;
   void take_block(Indexer& indexer, TrackIndex track_index, const Block& block,
                   const std::vector<OpenZone>& stack) override;
   void end(Indexer& indexer, uint32_t stream, Nanos time) override;
   [[nodiscard]] bool has_found_symbols() const;
+  /// Whether generated code was named only after it had been sampled, so that deriving again would name more.
+  [[nodiscard]] bool has_missed_names() const;
+  Modules& modules();
   /// See SymbolTable::first_mismatch.
   [[nodiscard]] const std::string& first_mismatch() const;
 
@@ -45,6 +48,9 @@ Result<std::shared_ptr<Capture>> open_with_symbols(const std::string& path, cons
 /// Indexes the file of an open, finished capture again with the symbols in `folders`. Fails if no new symbol is found.
 Result<std::shared_ptr<Capture>> load_symbols(const File& file, const std::vector<std::string>& folders,
                                               const OnProgress& on_progress);
+/// Indexes the file of a finished recording again, with the names that came too late for the first time.
+Result<std::shared_ptr<Capture>> add_late_names(const File& file, const SymbolSearchPaths& search_paths,
+                                                const OnProgress& on_progress);
 /// Fails unless each path is a folder that can be listed.
 Status check_symbol_folders(const std::vector<std::string>& folders);
 Result<std::shared_ptr<Capture>> open_with_symbols(const File& file, const std::vector<std::string>& folders,

@@ -8,7 +8,7 @@ kymo_layer(formats
     counted_stacks/reader.cpp
     csv/field.cpp csv/reader.cpp csv/rows.cpp csv/table_writer.cpp csv/writer.cpp
     folded/reader.cpp folded/writer.cpp
-    html/findings.cpp html/lanes.cpp html/markup.cpp html/profile.cpp html/report_page.cpp
+    html/findings.cpp html/lanes.cpp html/markup.cpp html/profile.cpp html/report_page.cpp html/source.cpp
     html/timeline.cpp html/timeline_rows.cpp html/writer.cpp
     kymo/block_cutter.cpp kymo/cut_edges.cpp kymo/flow_joins.cpp kymo/live_memory.cpp kymo/stripping.cpp
     kymo/copy_filter.cpp kymo/track_copier.cpp kymo/track_output.cpp kymo/writer.cpp

@@ -30,7 +30,7 @@ std::shared_ptr<const Snapshot> with_failure(std::shared_ptr<const Snapshot> sna
 
 }  // namespace
 
-void Ingest::run(Channel& channel, const std::function<void()>& on_change) {
+void Ingest::run(Channel& channel, const std::function<void()>& on_change, const GatherAttachments& gather) {
   Nanos next_snapshot = 0;
   bool has_news = false;
   for (bool done = false; !done;) {
@@ -40,7 +40,7 @@ void Ingest::run(Channel& channel, const std::function<void()>& on_change) {
       if (delivery.kind == IngestMessage::Kind::chunks) append(delivery);
       if (delivery.kind == IngestMessage::Kind::closed) close(delivery);
       if (done && delivery.signal != 0) note_death(delivery);
-      if (done) finish();
+      if (done) finish(gather);
       has_news = live_;
     }
     const Nanos time = now();
@@ -102,10 +102,12 @@ void Ingest::note_death(const IngestMessage& delivery) {
   append(stream);
 }
 
-void Ingest::finish() {
+void Ingest::finish(const GatherAttachments& gather) {
   for (const auto& [stream, time] : dropped_) {
     if (time >= stopped_at_ - kStopTolerance) indexer_.end_stream(stream, Ending::client_stopped);
   }
+  if (gather && capture_.store.status().ok())
+    indexer_.attach(gather(capture_, *indexer_.snapshot(), deriver_.modules()).written());
   indexer_.write_manifest();
 }
 
@@ -114,6 +116,7 @@ bool Ingest::update_state(bool done) {
   SessionState state{SessionState::Phase::waiting, error_, indexer_.streams().size(), 0, 0, capture_.store.size()};
   if (state.streams != 0) state.phase = SessionState::Phase::live;
   if (done) state.phase = SessionState::Phase::over;
+  state.has_missed_names = done && deriver_.has_missed_names();
   state.events = indexer_.samples();
   for (const Stream& stream : indexer_.streams()) {
     state.events += stream.events;

@@ -11,6 +11,9 @@
 
 namespace kymo::record {
 
+/// Makes the `attachment` chunks for a recording that has ended.
+using GatherAttachments = std::function<Buffer(Capture&, const Snapshot&, Modules&)>;
+
 /// The work of the ingest thread: it feeds the channel's messages to the indexer, and publishes snapshots.
 class Ingest {
  public:
@@ -23,7 +26,7 @@ class Ingest {
         live_(live) {}
 
   /// Returns after the `done` message. `on_change` is called after each snapshot, change of phase and error.
-  void run(Channel& channel, const std::function<void()>& on_change);
+  void run(Channel& channel, const std::function<void()>& on_change, const GatherAttachments& gather = {});
 
   /// Any thread may call these.
   SessionState state();
@@ -35,7 +38,7 @@ class Ingest {
   void append(IngestMessage& delivery);
   void close(const IngestMessage& delivery);
   void note_death(const IngestMessage& delivery);
-  void finish();
+  void finish(const GatherAttachments& gather);
   /// Returns true when the phase or the error has changed.
   bool update_state(bool done);
 

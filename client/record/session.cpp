@@ -16,10 +16,10 @@
 namespace kymo::record {
 namespace {
 
-SymbolSearchPaths search_paths_for(const Target& target) {
+SymbolSearchPaths search_paths_for(const Target& target, const std::function<void()>& on_change) {
   const int thread = target.pids.empty() ? 0 : sources::living_thread_of(target.pids[0]);
   return {target.symbol_folders, thread != 0 ? "/proc/" + std::to_string(thread) + "/root" : "",
-          std::make_shared<ModuleCopies>()};
+          std::make_shared<ModuleCopies>(), DebugDownloads::create(on_change)};
 }
 
 /// Plans the watcher's work, on the assumption that the program has no server, or none yet.
@@ -33,7 +33,8 @@ WatchPlan plan_for(const Target& target, const SymbolSearchPaths& search_paths, 
                  live,
                  search_paths,
                  target.is_traced(),
-                 target.traces_gpu};
+                 target.traces_gpu,
+                 target.shows_interpreter};
   if (!plan.observe_options.has_chosen_charts)
     plan.observe_options.has_chosen_charts =
         read_bits(variable_of(target, "KYMO_CHARTS"), kChartNames, plan.observe_options.charts);
@@ -69,10 +70,10 @@ std::vector<std::string> plan_sampler(const Target& target, WatchPlan& plan) {
 }  // namespace
 
 struct Session::Parts {
-  Parts(const Target& target, File file, bool live)
+  Parts(const Target& target, File file, const Options& options)
       : capture(std::make_shared<Capture>(std::move(file), Store::Access::append)),
-        search_paths(search_paths_for(target)),
-        ingest(*capture, live, search_paths) {}
+        search_paths(search_paths_for(target, options.on_change)),
+        ingest(*capture, options.live, search_paths) {}
 
   Status add_watcher(const WatchPlan& plan) {
     int ends[2] = {-1, -1};
@@ -96,6 +97,10 @@ struct Session::Parts {
       const std::string address = launcher + (options.live ? ":25" : ":500");
       const std::string scheduling = !plan.has_scheduling ? "" : plan.refusal == 0 ? "off" : "cores";
       variables.push_back(std::string(kLauncherVariable) + "=" + address);
+      // The sampler library reports the crash of a traced program, and its handlers are hidden from the program.
+      if (target.is_traced() && variable_of(target, "KYMO_OUTPUT").empty() &&
+          variable_of(target, "KYMO_CATCH_CRASHES").empty())
+        variables.emplace_back("KYMO_CATCH_CRASHES=off");
       if (!scheduling.empty()) variables.push_back("KYMO_SCHEDULING=" + scheduling);
       return program->launch(target.command, target.folder, variables, last_variables, [&](int pid) {
         launch_entry.emplace(pid, address, scheduling);
@@ -179,6 +184,7 @@ struct Session::Parts {
   std::unique_ptr<Watcher> watcher;
   std::vector<int> unserved;  // at the last search for descendants
   Network network{channel};
+  std::atomic<bool> is_abandoned = false;
   std::thread ingest_thread;
 };
 
@@ -187,7 +193,7 @@ Result<std::unique_ptr<Session>> Session::start(const Target& target, File file,
   Result<std::vector<std::string>> for_tracing = variables_for_tracing(target);
   if (!for_tracing.ok()) return for_tracing.error();
   std::unique_ptr<Session> session(new Session);
-  session->parts_ = std::make_unique<Parts>(target, std::move(file), options.live);
+  session->parts_ = std::make_unique<Parts>(target, std::move(file), options);
   Parts& parts = *session->parts_;
   allow_many_descriptors();
   Status status = parts.capture->store.status();
@@ -196,10 +202,14 @@ Result<std::unique_ptr<Session>> Session::start(const Target& target, File file,
   if (!status.ok()) return status.error();
 
   if (parts.program != nullptr) parts.watcher->start();
-  parts.ingest_thread = std::thread([&parts, on_change = std::move(options.on_change)] {
-    parts.ingest.run(parts.channel, [&] {
+  parts.ingest_thread = std::thread([&parts, options = std::move(options)] {
+    const auto on_change = [&] {
       if (!parts.capture->store.status().ok()) parts.network.abort();
-      on_change();
+      options.on_change();
+    };
+    parts.ingest.run(parts.channel, on_change, [&](Capture& capture, const Snapshot& snapshot, Modules& modules) {
+      return options.gather_attachments && !parts.is_abandoned ? options.gather_attachments(capture, snapshot, modules)
+                                                               : Buffer();
     });
   });
   return session;
@@ -208,6 +218,7 @@ Result<std::unique_ptr<Session>> Session::start(const Target& target, File file,
 Session::~Session() {
   if (!parts_->ingest_thread.joinable()) return;
   note_stop();
+  parts_->is_abandoned = true;
   parts_->network.abort();
   parts_->ingest_thread.join();
 }
@@ -218,6 +229,14 @@ const std::shared_ptr<Capture>& Session::capture() const {
 
 SessionState Session::state() const {
   return parts_->ingest.state();
+}
+
+const SymbolSearchPaths& Session::search_paths() const {
+  return parts_->search_paths;
+}
+
+DebugDownloads::State Session::downloads() const {
+  return search_paths().downloads != nullptr ? search_paths().downloads->state() : DebugDownloads::State();
 }
 
 Program* Session::program() const {

@@ -7,6 +7,8 @@
 #include "client/record/launch/program.hpp"
 #include "client/record/session_state.hpp"
 #include "client/record/target.hpp"
+#include "client/symbols/native/debug_downloads.hpp"
+#include "client/symbols/native/module.hpp"
 
 namespace kymo::record {
 
@@ -17,6 +19,8 @@ class Session {
     bool live = false;  // publish snapshots as data comes, and not only at the end
     /// Called on another thread after each snapshot, when the phase or the error changes, and when the program ends.
     std::function<void()> on_change = [] {};
+    /// Makes the chunks with source and code, on that thread, once all data has come. May be empty.
+    std::function<Buffer(Capture&, const Snapshot&, Modules&)> gather_attachments;
   };
 
   /// `file` must be empty. A failure to connect comes later, in the state.
@@ -27,6 +31,11 @@ class Session {
 
   [[nodiscard]] const std::shared_ptr<Capture>& capture() const;
   [[nodiscard]] SessionState state() const;
+  [[nodiscard]] const SymbolSearchPaths& search_paths() const;
+  /// Of the debug files that are fetched in the background.
+  [[nodiscard]] DebugDownloads::State downloads() const;
+  /// Whether `add_late_names` would name more, by what has been fetched or was written late.
+  [[nodiscard]] bool has_late_names() const { return state().has_missed_names || downloads().fetched != 0; }
   /// The launched program. Null unless the target was a command.
   [[nodiscard]] Program* program() const;
   /// Once a launched program has ended: the first few of its descendants that are still being recorded, as

@@ -18,6 +18,7 @@ struct SessionState {
   uint64_t events = 0;
   uint64_t lost_events = 0;
   uint64_t bytes = 0;
+  bool has_missed_names = false;  // generated code was named only after it had been sampled
 };
 
 }  // namespace kymo::record

@@ -23,6 +23,8 @@ struct Target {
   ObserveOptions observe_options;
   bool samples_by_default = true;  // if there is no rate, and the program has no Kymo in it
   bool has_system = false;
+  bool shows_interpreter = false;  // the native frames of an interpreter itself
+  bool embeds_source = true;
   std::vector<std::string> symbol_folders;
 
   // These apply to a command.

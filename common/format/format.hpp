@@ -123,6 +123,7 @@ enum class ChunkKind : uint8_t {
   track = 66,
   remark = 67,
   origin = 68,
+  attachment = 69,  // belongs to no stream
 
   // From here on, kinds are the index. Only a client writes them, and all can be rebuilt from the kinds above.
   zone_node = 128,
@@ -255,6 +256,8 @@ enum class Extension : uint8_t {
   gpu_fault = 7,
   gpu_wait = 8,
   gpu_waited = 9,
+
+  stack = 10,  // uint the signal that is about to end the process, or 0, and a path: the thread's call stack
 };
 
 /// A task is entered by `begin`, left by `step`, and gone at `end`.

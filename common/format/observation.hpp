@@ -37,6 +37,14 @@ constexpr bool is_kernel_frame(uint64_t address) {
   return address - kKernelFrames < kMaxKernelFunctions;
 }
 
+/// A frame of an interpreter or a virtual machine is this plus the number of a `runtime_frame`.
+constexpr uint64_t kRuntimeFrames = 0xfffffffe'00000000;
+constexpr uint32_t kMaxRuntimeFrames = 1U << 21U;
+
+constexpr bool is_of_runtime(uint64_t address) {
+  return address - kRuntimeFrames < kMaxRuntimeFrames;
+}
+
 /// The name of the server's own thread, which is left out of a program's samples.
 constexpr const char* kServerThreadName = "kymo-server";
 /// The kernel keeps only this many bytes of the name of a thread or process.
@@ -116,7 +124,7 @@ enum class Observed : uint8_t {
   seen = 11,  // code: kRunning, on that core; number: 1 for a look from outside, and 0 at the edge of a zone
   // Code. addresses: start and end; of a mapping also what is added to its module's own addresses.
   mapping = 12,  // text: the module
-  jit = 13,      // text: the function
+  jit = 13,      // text: the function; code: kDated
   // Stacks. addresses: innermost first, each within an instruction; a last one of 0 says that more are missing.
   sample = 14,  // code: a Counter, or kOfCore; number: its weight
   // The stack of a blocked thread, which holds until the thread runs again. text: the system call, if there is one,
@@ -145,6 +153,11 @@ enum class Observed : uint8_t {
   woken = 25,
   // text: a process's command line, with a zero byte after each argument; number: its parent's pid, or 0
   command = 26,
+  // number: from 1 on; text: the language, the function, its signature and its file, with a zero byte after each;
+  // addresses: the function's first line, and the frame's line
+  runtime_frame = 27,
+  lock_wait = 28,  // text: the lock that the thread is blocked on, until it runs again
+  crash = 29,      // number: the signal that is about to end the process; addresses: the thread's stack
 };
 
 struct Observation {
@@ -163,6 +176,7 @@ struct Observation {
   static constexpr uint32_t kExec = 4;
   static constexpr uint32_t kFromBirth = 4;  // all of the thread's totals fall within the recording
   static constexpr uint32_t kScheduled = 8;  // the thread's schedule is to be made from its totals
+  static constexpr uint32_t kDated = 1;      // the time is when the code was made, and not when its name was read
   /// A sample of the CPU clock, by a clock that also runs while the thread does not.
   static constexpr uint32_t kOfCore = 256;
   static constexpr uint32_t kTimer = 1;  // the thread has a timer that samples its time in the kernel

@@ -3,6 +3,7 @@
 // table for them, so tracing adds no contention.
 #include "server/api/api.hpp"
 
+#include "server/api/call_stacks.hpp"
 #include "server/api/event_fields.hpp"
 #include "server/api/named_sites.hpp"
 #include "server/api/tracks.hpp"
@@ -235,6 +236,9 @@ constinit const Api kOwnApi{
     .track_zone = add_track_zone,
     .track_complete = complete_track,
     .track_fault = report_track_fault,
+
+    .stack = record_stack,
+    .allocate_with_stack = record_allocation_with_stack,
 };
 
 }  // namespace kymo::server

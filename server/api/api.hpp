@@ -8,6 +8,7 @@
 #include <cstddef>
 
 #include "common/format/format.hpp"
+#include "server/platform/linux/unwinding/machine.hpp"
 #include "server/platform/sandbox.hpp"
 
 namespace kymo::server {
@@ -90,6 +91,9 @@ struct Api {
   decltype(&kymo_track_zone) track_zone;
   decltype(&kymo_track_complete) track_complete;
   decltype(&kymo_track_fault) track_fault;
+
+  void (*stack)(const unwinding::Registers& caller);
+  void (*allocate_with_stack)(kymo_site* site, const void* address, size_t size, const unwinding::Registers& caller);
 };
 
 constexpr size_t kFirstApiBytes = offsetof(Api, system_call);

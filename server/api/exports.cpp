@@ -55,6 +55,15 @@ void kymo_end(uint32_t scope) {
   api().end(scope);
 }
 
+void kymo_stack() {
+  if (api().size > offsetof(kymo::server::Api, stack)) api().stack(KYMO_CALLER);
+}
+
+void kymo_allocate_with_stack(kymo_site* site, const void* address, size_t size) {
+  if (api().size <= offsetof(kymo::server::Api, allocate_with_stack)) return api().allocate(site, address, size);
+  api().allocate_with_stack(site, address, size, KYMO_CALLER);
+}
+
 void kymo_zone_text(const char* text, size_t size) {
   api().zone_text(text, size);
 }

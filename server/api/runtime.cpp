@@ -125,7 +125,7 @@ bool start_locked(StartCause start_cause) {
   runtime.stopped = start == Service::Start::failed;
   runtime.recording->set_paused_for(PauseReason::stopped, runtime.stopped);
   if (start != Service::Start::running) return false;
-  if (runtime.settings->catches_crashes) catch_crashes(runtime.service);
+  if (runtime.settings->catches_crashes) catch_crashes(runtime.service, runtime.settings->sends_at_crash);
   keep_exit_possible();
   return true;
 }

@@ -180,7 +180,8 @@ void Settings::read_environment() {
   summary.has_blocks = launcher[0] == '\0' || !variable("KYMO_SUMMARY_MB").empty();
   if (copy_variable("KYMO_OUTPUT", output)) output_is_taken = !claim_output();
   if (output[0] != '\0') make_absolute(output);
-  catches_crashes = read_switch("KYMO_CATCH_CRASHES", output[0] != '\0');
+  catches_crashes = read_switch("KYMO_CATCH_CRASHES", output[0] != '\0' || launcher[0] != '\0');
+  sends_at_crash = output[0] != '\0' || launcher[0] == '\0';
 }
 
 bool is_switched_off() {

@@ -51,6 +51,7 @@ struct Settings {
   Nanos min_duration = 0;
 
   bool catches_crashes = false;
+  bool sends_at_crash = false;
 
   // For snapshots.
   PathText budgets{};

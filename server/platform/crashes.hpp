@@ -1,4 +1,4 @@
-// Lets the server send everything before a crash takes its course. A launcher needs none of this.
+// Records the stack of a crash, and lets the server send everything before the crash takes its course.
 #pragma once
 
 #include <atomic>
@@ -7,8 +7,10 @@ namespace kymo::server {
 
 class Service;
 
-/// Installs handlers for the fatal signals that the program leaves at their default action.
-void catch_crashes(const std::atomic<Service*>& service);
+/// Installs handlers for the fatal signals that the program leaves at their default action. Without `sends_events`,
+/// they only record the stack, which is enough for a launcher, since that reads the events from the dead process's
+/// memory.
+void catch_crashes(const std::atomic<Service*>& service, bool sends_events);
 /// Restores the default action of the signals that `catch_crashes` handles.
 void stop_catching_crashes();
 

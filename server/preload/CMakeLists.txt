@@ -1,8 +1,9 @@
 # The libraries that --locks, --memory and --gpu preload. Like the server, they need nothing of the C++ runtime.
 set(platform ${PROJECT_SOURCE_DIR}/server/platform/linux)
 add_library(kymo_hooks OBJECT
-  tracing/children.cpp tracing/code_table.cpp tracing/frame_rules.cpp tracing/loaded_module.cpp
-  tracing/tracing.cpp tracing/unwinder.cpp ${platform}/linkage.cpp ${platform}/sandbox/wrapped_calls.cpp)
+  tracing/children.cpp tracing/tracing.cpp tracing/unloading.cpp
+  ${platform}/unwinding/code_table.cpp ${platform}/unwinding/frame_rules.cpp ${platform}/unwinding/loaded_module.cpp
+  ${platform}/unwinding/unwinder.cpp ${platform}/linkage.cpp ${platform}/sandbox/wrapped_calls.cpp)
 add_library(kymo-locks MODULE locks/futexes.cpp locks/locks.cpp locks/waits.cpp)
 add_library(kymo-memory MODULE
   memory/allocators.cpp memory/bindings.cpp memory/blocks.cpp memory/entry_points.cpp memory/memory.cpp
@@ -18,7 +19,7 @@ kymo_compile_in_batches(kymo_hooks)
 kymo_compile_in_batches(kymo-memory)
 # The hooks and the unwinder run on every call, perhaps on a tiny stack, so no rare path is to be inlined into them.
 # wrapped_calls.cpp defines `syscall`, which the others declare.
-set_source_files_properties(memory/bindings.cpp memory/memory.cpp tracing/unwinder.cpp
+set_source_files_properties(memory/bindings.cpp memory/memory.cpp ${platform}/unwinding/unwinder.cpp
                             ${platform}/sandbox/wrapped_calls.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 foreach(library kymo-locks kymo-memory kymo-opengl)
   set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN

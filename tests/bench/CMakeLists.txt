@@ -34,7 +34,7 @@ target_link_libraries(kymo-workload-simdjson PRIVATE third_party::simdjson)
 
 add_executable(kymo-bench analysis.cpp chart.cpp frames.cpp gpu.cpp importing.cpp interaction.cpp live.cpp main.cpp
                           recording.cpp results.cpp scale.cpp soak.cpp summary.cpp threads.cpp tracing.cpp variant.cpp
-                          watching.cpp)
+                          python.cpp watching.cpp)
 target_compile_definitions(kymo-bench PRIVATE KYMO_CHART="${PROJECT_BINARY_DIR}/benchmark.svg")
 target_link_libraries(kymo-bench PRIVATE kymo_test_screens)
 kymo_compile_in_batches(kymo-bench)

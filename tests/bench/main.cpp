@@ -76,6 +76,10 @@ int main(int count, char** arguments) try {
     Results::section("Time that is added to a program by its scheduling, and by that with samples at 1 kHz");
     measure_watching(results);
   }
+  if (is_wanted("python")) {
+    Results::section("Time that is added to a Python program by samples at 1 kHz");
+    measure_python(results);
+  }
   if (is_wanted("calls")) {
     Results::section("Every call of fib(35)");
     measure_calls(captures.many, results);

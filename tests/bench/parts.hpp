@@ -42,6 +42,7 @@ void measure_importing(const std::string& path, Results& results);
 void measure_summary(Results& results);
 void measure_live(Results& results);
 void measure_watching(Results& results);
+void measure_python(Results& results);
 void soak(int minutes, Results& results);
 
 }  // namespace kymo::bench

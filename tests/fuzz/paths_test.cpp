@@ -7,7 +7,7 @@
 
 #include <filesystem>
 
-#include "client/analysis/calls/source.hpp"
+#include "client/analysis/source/source.hpp"
 #include "client/symbols/native/module.hpp"
 #include "client/symbols/native/regular_file.hpp"
 #include "server/observe/sources/module.hpp"

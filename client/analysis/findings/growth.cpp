@@ -2,6 +2,7 @@
 // late calls are then read, to compare their median CPU times, which a busy machine does not inflate.
 #include <fmt/core.h>
 
+#include <cmath>
 #include <map>
 
 #include "client/analysis/findings/slices.hpp"

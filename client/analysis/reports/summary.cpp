@@ -7,6 +7,7 @@
 #include <map>
 
 #include "client/analysis/calls/flat_table.hpp"
+#include "client/analysis/source/embedded.hpp"
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
@@ -134,6 +135,7 @@ std::vector<Fact> facts_of(const Summary& summary) {
   add("samples", summary.samples);
   facts.push_back({"lost events", format_count(summary.lost_events)});
   add("lost kernel records", summary.lost_records);
+  if (!summary.embedded.empty()) facts.push_back({"embedded", summary.embedded});
   return facts;
 }
 
@@ -172,6 +174,7 @@ Summary summarize(const Capture& capture, const Snapshot& snapshot) {
     summary.unfinished_zones += track->unfinished_zones;
   }
   summary.notes = notes_of(snapshot);
+  summary.embedded = describe_attachments(snapshot.attachments);
   for (const auto& series : snapshot.series) {
     if (uint64_t* total = total_for(summary, *series)) *total += series->total.count;
   }

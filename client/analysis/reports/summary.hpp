@@ -23,6 +23,7 @@ struct Summary {
   uint64_t lost_records = 0;  // records that the kernel lost
   std::vector<std::string> warnings;
   std::vector<std::string> notes;      // what is worth knowing, but no fault
+  std::string embedded;                // what the capture carries of the program, in words
   std::vector<uint64_t> thread_zones;  // for each track of the scope
 };
 

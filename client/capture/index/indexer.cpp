@@ -62,6 +62,7 @@ Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest, Derive
       stream_tracks_(streams_.size()),
       problems_(manifest.problems),
       annotations_(std::move(manifest.annotations)),
+      attachments_(std::move(manifest.attachments)),
       next_manifest_at_(store.size() + kManifestInterval) {
   if (store.size() == 0) store.append(bytes_of(Preamble{.flags = kHasTracks}));
   for (Track& track : manifest.tracks) {
@@ -107,6 +108,13 @@ void Indexer::append_derived(uint32_t stream, ChunkKind kind, MutableBytes bytes
   if (store_.status().ok() && !read_chunk(chunk, offset)) count(Problem::damaged_chunk);
 }
 
+void Indexer::attach(Bytes chunks) {
+  for (Chunk chunk; frame_chunk(chunks, chunk) == ChunkCheck::ok; chunks = chunks.subspan(chunk.size())) {
+    const uint64_t offset = store_.append(chunks.first(chunk.size())).offset;
+    if (store_.status().ok()) read_chunk(chunk, offset);
+  }
+}
+
 void Indexer::index(const Chunk& chunk, uint64_t offset, PreparedBlock* prepared) {
   if (is_index(chunk.header.kind) || (deriver_ != nullptr && (chunk.header.flags & kDerived) != 0)) return;
   if (chunk.header.stream >= kMaxStreams) {
@@ -130,6 +138,13 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* pre
     std::optional<Annotations> annotations = Annotations::read(chunk.body);
     if (annotations) annotations_ = std::move(*annotations);
     return annotations.has_value();
+  }
+  if (chunk.header.kind == ChunkKind::attachment) {
+    ByteReader in(chunk.body);
+    Attachment attachment = Attachment::read(in, {offset, static_cast<uint32_t>(chunk.size())});
+    if (!in.ok() || attachments_.size() == kMaxAttachments) return false;
+    attachments_.push_back(std::move(attachment));
+    return true;
   }
   if (chunk.header.kind == ChunkKind::symbols) return true;
   const uint32_t stream = chunk.header.stream;
@@ -359,7 +374,7 @@ void Indexer::close_stream(uint32_t stream, Ending ending) {
 
 void Indexer::write_manifest() {
   const uint64_t start = store_.size();
-  Manifest manifest{streams_, registry_.processes(), remarks_, {}, {}, problems_, annotations_};
+  Manifest manifest{streams_, registry_.processes(), remarks_, {}, {}, problems_, annotations_, attachments_};
   for (TrackIndexer& thread : tracks_) {
     thread.seal();
     manifest.tracks.push_back(thread.state());
@@ -392,6 +407,7 @@ std::shared_ptr<const Snapshot> Indexer::snapshot() {
   assign_machines(*snapshot);
   snapshot->problems = problems_;
   snapshot->annotations = annotations_;
+  snapshot->attachments = attachments_;
   snapshot->bytes = store_.size();
   snapshot->begin = kEndOfTime;
   snapshot->end = streams_.empty() ? 0 : kStartOfTime;

@@ -25,8 +25,8 @@ class Deriver {
   Deriver(const Deriver&) = delete;
   Deriver& operator=(const Deriver&) = delete;
 
-  /// Loads the body of a `symbols` chunk that the capture already has.
-  virtual void learn(Bytes symbols) = 0;
+  /// Before a capture is indexed again, is shown each of its chunks, for the names that came after their code had run.
+  virtual void learn(const Chunk& chunk) = 0;
   /// Processes any chunk that a stream has sent. Returns false if the chunk is damaged.
   virtual bool take(Indexer& indexer, const Chunk& chunk) = 0;
   /// Whether a thread's block has events that `take_block` needs.
@@ -55,6 +55,8 @@ class Indexer {
   void append(uint32_t stream, MutableBytes bytes, PreparedBlock* prepared = nullptr);
   /// Stores and indexes a chunk that the deriver has made. Fills in the chunk's header.
   void append_derived(uint32_t stream, ChunkKind kind, MutableBytes bytes);
+  /// Stores whole `attachment` chunks.
+  void attach(Bytes chunks);
   /// The index of the stream's track with this id. Adds the track if it is new, or returns kNoTrack past kMaxTracks.
   /// `name` is only for the warning about that.
   TrackIndex track_for(uint32_t stream, uint32_t id, std::string_view name = {});
@@ -150,6 +152,7 @@ class Indexer {
   std::multimap<TrackIndex, TrackIndex> tracks_by_subject_;  // tracks by their subjects
   ProblemCounts problems_;
   Annotations annotations_;
+  std::vector<Attachment> attachments_;
   /// The bookmarks of suspends and other clock changes, each with the earliest time at which the change can have
   /// happened.
   std::vector<std::pair<Bookmark, Nanos>> clock_changes_;

@@ -39,6 +39,8 @@ std::optional<Destination> destination_of(EventKind kind, TrackKind track_kind) 
 void Indexer::read_points(uint32_t stream, TrackIndex track_index) {
   constexpr SeriesIndex kElsewhere(kNoSeries - 1);
   const TrackKind track_kind = tracks_[track_index].state().kind;
+  // The messages of a track of traces are its thread's call stacks.
+  const TrackIndex subject = track_kind == TrackKind::traces ? track_at(track_index).subject : kNoTrack;
   std::vector<SeriesIndex> series_indices;
   for (size_t index = 0; index < block_.palette.size(); ++index) {
     const EventKind kind = kind_of(block_.palette[index]);
@@ -57,8 +59,8 @@ void Indexer::read_points(uint32_t stream, TrackIndex track_index) {
     const SeriesIndex series_index = series_indices[block_.symbols[event]];
     if (series_index == kNoSeries) continue;
     read_point(series_index, symbol,
-               {block_.times[event], payload.number, track_index, kind_of(symbol) == EventKind::counter_real,
-                std::string(payload.text)});
+               {block_.times[event], payload.number, subject != kNoTrack ? subject : track_index,
+                kind_of(symbol) == EventKind::counter_real, std::string(payload.text)});
   }
 }
 

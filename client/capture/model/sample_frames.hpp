@@ -11,6 +11,19 @@ namespace kymo::capture {
 
 /// The module of the kernel's functions, and of the frame kKernelName, which stands for kernel code without a name.
 constexpr std::string_view kKernelModule = "? [kernel]";
+/// The module of a language's interpreted or just-in-time compiled functions, such as "? [Python]".
+inline std::string module_of_language(std::string_view language) {
+  return std::string("? [").append(language).append("]");
+}
+/// Whether a module stands for the kernel or for a language, and so has no file of machine code.
+inline bool has_no_file(std::string_view module) {
+  return module.starts_with("? [");
+}
+/// The start of a message that is a call stack. Its frames follow, the innermost first, with the separator between
+/// them.
+constexpr std::string_view kStackHeading = "Call stack: ";
+constexpr std::string_view kFrameSeparator = " ← ";
+
 /// Running time that no sample could place.
 constexpr std::string_view kUnsampledName = "[unsampled]";
 /// Time in which a thread could run, but had no core.

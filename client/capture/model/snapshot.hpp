@@ -9,6 +9,7 @@
 #include "client/capture/model/annotations.hpp"
 #include "client/capture/model/lazy.hpp"
 #include "client/capture/model/tracks.hpp"
+#include "client/capture/storage/attachment.hpp"
 
 namespace kymo::capture {
 
@@ -194,6 +195,7 @@ struct Snapshot {
   size_t first_inspector = SIZE_MAX;
   size_t first_plot = SIZE_MAX;  // the same for the series of plots
   Annotations annotations;       // as the file had them
+  std::vector<Attachment> attachments;
   // Read these through process_labels.hpp, task_tracks.hpp and thread_lives.hpp.
   Lazy<ProcessLabels> process_labels;
   Lazy<TaskTracks> task_tracks;

@@ -134,7 +134,8 @@ class Compactor {
 
   void write_manifest() {
     const Snapshot& all = *snapshot_;
-    Manifest manifest{all.streams, all.processes, all.remarks, {}, {}, all.problems, all.annotations};
+    Manifest manifest{all.streams, all.processes, all.remarks, {}, {}, all.problems, all.annotations, all.attachments};
+    for (Attachment& attachment : manifest.attachments) follow(attachment.extent);
     for (const auto& thread : all.tracks) follow(manifest.tracks.emplace_back(*thread).roots);
     for (const auto& series : all.series) follow(manifest.series.emplace_back(*series).roots);
     manifest.write(target_, capture_.dictionary);

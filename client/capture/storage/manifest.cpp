@@ -85,6 +85,8 @@ void visit_fields(auto& visit, Record& each) {
     if (visit.has_more()) visit(each.parent_pid, each.command, each.title);
   } else if constexpr (std::is_same_v<Plain, Remark>) {
     visit(each.text, each.is_warning);
+  } else if constexpr (std::is_same_v<Plain, Attachment>) {
+    visit(each.kind, each.name, each.address, each.size, each.extent.offset, each.extent.size);
   } else if constexpr (std::is_same_v<Plain, Track>) {
     visit(each.stream, each.id, each.system_id, each.name, each.depth, each.zones, each.unfinished_zones,
           each.joined_late, each.roots, each.next_sequence, each.time, each.may_have_lost_events, each.stack,
@@ -119,6 +121,10 @@ bool is_valid(const Process& process) {
 
 bool is_valid(const Remark& /*remark*/) {
   return true;
+}
+
+bool is_valid(const Attachment& attachment) {
+  return attachment.name.size() <= kMaxTextBytes;
 }
 
 bool is_valid(const Track& track) {
@@ -199,6 +205,7 @@ void Manifest::write(Store& store, Dictionary& dictionary) const {
   out.put_text(as_text(annotations.chunk()).substr(sizeof(ChunkHeader)));
   dictionary.write_sparse_sites(out);
   for (const uint64_t count : std::span(problems).subspan(kFirstProblemKinds)) out.put_uint(count);
+  write_list(out, attachments);
   const Extent extent = store.append_packed(ChunkKind::manifest, out.written());
 
   Buffer footer;
@@ -224,6 +231,7 @@ bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
   annotations = std::move(*saved_annotations);
   dictionary.read_sparse_sites(in);
   for (uint64_t& count : std::span(problems).subspan(kFirstProblemKinds)) count = in.done() ? 0 : in.get_uint();
+  if (!in.done()) read_list(in, extent, attachments, kMaxAttachments);
 
   const auto valid_process = [&](const auto& each) {
     return each.process == kNoProcess || each.process < processes.size();

@@ -19,6 +19,7 @@ struct Manifest {
   std::vector<Series> series;
   ProblemCounts problems{};
   Annotations annotations;
+  std::vector<Attachment> attachments;
 
   /// Appends the manifest and its footer.
   void write(Store& store, Dictionary& dictionary) const;

@@ -80,15 +80,12 @@ Status complete(Capture& capture, Indexer& indexer, uint64_t start, const Snapsh
   return capture.store.status();
 }
 
-/// Gives the deriver all `symbols` chunks in advance. A sample may need a symbol that was written long after the
-/// sample.
+/// Shows the deriver all chunks in advance. A sample may need a name that was written long after the sample.
 void preload_symbols(const Store& store, Deriver& deriver) {
   ChunkScanner scanner(store, sizeof(Preamble));
   Chunk chunk;
   uint64_t offset = 0;
-  for (std::optional<Problem> skipped; scanner.next(chunk, offset, skipped);) {
-    if (chunk.header.kind == ChunkKind::symbols) deriver.learn(chunk.body);
-  }
+  for (std::optional<Problem> skipped; scanner.next(chunk, offset, skipped);) deriver.learn(chunk);
 }
 
 bool has_flag(const File& file, uint32_t flag) {
@@ -167,7 +164,7 @@ Result<std::shared_ptr<Capture>> rebuild_index(const Capture& capture, Deriver* 
 }
 
 Result<FileStamp> save_capture(const Capture& capture, uint64_t bytes, const Annotations& annotations,
-                               const std::string& path, const OnProgress& on_progress) {
+                               const std::string& path, const OnProgress& on_progress, Bytes attachments) {
   Result<AtomicFile> atomic_file = AtomicFile::create(path);
   if (!atomic_file.ok()) return atomic_file.error();
   std::vector<uint8_t> window;
@@ -179,7 +176,9 @@ Result<FileStamp> save_capture(const Capture& capture, uint64_t bytes, const Ann
     if (Status written = atomic_file->file().write_at(offset, window); !written.ok()) return written.error();
     if (on_progress && !on_progress(static_cast<double>(offset) / static_cast<double>(bytes))) return cancelled();
   }
-  if (Status written = atomic_file->file().write_at(bytes, annotations.chunk()); !written.ok()) return written.error();
+  if (Status written = atomic_file->file().write_at(bytes, attachments); !written.ok()) return written.error();
+  if (Status written = atomic_file->file().write_at(bytes + attachments.size(), annotations.chunk()); !written.ok())
+    return written.error();
   if (auto copy = load(atomic_file->file(), Store::Access::append, capture.snapshot().get(), {}, 0); !copy.ok())
     return copy.error();
   Status status = atomic_file->file().sync();

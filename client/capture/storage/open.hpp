@@ -39,7 +39,8 @@ Result<std::shared_ptr<Capture>> rebuild_index(const Capture& capture, Deriver* 
                                                const OnProgress& on_progress = {});
 
 /// Writes the first `bytes` of a capture, as in `Snapshot::bytes`, as a complete file. The capture may be live.
+/// `attachments` are chunks to add to it.
 Result<FileStamp> save_capture(const Capture& capture, uint64_t bytes, const Annotations& annotations,
-                               const std::string& path, const OnProgress& on_progress = {});
+                               const std::string& path, const OnProgress& on_progress = {}, Bytes attachments = {});
 
 }  // namespace kymo::capture

@@ -36,6 +36,7 @@ class Reader {
   /// How many requests have been left to the loader. While this is 0, answers are complete.
   [[nodiscard]] uint64_t misses() const { return misses_; }
   [[nodiscard]] const Dictionary& dictionary() const { return capture_->dictionary; }
+  [[nodiscard]] const Store& store() const { return capture_->store; }
 
  private:
   enum class Part : uint8_t { node, leaf, fine_rows, job };

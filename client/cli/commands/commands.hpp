@@ -13,6 +13,7 @@ int run_stats(const StatsOptions& options);
 int run_report(const StatsOptions& options);
 int run_tree(const TreeOptions& options);
 int run_callers(const CallersOptions& options);
+int run_annotate(const AnnotateOptions& options);
 int run_path(const PathOptions& options);
 int run_compare(const CompareOptions& options);
 int run_import(const ImportOptions& options);

@@ -28,6 +28,7 @@ int write_export(const ExportOptions& options, const DrawTimeline& draw_timeline
       {options.file}};
   request.has_command_lines = options.has_command_lines;
   request.strips = options.strips;
+  request.has_source = options.has_source;
   request.folds_idle = !options.shows_idle && !options.thread;
   request.on_loss = [&](const std::string& loss) { losses.push_back(loss); };
   request.on_progress = [&, show = show_progress("writing")](double done) {

@@ -12,6 +12,7 @@
 #include "client/analysis/units.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/cli/commands/commands.hpp"
+#include "client/cli/commands/late_names.hpp"
 #include "client/cli/commands/recording_file.hpp"
 #include "client/cli/console.hpp"
 #include "client/formats/export.hpp"
@@ -181,6 +182,7 @@ void report(Capture& capture, const Target& target, const std::string& path) {
         "warning: --memory recorded no allocation: the program made too few, or has an allocator linked into it "
         "statically, which cannot be traced");
   }
+  if (!summary.embedded.empty()) print_error("embedded " + summary.embedded + "; --no-source leaves that out");
   print_error(fmt::format("wrote {}: {} in {}, {}", path, contents_of(summary), format_time(summary.duration),
                           format_bytes(static_cast<double>(snapshot->bytes))));
 }
@@ -195,21 +197,29 @@ int run_record(const RecordOptions& options) {
   const Waiter waiter;
   Result<RecordingFile> output = RecordingFile::create(options.output);
   if (!output.ok()) return fail(output.error());
-  auto session = Session::start(options.target, output->file().duplicate(), {false, [&] { waiter.wake(); }});
+  const SourceOrigin origin = source_origin_of(options.target);
+  auto session = Session::start(options.target, output->file().duplicate(),
+                                session_options(
+                                    false, [&] { waiter.wake(); }, origin));
   if (!session.ok()) return fail(session.error());
 
   Recorder recorder(waiter, **session, *output);
   Status status = recorder.record(options.duration);
   if (status.ok()) status = output->finish();
+  // The program is not kept waiting for a download or a second pass.
+  std::optional<int> program_status;
   if (status.ok()) {
-    report(*(*session)->capture(), options.target, output->path());
+    if ((*session)->has_late_names() || !(*session)->downloads().module.empty())
+      program_status = recorder.wait_for_program();
+    const auto wait = [&] { return waiter.wait(kEndOfTime).ssi_signo == 0; };
+    report(*finish_names(**session, origin, output->path(), wait), options.target, output->path());
     if (const std::optional<Error> diversion = output->diversion()) status = *diversion;
   } else {
     (*session)->finish();
   }
   if (!status.ok()) print_error(status.error().message);
-  const int program_status = recorder.wait_for_program();
-  return status.ok() ? program_status : kFailure;
+  if (!program_status) program_status = recorder.wait_for_program();
+  return status.ok() ? *program_status : kFailure;
 }
 
 }  // namespace kymo::cli

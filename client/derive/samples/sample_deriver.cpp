@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "client/derive/samples/stack_text.hpp"
+
 namespace kymo::derive {
 
-SampleDeriver::SampleDeriver(TrackWriter& writer, Scheduler& scheduler, SymbolTable& symbols)
-    : scheduler_(scheduler), frames_(writer, symbols), tracks_(writer, scheduler) {
+SampleDeriver::SampleDeriver(TrackWriter& writer, Scheduler& scheduler, SymbolTable& symbols, LateNames& late_names)
+    : writer_(writer), scheduler_(scheduler), frames_(writer, symbols, late_names), tracks_(writer, scheduler) {
   scheduler.on_state = [this](const Scheduler::StateChange& change) { take_state(change); };
 }
 
@@ -120,6 +122,10 @@ void SampleDeriver::take(const Observation& observation) {
     case Observed::waiting: take_wait(observation); break;
     case Observed::routine:
     case Observed::routine_end: take_routine(observation); break;
+    case Observed::crash:
+      if (const std::optional<TrackRecord> thread = scheduler_.record_for(observation))
+        writer_.remark(remark_on_crash(thread->name, observation.number, frames_.text_of(observation)));
+      break;
     case Observed::cpu_time:
       if (Thread* thread =
               rules_ && rules_->is_polled ? thread_for(observation.pid, observation.thread, observation.time) : nullptr)

@@ -9,7 +9,7 @@ namespace kymo::derive {
 /// thread's track, together with the entries for the time that no sample has placed.
 class SampleDeriver {
  public:
-  SampleDeriver(TrackWriter& writer, Scheduler& scheduler, SymbolTable& symbols);
+  SampleDeriver(TrackWriter& writer, Scheduler& scheduler, SymbolTable& symbols, LateNames& late_names);
 
   SampleDeriver(const SampleDeriver&) = delete;
   SampleDeriver& operator=(const SampleDeriver&) = delete;
@@ -20,6 +20,8 @@ class SampleDeriver {
   void catch_up(Nanos time);
   /// Nothing is known from `time` on.
   void forget(Nanos time);
+  /// The stream has ended.
+  void finish() { frames_.report_unnamed_code(); }
 
  private:
   using Owner = SampleTracks::Owner;
@@ -45,6 +47,7 @@ class SampleDeriver {
   void take_routine(const Observation& observation);
   void take_state(const Scheduler::StateChange& change);
 
+  TrackWriter& writer_;
   Scheduler& scheduler_;
   StackFrames frames_;
   SampleTracks tracks_;

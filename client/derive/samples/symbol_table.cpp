@@ -2,13 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "client/symbols/native/debug_downloads.hpp"
+
 namespace kymo::derive {
 namespace {
-
-/// Every function with a real name has a signature.
-bool has_only_address(const std::vector<CodeFrame>& frames) {
-  return frames[0].signature.empty() && frames[0].name.find("+0x") != std::string::npos;
-}
 
 std::vector<CodeFrame> named_by_address(const std::string& text, const Module& module, uint64_t address) {
   const std::string_view name = name_of_module(text);
@@ -41,7 +38,7 @@ std::vector<CodeFrame> SymbolTable::frames_at(const std::string& module, uint64_
   Module& found = modules_.find(module);
   std::vector<CodeFrame> frames = found.frames_at(address);
   const bool is_learnt = learnt != stored_symbols_.end();
-  if (is_learnt && !has_only_address(learnt->second) && (frames.empty() || frames.back().line == 0))
+  if (is_learnt && !has_no_name(learnt->second[0]) && (frames.empty() || frames.back().line == 0))
     return learnt->second;
   if (frames.empty()) {
     explain(module, found, writer);
@@ -68,6 +65,12 @@ std::vector<CodeFrame> SymbolTable::stack_at(const std::string& module, uint64_t
   std::vector<CodeFrame> frames = frames_at(module, address, writer);
   if (frames.empty()) frames.push_back({bracketed(name_of_module(module))});
   return frames;
+}
+
+void SymbolTable::note_sample_in(const std::string& module) {
+  constexpr uint64_t kEnoughSamples = 20;
+  if (downloads_ != nullptr && ++samples_[module] == kEnoughSamples && !modules_.find(module).has_debug_info())
+    downloads_->request(module);
 }
 
 void SymbolTable::explain(const std::string& text, const Module& module, TrackWriter& writer) {

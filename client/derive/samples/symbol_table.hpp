@@ -13,6 +13,12 @@ inline std::string bracketed(std::string_view module) {
   return module.starts_with('[') ? std::string(module) : "[" + std::string(module) + "]";
 }
 
+/// Whether the frame is named only after its module, or its address there. Every function with a real name has a
+/// signature.
+inline bool has_no_name(const CodeFrame& frame) {
+  return frame.signature.empty() && (frame.name.starts_with('[') || frame.name.find("+0x") != std::string::npos);
+}
+
 /// The site of the frame's function itself, whatever line the frame is at. The record points into both arguments.
 inline SiteRecord function_record(const CodeFrame& frame, const std::string& module) {
   return {0, frame.own_line, 0, frame.name, frame.signature, frame.own_file, {}, module};
@@ -23,7 +29,9 @@ inline SiteRecord function_record(const CodeFrame& frame, const std::string& mod
 class SymbolTable {
  public:
   explicit SymbolTable(SymbolSearchPaths paths)
-      : last_folder_(paths.folders.empty() ? "" : paths.folders.back()), modules_(std::move(paths)) {}
+      : last_folder_(paths.folders.empty() ? "" : paths.folders.back()),
+        downloads_(paths.downloads),
+        modules_(std::move(paths)) {}
 
   /// Loads the body of a `symbols` chunk.
   void learn(Bytes body);
@@ -32,7 +40,10 @@ class SymbolTable {
   std::vector<CodeFrame> frames_at(const std::string& module, uint64_t address, TrackWriter& writer);
   /// Like `frames_at`, but an unknown address gives one frame with its module's name.
   std::vector<CodeFrame> stack_at(const std::string& module, uint64_t address, TrackWriter& writer);
+  /// Has the debug file of a module fetched, once a few samples have passed through it.
+  void note_sample_in(const std::string& module);
   void flush(TrackWriter& writer);
+  Modules& modules() { return modules_; }
   /// Whether this machine's files have given any symbol that the capture lacked.
   [[nodiscard]] bool has_found_any() const { return has_found_any_; }
   /// Says which file in the last folder of symbols was of another build. Empty if there was none.
@@ -44,6 +55,8 @@ class SymbolTable {
   std::string last_folder_;
   std::string first_mismatch_;
   bool has_found_any_ = false;
+  std::shared_ptr<DebugDownloads> downloads_;
+  std::map<std::string, uint64_t> samples_;  // by module
   Modules modules_;
   std::map<std::pair<std::string, uint64_t>, std::vector<CodeFrame>> stored_symbols_;  // by build id and address
   std::set<std::string> explained_;

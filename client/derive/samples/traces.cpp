@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "client/capture/model/runtime_frames.hpp"
+#include "client/capture/model/sample_frames.hpp"
+#include "client/derive/samples/stack_text.hpp"
 
 namespace kymo::derive {
 namespace {
@@ -52,6 +54,34 @@ std::string_view Traces::location_in(std::string_view frames) const {
       location = found->second;
   }
   return location;
+}
+
+const std::string& Traces::text_of(std::string_view frames) {
+  constexpr size_t kMostKept = 4096;
+  frames = frames.substr(0, kLongestPath);
+  if (const auto known = texts_.find(frames); known != texts_.end()) return known->second;
+  if (texts_.size() == kMostKept) texts_.clear();
+  const Dictionary& dictionary = context_.writer.dictionary();
+  std::vector<CodeFrame> stack;
+  for (ByteReader in(as_bytes(frames)); !in.done();) {
+    const uint32_t id = in.get_uint32(kMaxSites - 1);
+    const Site& site = dictionary.site_of_label(context_.writer.label_of(id));
+    if (id == 0 || site.module == 0) {
+      stack.push_back({id == 0 ? "[truncated]" : dictionary.text(site.name)});
+    } else {
+      std::ranges::move(symbols_.stack_at(dictionary.text(site.module), site.address, context_.writer),
+                        std::back_inserter(stack));
+    }
+  }
+  return texts_[std::string(frames)] = text_of_stack(stack);
+}
+
+void Traces::write_stack(TrackIndex thread, uint32_t path, std::string_view text, Nanos time) {
+  const uint32_t track = path != 0 ? track_for(thread, path, 0, time) : 0;
+  if (track == 0) return;
+  write(track, path, time, {{metric("call stacks", ""), 1}});
+  context_.writer.add(tracks_[track].id, make_symbol(EventKind::message), time, 0,
+                      std::string(kStackHeading).append(text));
 }
 
 uint32_t Traces::metric(std::string_view name, std::string_view unit) {

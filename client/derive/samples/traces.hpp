@@ -29,6 +29,11 @@ class Traces {
   /// `path_of`.
   [[nodiscard]] std::string_view location_in(std::string_view frames) const;
 
+  /// All of a call stack's functions and lines. `frames` is as for `path_of`.
+  const std::string& text_of(std::string_view frames);
+  /// Writes a stack that the thread has asked for, as a message and as an amount under its path.
+  void write_stack(TrackIndex thread, uint32_t path, std::string_view text, Nanos time);
+
   /// Finds or opens the track for a thread's amounts. `pool` is the id of the memory pool's track, or 0 for waits.
   /// Returns a handle for `write`, or 0 if no track is left.
   uint32_t track_for(TrackIndex thread, uint32_t path, uint32_t pool, Nanos time);
@@ -61,8 +66,9 @@ class Traces {
   // "file:line" by the same key, unless it has only runtime frames
   std::unordered_map<uint32_t, std::string> locations_;
   std::unordered_map<std::string, uint32_t> sites_;
-  std::unordered_map<uint32_t, std::string_view> names_;  // by site, except runtime frames; views into `sites_` keys
-  std::unordered_map<uint32_t, std::string> words_;       // by path
+  std::unordered_map<uint32_t, std::string_view> names_;   // by site, except runtime frames; views into `sites_` keys
+  std::unordered_map<uint32_t, std::string> words_;        // by path
+  std::map<std::string, std::string, std::less<>> texts_;  // by frames
   std::unordered_map<LabelId, uint32_t> zone_sites_;
   std::vector<TraceTrack> tracks_{1};
   PairMap track_indices_;

@@ -35,6 +35,11 @@ class Scheduler {
 
   /// A partly filled record for a further track of the observation's thread. None for a thread that has died.
   std::optional<TrackRecord> record_for(const Observation& observation);
+  /// The id of the thread's track of states, or 0.
+  uint32_t schedule_of(const Observation& observation) {
+    const Task* task = task_for(observation);
+    return task != nullptr ? task->track : 0;
+  }
   [[nodiscard]] bool is_alive(const Observation& observation) { return task_for(observation) != nullptr; }
 
  private:

@@ -11,6 +11,7 @@
 #include "client/capture/model/text.hpp"
 #include "client/formats/html/findings.hpp"
 #include "client/formats/html/profile.hpp"
+#include "client/formats/html/source.hpp"
 #include "client/formats/html/timeline.hpp"
 
 namespace kymo::formats {
@@ -67,7 +68,8 @@ class Reporter {
     if (!findings || !add_frames(progress(0.2, 0.25)) ||
         !add_profile(page_, reader_, request_, scope_, ProfileKind::main, progress(0.25, 0.45)) ||
         !add_gpu(progress(0.45, 0.5)) || !add_samples(progress(0.5, 0.65)) || !add_memory(progress(0.65, 0.7)) ||
-        !add_topics(progress(0.7, 0.8)))
+        !add_topics(progress(0.7, 0.8)) ||
+        (request_.has_source.value_or(false) && !add_source(page_, reader_, request_, progress(0.8, 0.8))))
       return cancelled();
     const Totals totals = add_totals();
     if (!add_overview(*findings, pictures, progress(0.8, 1))) return cancelled();

@@ -98,6 +98,24 @@ void add_arrows(const FlowJoins& joins, std::deque<TrackCopier>& copiers) {
   copiers[joins.arrows[0].to.capture].add(links, remarks);
 }
 
+/// Copies the captures' source files and code. Where two have different files of one name, neither is kept, since it
+/// would be shown for both.
+void copy_attachments(std::span<const Run> runs, Indexer& indexer) {
+  std::map<std::pair<std::string, uint64_t>, std::pair<const Attachment*, std::optional<std::vector<uint8_t>>>> all;
+  for (const Run& run : runs) {
+    for (const Attachment& each : run.snapshot->attachments) {
+      const std::optional<std::vector<uint8_t>> contents = each.contents(run.capture->store);
+      const auto [entry, is_new] = all.try_emplace({each.name, each.address}, &each, contents);
+      if (each.kind == Attachment::Kind::source && entry->second.second != contents) entry->second.second.reset();
+    }
+  }
+  for (const auto& [key, entry] : all) {
+    Buffer chunk;
+    if (entry.second) entry.first->write(*entry.second, chunk);
+    indexer.attach(chunk.written());
+  }
+}
+
 /// Builds a capture in a working file, with `fill` adding the streams, and then copies it to `out`.
 Status assemble(Output& out, const OnProgress& on_progress, Annotations annotations,
                 const std::function<Status(Indexer&)>& fill) {
@@ -148,6 +166,7 @@ Status export_capture(const ExportJob& job, Output& out) {
     TrackCopier copier({*job.run.capture, snapshot, kept, scope.range, 0, nullptr, job.strips}, indexer);
     Status status = copier.copy(job.on_progress);
     if (status.ok()) copier.finish();
+    if (status.ok() && !job.strips && job.has_source.value_or(true)) copy_attachments({&job.run, 1}, indexer);
     return status;
   });
 }
@@ -179,6 +198,7 @@ Status merge_captures(const std::vector<Run>& runs, Output& out, const OnProgres
     }
     add_arrows(*joins, copiers);
     for (TrackCopier& copier : copiers) copier.finish();
+    copy_attachments(runs, indexer);
     return Status();
   });
 }

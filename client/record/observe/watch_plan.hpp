@@ -19,7 +19,8 @@ struct WatchPlan {
   SymbolSearchPaths search_paths;
   bool is_traced = false;  // under --locks, --memory or --gpu
   bool traces_gpu = false;
-  int refusal = 0;  // from `try_perf_events`
+  bool shows_interpreter = false;  // the native frames of an interpreter itself
+  int refusal = 0;                 // from `try_perf_events`
   // The rings of a program that has libkymo-sampler.so, or else the reason why it has not, as the end of a sentence.
   RingSource timer_rings;
   std::string why_no_timer;

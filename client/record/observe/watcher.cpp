@@ -55,8 +55,7 @@ Nanos cpu_time_of_children() {
 
 class Watcher::Work {
  public:
-  Work(WatchPlan plan, int socket)
-      : plan_(std::move(plan)), socket_(socket), stacks_(plan_.search_paths, events_.kernel.functions) {}
+  Work(WatchPlan plan, int socket) : plan_(std::move(plan)), socket_(socket) {}
 
   ~Work() {
     shutdown(socket_, SHUT_RDWR);
@@ -71,6 +70,9 @@ class Watcher::Work {
   void attach(const std::vector<int>& pids, bool is_launched) {
     is_launched_ = is_launched;
     process_tree_.emplace(pids);
+    stacks_.emplace(plan_.search_paths, events_.kernel.functions, *process_tree_, take_);
+    if (is_sampling())
+      stacks_->runtimes.options = {plan_.observe_options.period(), plan_.shows_interpreter, is_launched};
     start_ = until_ = now();
     sender_.emplace(socket_, start_, plan_.samples_only_without_kymo);
     if (!is_launched) find_descendants();
@@ -96,7 +98,7 @@ class Watcher::Work {
     pthread_sigmask(SIG_BLOCK, &all, nullptr);
     pthread_setname_np(pthread_self(), "kymo-watcher");
     if (plan_.timer_rings.admit)
-      timer_sampling_.emplace(std::move(plan_.timer_rings), events_.has_threads, *process_tree_, stacks_, take_);
+      timer_sampling_.emplace(std::move(plan_.timer_rings), events_.has_threads, *process_tree_, *stacks_, take_);
 
     if (plan_.traces_gpu) {
       untraced_.traced = "calls";
@@ -197,7 +199,7 @@ class Watcher::Work {
     // The first steps come sooner, for the command line of a short program.
     const Nanos next_step = until_ + std::min(is_idle ? kIdleStepInterval : kStepInterval, until_ - start_);
     const Nanos due = std::min({next_flush, next_step, charts_.due(), has_ticks() ? next_tick_ : kEndOfTime,
-                                needs_polling() ? next_poll_ : kEndOfTime});
+                                needs_polling() ? next_poll_ : kEndOfTime, stacks_->runtimes.due_after(until_)});
     pollfd entries[] = {{socket_, POLLIN, 0},
                         {alarm, POLLIN, 0},
                         {events_.kernel.descriptor(), POLLIN, 0},
@@ -241,8 +243,9 @@ class Watcher::Work {
   }
 
   void step(bool is_last) {
-    if (is_sampling()) process_tree_->read_jit_maps(until_, take_);
-    until_ = now();
+    // Code is named before it runs, so the names are read after the time up to which samples are taken in.
+    const Nanos last_step = std::exchange(until_, now());
+    if (is_sampling()) process_tree_->read_jit_maps(last_step, take_);
     drain();
     if (needs_polling() && (until_ >= next_poll_ || is_last)) poll(is_last);
     if (until_ > refresh_after_ && !is_last) {
@@ -263,9 +266,10 @@ class Watcher::Work {
     command_lines_.poll(until_, take_in_turn_);
     if (has_ticks() && until_ >= next_tick_) {
       if (!events_.has_threads) poll_totals(false);
-      stacks_.sample_waits(take_in_turn_);
+      stacks_->sample_waits(take_in_turn_);
       next_tick_ = std::max(next_tick_ + plan_.observe_options.period(), now() + plan_.observe_options.period() / 2);
     }
+    if (is_sampling() && !has_ticks() && events_.has_threads) stacks_->sample_lock_waits(take_in_turn_);
     if (until_ >= charts_.due()) charts_.read(process_tree_->pids(), take_);
   }
 
@@ -273,8 +277,8 @@ class Watcher::Work {
   void drain() {
     const auto take_delayed = [&](const sources::Record& record) {
       const Observation& seen = record.observation;
-      const bool is_own =
-          seen.kind == Observed::waiting || seen.kind == Observed::note || seen.kind == Observed::command;
+      const bool is_own = seen.kind == Observed::waiting || seen.kind == Observed::lock_wait ||
+                          seen.kind == Observed::note || seen.kind == Observed::command;
       is_own ? take(seen) : timer_sampling_->take(record, totals_code(seen.pid));
     };
     if (timer_sampling_)
@@ -337,11 +341,11 @@ class Watcher::Work {
       const bool is_of_clock = seen.code == static_cast<uint32_t>(Counter::cpu_clock);
       sources::Record sample = record;
       if (!is_of_clock || core_clocks_.admit(sample.observation, process_tree_->has(seen.pid)))
-        stacks_.unwind(sample, take_);
+        stacks_->unwind(sample, take_);
       return;
     }
     if (seen.kind == Observed::mapping) {
-      const bool is_first_jit = process_tree_->note_code(seen.pid, seen.text);
+      const bool is_first_jit = process_tree_->note_code(seen.pid, record.code());
       sources::observe_code(static_cast<int>(seen.pid), record.code(), seen.time,
                             [&](const Observation& code) { privileged_execs_.take(code, take_); });
       // The samples that follow may be in this code.
@@ -372,9 +376,10 @@ class Watcher::Work {
     if (kind == Observed::died && was_member) last_death_ = std::max(observation.time, last_death_.value_or(start_));
     if (plan_.is_traced && was_member) untraced_.take(observation, take_);
 
+    if (is_sampling()) process_tree_->read_last_jit_maps(observation, take_);
     process_tree_->take(observation);
     if (was_member || process_tree_->has(observation.pid)) {
-      if (is_sampling()) stacks_.take(observation);
+      if (is_sampling()) stacks_->take(observation);
       if (is_sampling() && events_.has_threads) short_children_.take(observation, events_.kernel);
       core_clocks_.take(observation);
       command_lines_.take(observation);
@@ -383,7 +388,8 @@ class Watcher::Work {
     }
     const bool is_for_samples = kind == Observed::sample || kind == Observed::waiting || kind == Observed::cpu_time ||
                                 kind == Observed::routine || kind == Observed::routine_end ||
-                                kind == Observed::kernel_function;
+                                kind == Observed::kernel_function || kind == Observed::runtime_frame ||
+                                kind == Observed::lock_wait;
     sender_->add(observation, is_for_samples);
   }
 
@@ -413,7 +419,7 @@ class Watcher::Work {
   std::optional<ObservationSender> sender_;
   PerfEvents events_;
   sources::Charts charts_;
-  Stacks stacks_;
+  std::optional<Stacks> stacks_;
   DelayedRecords delayed_;
   CommandLines command_lines_;
   ThreadTotals totals_;

@@ -174,6 +174,20 @@ class DebugInfo::Index {
     return frames;
   }
 
+  std::vector<uint64_t> line_starts(uint64_t start, uint64_t end) {
+    Dwarf_Die* unit = find(units_, start);
+    Dwarf_Lines* lines = nullptr;
+    size_t count = 0;
+    if (unit == nullptr || dwarf_getsrclines(unit, &lines, &count) != 0) return {};
+    std::set<uint64_t> starts{start};
+    for (size_t index = 0; index < count; ++index) {
+      Dwarf_Addr address = 0;
+      if (dwarf_lineaddr(dwarf_onesrcline(lines, index), &address) == 0 && address >= start && address < end)
+        starts.insert(address);
+    }
+    return {starts.begin(), starts.end()};
+  }
+
   Dwarf* dwarf;
 
  private:
@@ -275,6 +289,18 @@ DebugInfo::~DebugInfo() = default;
 
 std::vector<CodeFrame> DebugInfo::frames_at(uint64_t address) {
   return index_->frames_at(address);
+}
+
+std::vector<uint64_t> DebugInfo::line_starts(uint64_t start, uint64_t end) {
+  return index_->line_starts(start, end);
+}
+
+std::vector<std::string> DebugInfo::compiled_files() {
+  std::vector<std::string> paths;
+  Dwarf_CU* unit = nullptr;
+  for (Dwarf_Die die; dwarf_get_units(handle(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0;)
+    paths.push_back(whole_path(die, text_of(die, DW_AT_name)));
+  return paths;
 }
 
 Dwarf* DebugInfo::handle() const {

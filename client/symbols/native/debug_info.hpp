@@ -22,6 +22,10 @@ class DebugInfo {
   /// The function at the address, and then the functions that are inlined into it there. Empty if the address is
   /// unknown.
   std::vector<CodeFrame> frames_at(uint64_t address);
+  /// The addresses in a function at which the line table has a row, in order.
+  std::vector<uint64_t> line_starts(uint64_t start, uint64_t end);
+  /// The path of each source file that was compiled, without the headers that it includes.
+  std::vector<std::string> compiled_files();
   /// Null for a file without DWARF.
   [[nodiscard]] Dwarf* handle() const;
 

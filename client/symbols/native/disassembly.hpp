@@ -1,8 +1,7 @@
 // Disassembles x86-64 and AArch64 functions with Capstone.
 #pragma once
 
-#include "client/symbols/native/module.hpp"
-#include "common/base/result.hpp"
+#include "client/symbols/native/function_code.hpp"
 
 namespace kymo::symbols {
 
@@ -15,13 +14,7 @@ struct Instruction {
   std::optional<uint64_t> jump;  // the address that it jumps to, if that is in the same function
 };
 
-struct Disassembly {
-  std::string function;
-  std::vector<Instruction> instructions;
-};
-
-/// Disassembles the function that contains the address; x86-64 is in Intel syntax. For a very long function, or one
-/// with unknown bounds, gives only a part. `name` stands for the module in error messages.
-Result<Disassembly> disassemble(Module& module, std::string_view name, uint64_t address);
+/// x86-64 is in Intel syntax.
+Result<std::vector<Instruction>> disassemble(const FunctionCode& code);
 
 }  // namespace kymo::symbols

@@ -209,6 +209,27 @@ const ElfSymbol* ElfFile::symbol_at(uint64_t address) {
   return after != symbols_.begin() && address - after[-1].start < after[-1].size ? &after[-1] : nullptr;
 }
 
+std::optional<ElfSymbol> ElfFile::find_symbol(std::string_view table, std::string_view name) const {
+  Elf_Scn* section = find_section(table);
+  GElf_Shdr header;
+  Elf_Data* data = gelf_getshdr(section, &header) != nullptr ? elf_getdata(section, nullptr) : nullptr;
+  GElf_Sym symbol;
+  for (int index = 0; data != nullptr && gelf_getsym(data, index, &symbol) != nullptr; ++index) {
+    const char* own = symbol.st_shndx != SHN_UNDEF ? elf_strptr(elf_, header.sh_link, symbol.st_name) : nullptr;
+    if (own != nullptr && own == name) return ElfSymbol{symbol.st_value, symbol.st_size, own};
+  }
+  return std::nullopt;
+}
+
+std::optional<ElfSymbol> ElfFile::exported(std::string_view name) const {
+  return find_symbol(".dynsym", name);
+}
+
+std::optional<ElfSymbol> ElfFile::symbol_named(std::string_view name) const {
+  const std::optional<ElfSymbol> found = exported(name);
+  return found ? found : find_symbol(".symtab", name);
+}
+
 std::optional<ElfSymbol> ElfFile::function_around(uint64_t address) const {
   // The one encoding that linkers write. After the header come sorted pairs of offsets from the section's start: to a
   // function, and to its entry in .eh_frame.

@@ -46,6 +46,10 @@ class ElfFile {
   [[nodiscard]] Bytes code_at(uint64_t address) const;
   /// The symbol that contains the address, or null.
   const ElfSymbol* symbol_at(uint64_t address);
+  /// The function or variable of that name, whether it is exported or not.
+  [[nodiscard]] std::optional<ElfSymbol> symbol_named(std::string_view name) const;
+  /// The same, of the exported ones, which is much quicker in a large file.
+  [[nodiscard]] std::optional<ElfSymbol> exported(std::string_view name) const;
   /// The bounds of the function at the address, without a name. They come from the unwind tables, which survive
   /// stripping.
   [[nodiscard]] std::optional<ElfSymbol> function_around(uint64_t address) const;
@@ -55,6 +59,7 @@ class ElfFile {
  private:
   ElfFile() = default;
   [[nodiscard]] Elf_Scn* find_section(std::string_view name) const;
+  [[nodiscard]] std::optional<ElfSymbol> find_symbol(std::string_view table, std::string_view name) const;
   void read_symbols();
 
   std::string path_;

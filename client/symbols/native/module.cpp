@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "client/symbols/native/debug_downloads.hpp"
 #include "client/symbols/native/regular_file.hpp"
 #include "server/observe/sources/module.hpp"
 
@@ -91,6 +92,12 @@ const ElfFile* Module::file_with_lines() {
   return !wants_lines_ ? nullptr : debug_file_ != nullptr ? debug_file_.get() : binary_.get();
 }
 
+bool Module::has_debug_info() {
+  find_debug_file();
+  const ElfFile* file = debug_file_ != nullptr ? debug_file_.get() : binary_.get();
+  return file != nullptr && file->has_section(".debug_info");
+}
+
 bool Module::has_debug_frames() {
   return file_with_lines() != nullptr && file_with_lines()->has_section(".debug_frame");
 }
@@ -168,6 +175,7 @@ Module& Modules::find(const std::string& text) {
   }
   if (id.size() > 2 && id.find('/') == std::string::npos)
     candidates.push_back(std::string(kSystemFolder) + "/.build-id/" + id.substr(0, 2) + "/" + id.substr(2) + ".debug");
+  if (const std::string cached = DebugDownloads::cached_file(id); !cached.empty()) candidates.push_back(cached);
   // These two libraries are on every stack, and decompressing their DWARF would take a tenth of a second at each
   // program's start.
   const bool is_c_library = name.starts_with("libc.so") || name.starts_with("ld-linux");

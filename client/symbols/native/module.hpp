@@ -10,11 +10,14 @@
 
 namespace kymo::symbols {
 
+class DebugDownloads;
+
 /// Where to look, beside the recorded path and the system's debug folder.
 struct SymbolSearchPaths {
-  std::vector<std::string> folders;      // searched recursively
-  std::string root;                      // the root of the process's file system, if that may differ
-  std::shared_ptr<ModuleCopies> copies;  // of a running program's modules; may be null
+  std::vector<std::string> folders;           // searched recursively
+  std::string root;                           // the root of the process's file system, if that may differ
+  std::shared_ptr<ModuleCopies> copies;       // of a running program's modules; may be null
+  std::shared_ptr<DebugDownloads> downloads;  // may be null
 };
 
 /// The build id of a file, in the form that a module's text uses.
@@ -37,6 +40,10 @@ class Module {
   [[nodiscard]] const std::string& mismatched_file() const { return mismatched_file_; }
   /// The symbol that contains the address, or null.
   const ElfSymbol* symbol_at(uint64_t address);
+  /// Makes `frames_at` give lines from now on, if the module was opened without.
+  void load_lines() { wants_lines_ = true; }
+  /// Whether this machine has the module's DWARF.
+  bool has_debug_info();
   /// The module's DWARF, or null. The first call reads it, which can take a while.
   DebugInfo* debug_info();
   /// It names nothing unless the module has code of Go.

@@ -11,33 +11,6 @@ namespace {
 
 constexpr uint64_t kWord = sizeof(uint64_t);
 
-std::optional<Registers> follow_frame_pointer(const Registers& registers, const StackCopy& stack) {
-  const uint64_t frame = registers.values[Registers::kFrame].value_or(0);
-  const std::optional<uint64_t> counter = stack.read(frame + kWord);
-  if (!counter) return std::nullopt;
-  Registers outer = registers;
-  outer.values[Registers::kFrame] = stack.read(frame);
-  outer.values[Registers::kStack] = frame + 2 * kWord;
-  outer.counter = *counter;
-  return outer;
-}
-
-/// On x86-64, for a function that has pushed nothing.
-std::optional<Registers> pop_return_address(const Registers& registers, const StackCopy& stack) {
-  const uint64_t top = registers.values[Registers::kStack].value_or(0);
-  const std::optional<uint64_t> counter = stack.read(top);
-  if (!counter) return std::nullopt;
-  Registers outer = registers;
-  outer.values[Registers::kStack] = top + kWord;
-  outer.counter = *counter;
-  return outer;
-}
-
-/// Stripped Go has no unwind tables, and its frame pointers skip the caller of a function without a frame.
-bool is_frameless_go(Module& module, uint64_t address) {
-  return module.go_table().is_frameless_at(address) && module.binary()->machine() == EM_X86_64;
-}
-
 /// The bytes that the first `sub rsp, N` of an x86-64 function reserves for its variables.
 uint64_t room_for_variables(Bytes code) {
   constexpr size_t kPrologueBytes = 48;
@@ -50,6 +23,31 @@ uint64_t room_for_variables(Bytes code) {
 }
 
 }  // namespace
+
+std::optional<Registers> follow_frame_pointer(const Registers& registers, const StackCopy& stack) {
+  const uint64_t frame = registers.values[Registers::kFrame].value_or(0);
+  const std::optional<uint64_t> counter = stack.read(frame + kWord);
+  if (!counter) return std::nullopt;
+  Registers outer = registers;
+  outer.values[Registers::kFrame] = stack.read(frame);
+  outer.values[Registers::kStack] = frame + 2 * kWord;
+  outer.counter = *counter;
+  return outer;
+}
+
+std::optional<Registers> pop_return_address(const Registers& registers, const StackCopy& stack) {
+  const uint64_t top = registers.values[Registers::kStack].value_or(0);
+  const std::optional<uint64_t> counter = stack.read(top);
+  if (!counter) return std::nullopt;
+  Registers outer = registers;
+  outer.values[Registers::kStack] = top + kWord;
+  outer.counter = *counter;
+  return outer;
+}
+
+std::optional<Registers> GeneratedCode::leave(const NativeFrame& frame, bool /*is_innermost*/, const StackCopy& stack) {
+  return follow_frame_pointer(frame.registers, stack);
+}
 
 std::optional<Registers> registers_of_sample(std::span<const uint64_t> words) {
 #if defined(__aarch64__)
@@ -72,6 +70,21 @@ UnwindRules* Unwinder::rules_for(const Mapping* mapping) {
   const auto found = rules_.find(mapping->text.get());
   if (found != rules_.end()) return &found->second;
   return &rules_.try_emplace(mapping->text.get(), modules_.find(*mapping->text)).first->second;
+}
+
+/// Frame pointers skip the caller of an innermost function without a frame. Go's table says which functions those are,
+/// and a JIT compiler's helpers have their caller's address on top of the stack.
+bool Unwinder::has_no_frame([[maybe_unused]] const AddressSpace& space, [[maybe_unused]] const Registers& registers,
+                            [[maybe_unused]] const StackCopy& stack) {
+#if defined(__x86_64__)
+  const Mapping* caller = space.find(stack.read(*registers.values[Registers::kStack]).value_or(0) - 1);
+  if (caller != nullptr && caller->is_jit) return true;
+  const Mapping* mapping = space.find(registers.counter);
+  UnwindRules* rules = rules_for(mapping);
+  return rules != nullptr && rules->module.go_table().is_frameless_at(registers.counter - mapping->bias);
+#else
+  return false;
+#endif
 }
 
 bool Unwinder::follows_a_call(const AddressSpace& space, uint64_t address) {
@@ -104,23 +117,30 @@ std::optional<uint64_t> Unwinder::find_frame_pointer(const AddressSpace& space, 
   return std::nullopt;
 }
 
-std::span<const uint64_t> Unwinder::unwind(const AddressSpace& space, Registers registers, Bytes stack) {
+std::span<const uint64_t> Unwinder::unwind(const AddressSpace& space, Registers registers, Bytes stack,
+                                           GeneratedCode* generated) {
   const StackCopy copy{registers.values[Registers::kStack].value_or(0), stack};
+  const auto is_generated = [&](uint64_t address) { return generated != nullptr && generated->has_code_at(address); };
   addresses_.assign(1, registers.counter);
+  frames_.assign(1, {registers.counter, registers});
   while (addresses_.size() < kMaxSampleDepth - 1 && registers.values[Registers::kStack]) {
     const Mapping* mapping = space.find(addresses_.back());
     UnwindRules* rules = rules_for(mapping);
     const UnwindRule* rule = rules != nullptr ? rules->find(addresses_.back() - mapping->bias) : nullptr;
-    if (rule != nullptr ? rule->is_outermost : registers.values[Registers::kFrame] == 0U) return addresses_;
+    const bool is_in_generated = rules == nullptr && is_generated(addresses_.back());
+    if (rule != nullptr ? rule->is_outermost : !is_in_generated && registers.values[Registers::kFrame] == 0U)
+      return addresses_;
     const auto step = [&] {
       if (rule != nullptr) return rule->apply(registers, copy);
-      const bool is_frameless =
-          rules != nullptr && addresses_.size() == 1 && is_frameless_go(rules->module, addresses_[0] - mapping->bias);
-      return is_frameless ? pop_return_address(registers, copy) : follow_frame_pointer(registers, copy);
+      const bool is_innermost = addresses_.size() == 1;
+      if (is_innermost && has_no_frame(space, registers, copy)) return pop_return_address(registers, copy);
+      return is_in_generated ? generated->leave(frames_.back(), is_innermost, copy)
+                             : follow_frame_pointer(registers, copy);
     };
     std::optional<Registers> outer = step();
     if (!outer && !registers.values[Registers::kFrame]) {
       registers.values[Registers::kFrame] = find_frame_pointer(space, registers, copy);
+      frames_.back().registers = registers;
       outer = step();
     }
     if (outer) outer->counter = sources::strip_signature(outer->counter);
@@ -128,11 +148,12 @@ std::span<const uint64_t> Unwinder::unwind(const AddressSpace& space, Registers 
     // Only the innermost function may have no frame. The return address is checked only if no rule gave it.
     if (!outer || outer->values[Registers::kStack] < registers.values[Registers::kStack] ||
         (outer->values[Registers::kStack] == registers.values[Registers::kStack] && addresses_.size() > 1) ||
-        (rule == nullptr && space.find(outer->counter - 1) == nullptr))
+        (rule == nullptr && space.find(outer->counter - 1) == nullptr && !is_generated(outer->counter - 1)))
       break;
     // A return address is just after the call, and may be in the next function.
     addresses_.push_back(outer->counter - (rule != nullptr && rule->is_signal_frame ? 0 : 1));
     registers = *outer;
+    frames_.push_back({addresses_.back(), registers});
   }
   addresses_.push_back(0);
   return addresses_;

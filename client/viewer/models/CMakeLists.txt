@@ -10,7 +10,7 @@ kymo_layer(models
     queries/inspector_runner.cpp queries/reshape_choice.cpp queries/scope_choice.cpp
     reports/comparison_model.cpp reports/frames_model.cpp reports/processes_model.cpp reports/reports_model.cpp
     reports/findings_model.cpp
-    source/source_model.cpp source/source_view.cpp
+    source/source_model.cpp
     tables/column_choice.cpp tables/event_list.cpp tables/sorted_table.cpp
     workspace/document_host.cpp workspace/document_saver.cpp workspace/document_switcher.cpp workspace/exporter.cpp
     workspace/frame_times.cpp workspace/notices.cpp workspace/preferences_saver.cpp workspace/recents.cpp

@@ -97,6 +97,7 @@ void source_panel(const PanelContext& panel, Area area) {
   if (warning != nullptr)
     line.right -=
         draw_text(line, std::string(icon::kWarning) + " " + warning, style.theme.warning, Side::right) + style(10);
+  if (view.file.is_embedded) line.right -= draw_text(line, "as recorded", style.theme.muted, Side::right) + style(10);
   const std::string path = one_line(view.file.path) + ":" + std::to_string(view.line);
   draw_text(line, width_of(path) <= line.width() ? path : path.substr(path.rfind('/') + 1), style.theme.muted);
 

@@ -33,6 +33,11 @@
 #define KYMO_INTERRUPT_(variable, name) KYMO_IGNORE_(0)
 #define KYMO_AT_SITE_(name, color, unit, call) KYMO_IGNORE_(call)
 #define KYMO_ALWAYS_(call) KYMO_IGNORE_(call)
+#define KYMO_IN_FRAME_(statements) \
+  do {                             \
+    statements;                    \
+  } while (0)
+#define kymo_stack() 0
 #define KYMO_BEGIN_TEXT_(site, text, scoped) text
 #define KYMO_TEXT_(text) text
 #define KYMO_SAY_(text, color) (KYMO_CAST_(void, text), color)
@@ -53,6 +58,7 @@
 #define kymo_lock_waited() 0
 #define kymo_lock_notify(site, address) address
 #define kymo_allocate(site, address, size) (KYMO_CAST_(void, address), size)
+#define kymo_allocate_with_stack(site, address, size) kymo_allocate(site, address, size)
 #define kymo_free(site, address) address
 #define kymo_track_zone(track, site, begin, end, submission, level, name, size) \
   (KYMO_CAST_(void, track), KYMO_CAST_(void, begin), KYMO_CAST_(void, end), submission)
@@ -85,6 +91,12 @@
     call;                                         \
   } while (0)
 #define KYMO_ALWAYS_(call) call
+/* Keeps a last call from becoming a jump, which would take its caller off the stack. */
+#define KYMO_IN_FRAME_(statements) \
+  do {                             \
+    statements;                    \
+    __asm__ __volatile__("");      \
+  } while (0)
 
 #define KYMO_ZONE_(variable, name, color, flags)                   \
   KYMO_SITE_(KYMO_JOIN_(variable, _site), name, color, flags, ""); \

@@ -105,6 +105,18 @@
 #define KYMO_ALLOCATE(pool, address, size) KYMO_AT_SITE_(pool, 0, "", kymo_allocate(&kymo_site_, address, size))
 #define KYMO_FREE(pool, address) KYMO_AT_SITE_(pool, 0, "", kymo_free(&kymo_site_, address))
 
+/* ---- Call stacks. Each takes under a microsecond, and needs no frame pointers. -g gives them lines. ---- */
+
+/* Records the thread's native stack, as a message. The details of the innermost zone show its first one. */
+#define KYMO_STACK() KYMO_IN_FRAME_(KYMO_ALWAYS_(kymo_stack()))
+#define KYMO_ZONE_WITH_STACK(name) \
+  KYMO_ZONE(name);                 \
+  KYMO_STACK()
+#define KYMO_MESSAGE_WITH_STACK(text) KYMO_IN_FRAME_(KYMO_MESSAGE(text); KYMO_STACK())
+/* The block counts under its stack, and not under the open zones. */
+#define KYMO_ALLOCATE_WITH_STACK(pool, address, size) \
+  KYMO_IN_FRAME_(KYMO_AT_SITE_(pool, 0, "", kymo_allocate_with_stack(&kymo_site_, address, size)))
+
 /* ---- Zones with your own timestamps, on a kymo_track: see below. <kymo/vulkan.h> and <kymo/opengl.h> use these. ----
  */
 
@@ -306,6 +318,8 @@ KYMO_API_ void kymo_lock_wait(kymo_site* site, const volatile void* address, uin
 KYMO_API_ void kymo_lock_waited(void);
 KYMO_API_ void kymo_lock_notify(kymo_site* site, const volatile void* address);
 KYMO_API_ void kymo_allocate(kymo_site* site, const void* address, size_t size) KYMO_UNREAD_(2);
+KYMO_API_ void kymo_allocate_with_stack(kymo_site* site, const void* address, size_t size) KYMO_UNREAD_(2);
+KYMO_API_ void kymo_stack(void);
 KYMO_API_ void kymo_free(kymo_site* site, const void* address) KYMO_UNREAD_(2);
 /* `level` is 0, or 1 for an outermost zone, 2 for its children, and so on. It decides the nesting where times are
  * equal; give such zones in the order of their begins. An empty `name` means the site's. */

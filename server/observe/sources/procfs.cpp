@@ -44,6 +44,12 @@ uint64_t take_number(std::string_view& text, int base) {
 uint64_t visit_lines(const char* path, Callback<std::string_view> visit, uint64_t offset) {
   const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
   if (file < 0) return offset;
+  offset = visit_lines(file, visit, offset);
+  close(file);
+  return offset;
+}
+
+uint64_t visit_lines(int file, Callback<std::string_view> visit, uint64_t offset) {
   char buffer[8192];
   size_t size = 0;
   bool skips = false;
@@ -60,7 +66,6 @@ uint64_t visit_lines(const char* path, Callback<std::string_view> visit, uint64_
     offset += static_cast<uint64_t>(rest.data() - buffer);
     std::memmove(buffer, rest.data(), size = rest.size());
   }
-  close(file);
   return offset;
 }
 

@@ -28,6 +28,7 @@ uint64_t take_number(std::string_view& text, int base = 10);
 
 /// Visits the whole lines from the byte `offset` on, and returns the offset after them. Very long ones are skipped.
 uint64_t visit_lines(const char* path, Callback<std::string_view> visit, uint64_t offset = 0);
+uint64_t visit_lines(int file, Callback<std::string_view> visit, uint64_t offset);
 /// The number after the first `key` that starts a line.
 std::optional<int64_t> number_in_file(const char* path, std::string_view key);
 /// Visits the entries of a folder whose names are numbers.

@@ -11,6 +11,7 @@ namespace {
 /// Records start at multiples of this, so that a fixed part always fits before the ring's end.
 constexpr size_t kAlignment = 64;
 static_assert(sizeof(SampleRing::Entry) <= kAlignment);
+constexpr size_t kPageBytes = 4096;
 
 /// The value that marks a record as finished. It differs in each round of the ring, so what an earlier round has left
 /// is never taken for a finished record.
@@ -20,7 +21,6 @@ uint64_t seal_at(uint64_t position) {
 
 /// The kernel copies a stack whose end is not known, such as a fiber's, page by page as far as it is mapped.
 size_t copy_unknown_stack(uintptr_t pointer, MutableBytes room) {
-  constexpr size_t kPageBytes = 4096;
   std::array<iovec, SampleRing::kMostStackBytes / kPageBytes + 1> pages{};
   size_t count = 0;
   for (uintptr_t at = pointer; at - pointer < room.size(); at += pages[count++].iov_len)
@@ -34,14 +34,15 @@ std::optional<Record> parse(const SampleRing::Entry& entry, Bytes rest) {
   const std::span words(reinterpret_cast<const uint64_t*>(rest.data()), entry.words);
   const Bytes bytes = rest.subspan(words.size_bytes(), entry.bytes);
   Record record{{.kind = entry.kind, .time = entry.time, .thread = entry.thread, .number = entry.number}};
-  if (entry.kind == Observed::sample || entry.kind == Observed::routine || entry.kind == Observed::routine_end) {
+  if (entry.kind == Observed::sample || entry.kind == Observed::routine || entry.kind == Observed::routine_end ||
+      entry.kind == Observed::crash) {
     record.is_in_kernel = entry.is_in_kernel != 0;
     record.registers = words;
     record.stack = bytes;
     return record;
   }
   record.observation.text = as_text(bytes);
-  if (entry.kind == Observed::command) return record;
+  if (entry.kind == Observed::command || entry.kind == Observed::jit) return record;
   if (entry.kind == Observed::named) {
     record.observation.code = Observation::kExec;
     return record;
@@ -100,14 +101,22 @@ bool SampleRing::write_sample(Entry entry, const ucontext_t& context, uintptr_t 
 #endif
 
   const bool is_known_stack = stack_top - pointer <= stack_bytes;
-  entry.kind = Observed::sample;
+  if (entry.kind != Observed::crash) entry.kind = Observed::sample;
   entry.time = now();
   // As the ring fills up, stacks are cut short before samples are dropped.
   entry.bytes = static_cast<uint16_t>(
       std::min({kMostStackBytes, free_bytes() / 4, is_known_stack ? stack_top - pointer : SIZE_MAX}));
   return write(entry, registers, [&](MutableBytes& room) {
     if (is_known_stack) std::memcpy(room.data(), reinterpret_cast<const void*>(pointer), room.size());
-    if (!is_known_stack) room = room.first(copy_unknown_stack(pointer, room));
+    if (is_known_stack) return;
+    size_t size = copy_unknown_stack(pointer, room);
+    // After an overflow, the pointer is beyond the stack's end.
+    for (size_t gap = kPageBytes - pointer % kPageBytes;
+         size == 0 && entry.kind == Observed::crash && gap < room.size(); gap += kPageBytes) {
+      std::fill_n(room.begin(), gap, 0);
+      if (const size_t rest = copy_unknown_stack(pointer + gap, room.subspan(gap)); rest != 0) size = gap + rest;
+    }
+    room = room.first(size);
   });
 }
 

@@ -55,12 +55,14 @@ class SampleRing {
 
   /// A record's fixed part. Its words and then its bytes follow.
   ///
-  ///   kind         number           words                               bytes
-  ///   named                                                             the name of the process, which has just
-  ///   started command      the parent's pid                                     its command line mapping start, end
-  ///   and offset in the file   the path sample       the weight       registers, in perf events' order    the stack,
-  ///   from its pointer up routine      the CPU time     the same, at the start routine's entry; a main thread has none
-  ///   routine_end  the CPU time
+  /// - named: the bytes are the name of the process, which has just started.
+  /// - command: the number is the parent's pid, and the bytes are the command line.
+  /// - mapping: the words are its start, end and offset in the file, and the bytes are the path.
+  /// - sample: the number is the weight, the words are registers in perf events' order, and the bytes are the stack.
+  /// - crash: the same, with the signal as the number.
+  /// - routine: the same at the start routine's entry, with the CPU time as the number. A main thread has no stack.
+  /// - routine_end: the number is the CPU time.
+  /// - jit: the process will write a perf map only for the launcher, which is to delete it.
   struct Entry {
     uint64_t seal = 0;  // is written last
     uint32_t size = 0;  // of the whole record
@@ -84,8 +86,8 @@ class SampleRing {
   /// Appends a record, unless the ring is full. `fill` is given room for `entry.bytes` bytes, and may shorten it.
   [[nodiscard]] bool write(Entry entry, std::span<const uint64_t> words, Callback<MutableBytes&> fill) const;
 
-  /// Appends a sample with a copy of the interrupted stack. That is cheaper if the stack is known to be mapped for
-  /// `stack_bytes` below `stack_top`.
+  /// Appends a sample, or a crash, with a copy of the interrupted stack. That is cheaper if the stack is known to be
+  /// mapped for `stack_bytes` below `stack_top`.
   [[nodiscard]] bool write_sample(Entry entry, const ucontext_t& context, uintptr_t stack_top = 0,
                                   size_t stack_bytes = 0) const;
 

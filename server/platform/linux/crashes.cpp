@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "server/api/call_stacks.hpp"
 #include "server/transport/service.hpp"
 
 namespace kymo::server {
@@ -17,10 +18,13 @@ constexpr size_t kSignalStackBytes = size_t{256} << 10U;
 constexpr std::array kFatalSignals{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
 
 constinit const std::atomic<Service*>* current_service = nullptr;
+constinit bool stops_service = false;
 constinit bool catches_overflow = false;
 
-void on_crash(int signal, siginfo_t* info, void* /*context*/) {
-  if (Service* service = *current_service) service->stop(Ending::killed, signal, now() + kCrashTimeout);
+void on_crash(int signal, siginfo_t* info, void* context) {
+  record_crash(signal, context);
+  if (Service* service = *current_service; service != nullptr && stops_service)
+    service->stop(Ending::killed, signal, now() + kCrashTimeout);
   std::signal(signal, SIG_DFL);
   // The signal is raised again, and delivered as this handler returns, so a core dump shows the fault's own address and
   // cause.
@@ -29,7 +33,8 @@ void on_crash(int signal, siginfo_t* info, void* /*context*/) {
 
 }  // namespace
 
-void catch_crashes(const std::atomic<Service*>& service) {
+void catch_crashes(const std::atomic<Service*>& service, bool sends_events) {
+  stops_service = sends_events;
   if (!may_use(Feature::crash_handlers) || std::exchange(current_service, &service) != nullptr) return;
   for (const int signal : kFatalSignals) {
     struct sigaction action {};

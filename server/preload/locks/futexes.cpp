@@ -6,8 +6,9 @@
 #include <sys/syscall.h>
 
 #include "server/platform/linux/sandbox/wrapped_calls.hpp"
+#include "server/platform/linux/unwinding/unwinder.hpp"
 #include "server/preload/locks/waits.hpp"
-#include "server/preload/tracing/unwinder.hpp"
+#include "server/preload/tracing/tracing.hpp"
 
 #if defined(__x86_64__) || defined(__aarch64__)
 

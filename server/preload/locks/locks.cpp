@@ -6,8 +6,9 @@
 
 #include "common/format/hook_variables.hpp"
 #include "server/platform/linux/linkage.hpp"
+#include "server/platform/linux/unwinding/unwinder.hpp"
 #include "server/preload/locks/waits.hpp"
-#include "server/preload/tracing/unwinder.hpp"
+#include "server/preload/tracing/tracing.hpp"
 
 namespace kymo::hooks {
 namespace {

@@ -1,7 +1,8 @@
 #include "server/preload/locks/waits.hpp"
 
-#include "server/preload/tracing/code_table.hpp"
-#include "server/preload/tracing/unwinder.hpp"
+#include "server/platform/linux/unwinding/code_table.hpp"
+#include "server/platform/linux/unwinding/unwinder.hpp"
+#include "server/preload/tracing/tracing.hpp"
 
 namespace kymo::hooks {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "server/preload/tracing/machine.hpp"
+#include "server/platform/linux/unwinding/machine.hpp"
 #include "server/preload/tracing/tracing.hpp"
 
 namespace kymo::hooks {

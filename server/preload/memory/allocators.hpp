@@ -1,7 +1,8 @@
 // Finds the allocators among the loaded libraries, and puts hooks on all of their entry points.
 #pragma once
 
-#include "server/preload/tracing/loaded_module.hpp"
+#include "server/platform/linux/unwinding/loaded_module.hpp"
+#include "server/preload/tracing/tracing.hpp"
 
 namespace kymo::hooks {
 

@@ -4,8 +4,9 @@
 
 #include <cstddef>
 
+#include "server/platform/linux/unwinding/loaded_module.hpp"
 #include "server/preload/memory/entry_points.hpp"
-#include "server/preload/tracing/loaded_module.hpp"
+#include "server/preload/tracing/tracing.hpp"
 
 namespace kymo::hooks {
 

@@ -2,7 +2,8 @@
 
 #include <utility>
 
-#include "server/preload/tracing/unwinder.hpp"
+#include "server/platform/linux/unwinding/unwinder.hpp"
+#include "server/preload/tracing/tracing.hpp"
 
 namespace kymo::hooks {
 namespace {

@@ -1,10 +1,10 @@
 // Records what the hooks of libkymo-memory.so see, as the pool "malloc". All of it keeps errno.
 #pragma once
 
+#include "server/platform/linux/unwinding/loaded_module.hpp"
+#include "server/platform/linux/unwinding/machine.hpp"
 #include "server/preload/memory/sampling.hpp"
 #include "server/preload/memory/tracked_blocks.hpp"
-#include "server/preload/tracing/loaded_module.hpp"
-#include "server/preload/tracing/machine.hpp"
 #include "server/preload/tracing/tracing.hpp"
 
 namespace kymo::hooks {

@@ -8,7 +8,8 @@
 #include <cstdint>
 
 #include "common/base/plain.hpp"
-#include "server/preload/tracing/loaded_module.hpp"
+#include "server/platform/linux/unwinding/loaded_module.hpp"
+#include "server/preload/tracing/tracing.hpp"
 
 namespace kymo::hooks {
 

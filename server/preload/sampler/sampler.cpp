@@ -15,7 +15,9 @@
 #include "server/observe/sources/launcher_socket.hpp"
 #include "server/observe/sources/procfs.hpp"
 #include "server/observe/sources/refusal.hpp"
+#include "server/preload/sampler/crash_hooks.hpp"
 #include "server/preload/sampler/environment.hpp"
+#include "server/preload/sampler/node.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): other libraries have chosen these names.
 extern "C" {
@@ -206,7 +208,6 @@ void end_thread(void* /*unused*/) {
   if (!is_sampling()) return;
   timers::remove_thread(static_cast<int>(this_thread.id));
   write_routine(Observed::routine_end);
-  if (!has_timers()) return spare_signal_stack();
   stack_t present{};
   const stack_t none{nullptr, SS_DISABLE, 0};
   raw_system_call(SYS_sigaltstack, 0, reinterpret_cast<long>(&present));
@@ -229,6 +230,10 @@ void start_sampling() {
       (has_timers() && !timers::start(clock, settings->period, take_sample)))
     return;
   process.is_active = true;
+  catch_crashes();
+  // The ring is all but empty.
+  if (request_perf_map_of_node())
+    static_cast<void>(process.ring.write({.kind = Observed::jit, .time = now()}, {}, [](MutableBytes&) {}));
 
   // The kernel keeps other mappings at least this far from the main thread's stack, or as far as its limit.
   constexpr rlim_t kStackGap = rlim_t{128} << 20U;
@@ -257,6 +262,13 @@ void start_sampling() {
 
 bool is_sampling() {
   return process.is_active;
+}
+
+void write_crash(int signal, const ucontext_t& context) {
+  if (!is_sampling() || getpid() != process.pid) return;
+  // With a full ring, the crash has no stack.
+  static_cast<void>(process.ring.write_sample(
+      {.kind = Observed::crash, .number = signal, .thread = static_cast<uint32_t>(gettid())}, context));
 }
 
 bool has_stack_room(size_t bytes) {
@@ -292,7 +304,7 @@ void destroy_signal_stack(MutableBytes stack) {
 }
 
 MutableBytes own_signal_stack() {
-  return has_timers() ? this_thread.signal_stack : MutableBytes();
+  return this_thread.signal_stack;
 }
 
 void begin_thread(MutableBytes signal_stack, uintptr_t stack_top, size_t stack_bytes, const RoutineEntry& entry) {
@@ -302,7 +314,7 @@ void begin_thread(MutableBytes signal_stack, uintptr_t stack_top, size_t stack_b
   this_thread = {static_cast<uint32_t>(gettid()), stack_top, stack_bytes, signal_stack};
   stack_t present{};
   const stack_t own{signal_stack.data(), 0, signal_stack.size()};
-  if (has_timers()) raw_system_call(SYS_sigaltstack, 0, reinterpret_cast<long>(&present));
+  raw_system_call(SYS_sigaltstack, 0, reinterpret_cast<long>(&present));
   if (present.ss_flags == SS_DISABLE) raw_system_call(SYS_sigaltstack, reinterpret_cast<long>(&own));
   pthread_setspecific(process.thread_key, &process);
   write_routine(Observed::routine, entry);

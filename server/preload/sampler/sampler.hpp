@@ -7,6 +7,8 @@
 // library starts no thread, keeps no descriptor, never calls malloc, and removes itself from the environment.
 #pragma once
 
+#include <ucontext.h>
+
 #include "common/base/bytes.hpp"
 #include "server/preload/next_definition.hpp"
 
@@ -44,6 +46,9 @@ struct RoutineEntry {
 
 /// Starts to sample the calling thread, until it ends. Its stack is mapped for `stack_bytes` below `stack_top`.
 void begin_thread(MutableBytes signal_stack, uintptr_t stack_top, size_t stack_bytes, const RoutineEntry& entry = {});
+
+/// Gives the launcher the stack of a thread that a signal is about to kill.
+void write_crash(int signal, const ucontext_t& context);
 
 /// Makes a system call without the C library's `syscall`, which is hooked. Sets errno as that does.
 long raw_system_call(long number, long first = 0, long second = 0, long third = 0, long fourth = 0, long fifth = 0,

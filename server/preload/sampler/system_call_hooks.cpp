@@ -9,6 +9,7 @@
 
 #include "server/observe/sources/cpu_timers.hpp"
 #include "server/platform/linux/raw_call.hpp"
+#include "server/preload/sampler/crash_hooks.hpp"
 #include "server/preload/sampler/sampler.hpp"
 
 namespace kymo::sampler {
@@ -44,6 +45,7 @@ int (*next_prctl)(int, ...) = nullptr;
 
 long pass_on(long number, const Arguments& arguments) {
   constexpr long kIoUringSetup = 425;  // on both processors; older headers lack it
+  if (installs_filter(number, arguments)) stop_catching_crashes();
   if (installs_filter(number, arguments) || resets_signal(number, arguments)) stop();
   if (number == kIoUringSetup) prepare_for_io_uring();
   const auto [first, second, third, fourth, fifth, sixth] = arguments;

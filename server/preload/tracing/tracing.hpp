@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "server/api/api.hpp"
+#include "server/platform/linux/unwinding/code_table.hpp"
 
 /// On a definition that takes the place of the C library's.
 #define KYMO_HOOK extern "C" __attribute__((visibility("default")))
@@ -15,7 +15,10 @@ extern "C" __attribute__((visibility("default"))) __thread bool kymo_is_in_hook_
 
 namespace kymo::hooks {
 
-using server::Api;
+using namespace unwinding;
+using server::LinkedModule;
+using server::Redirection;
+using server::visit_modules;
 
 /// It points to null until `start_tracing`, and in a child process whose fork handlers have not run.
 extern constinit std::atomic<std::atomic<const Api*>*> published_api;

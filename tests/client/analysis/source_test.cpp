@@ -1,5 +1,5 @@
 // Tests the syntax colouring of source files, and finding a source file that has moved.
-#include "client/analysis/calls/source.hpp"
+#include "client/analysis/source/source.hpp"
 
 #include <doctest/doctest.h>
 #include <sys/stat.h>

@@ -22,7 +22,8 @@ void ProcessTree::take(const Observation& observation) {
     for (const uint32_t thread : std::exchange(members_[pid].threads, {})) owners_.erase(thread);
     add_thread(pid, pid);
     members_[pid].name = observation.text;
-    members_[pid].jit_map.reset();  // its entries belong to the old address space
+    members_[pid].jit_files.reset();  // their entries belong to the old address space
+    members_[pid].generated_code = {};
     members_[pid].code.clear();
   }
   const auto member = members_.find(pid);
@@ -39,13 +40,29 @@ void ProcessTree::remove(uint32_t pid) {
   unrelated_.insert(static_cast<int>(pid));
 }
 
-bool ProcessTree::note_code(uint32_t pid, std::string_view path) {
+JitFiles& ProcessTree::jit_files_of(uint32_t pid) {
+  std::optional<JitFiles>& files = members_[pid].jit_files;
+  return files ? *files : files.emplace(pid);
+}
+
+bool ProcessTree::note_code(uint32_t pid, const sources::CodeRange& range) {
+  constexpr size_t kMostRanges = 65536;
+  const std::string_view path = range.path;
   const bool has_file =
       (path.starts_with('/') && !path.starts_with("//") && !path.starts_with("/memfd:")) || path.starts_with("[v");
   const auto member = members_.find(pid);
-  if (member == members_.end() || has_file || member->second.jit_map) return false;
-  member->second.jit_map = {static_cast<int>(pid)};
-  return true;
+  if (member == members_.end() || (has_file && !JitFiles::is_dump(path))) return false;
+  const bool is_first = !member->second.jit_files;
+  JitFiles& files = jit_files_of(pid);
+  if (has_file) files.add_dump(path);
+  if (AddressSpace& generated = member->second.generated_code; !has_file && generated.size() < kMostRanges)
+    generated.add(range.start, {range.end});
+  return is_first || has_file;
+}
+
+bool ProcessTree::has_generated_code(uint32_t pid, uint64_t address) const {
+  const auto member = members_.find(pid);
+  return member != members_.end() && member->second.generated_code.find(address) != nullptr;
 }
 
 void ProcessTree::find_children() {
@@ -69,10 +86,9 @@ void ProcessTree::find_children() {
 }
 
 void ProcessTree::add_code(uint32_t pid, const sources::CodeRange& range, Nanos time, Observe observe) {
-  if (!has(pid)) return;
-  note_code(pid, range.path);
-  if (members_[pid].code.emplace(range.start, range.end).second)
-    sources::observe_code(static_cast<int>(pid), range, time, observe);
+  if (!has(pid) || !members_[pid].code.emplace(range.start, range.end).second) return;
+  note_code(pid, range);
+  sources::observe_code(static_cast<int>(pid), range, time, observe);
 }
 
 void ProcessTree::poll_mappings(uint32_t pid, Nanos time, Observe observe) {
@@ -122,8 +138,15 @@ std::vector<Observation> ProcessTree::poll(Nanos time, Observe observe) {
 
 void ProcessTree::read_jit_maps(Nanos time, Observe observe) {
   for (auto& [pid, member] : members_) {
-    if (member.jit_map) member.jit_map->catch_up(time, observe);
+    if (member.jit_files) member.jit_files->catch_up(time, observe);
   }
+}
+
+void ProcessTree::read_last_jit_maps(const Observation& observation, Observe observe) {
+  const bool is_exec = observation.kind == Observed::named && (observation.code & Observation::kExec) != 0;
+  const auto member = is_exec || observation.kind == Observed::died ? members_.find(observation.pid) : members_.end();
+  if (member != members_.end() && member->second.jit_files && (is_exec || member->second.threads.size() <= 1))
+    member->second.jit_files->catch_up(observation.time, observe);
 }
 
 uint32_t ProcessTree::process_of(uint32_t thread) const {

@@ -24,7 +24,7 @@ void TimerSampling::take_polled(const sources::Record& record, uint32_t totals_c
   if (!process_tree_.has_thread(seen.pid, seen.thread))
     observe_({Observed::found, seen.time, seen.pid, seen.thread, kNoCore, 0, 0, process_tree_.name_of(seen.pid)});
 
-  if (seen.kind != Observed::sample) {
+  if (seen.kind == Observed::routine || seen.kind == Observed::routine_end) {
     const uint32_t code = totals_code | Observation::kFromBirth | Observation::kRunning;
     observe_({Observed::cpu_time, seen.time, seen.pid, seen.thread, kNoCore, code, seen.number});
   }
@@ -45,6 +45,7 @@ void TimerSampling::take(const sources::Record& record, uint32_t totals_code) {
   if (seen.kind == Observed::named || !process_tree_.has(seen.pid)) return;
   if (seen.kind == Observed::mapping) return process_tree_.add_code(seen.pid, record.code(), seen.time, observe_);
   if (seen.kind == Observed::command) return observe_(seen);
+  if (seen.kind == Observed::jit) return process_tree_.own_jit_map(seen.pid);
 
   // Perf events may have failed after the library had been told what they would sample.
   const bool has_all = rings_.samples() == sources::TimerSamples::all;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/analysis/search/zone_query.hpp"
+#include "client/analysis/source/embedding.hpp"
 #include "client/capture/executor/loader.hpp"
 #include "client/record/recovery/spool.hpp"
 #include "client/record/session.hpp"
@@ -61,6 +62,8 @@ class Document {
   /// Why the window does not show a live program's present, in a few words; or nothing.
   [[nodiscard]] const std::string& lag_reason() const { return lag_reason_; }
   [[nodiscard]] bool owns_running_program() const;
+  /// Null for a file.
+  [[nodiscard]] const Session* session() const { return session_.get(); }
   /// "game (pid 4711)", or the file's name.
   [[nodiscard]] const std::string& title() const { return title_; }
   /// How the session ended, in words that go after the title.
@@ -132,6 +135,10 @@ class Document {
   bool is_discarded = false;
   std::string origin;  // the file that was opened, which may be another tool's
   bool may_rebuild_index = true;
+  bool may_add_late_names = true;
+  // What a saved copy may carry of this machine's files, and where the modules are.
+  SourceOrigin source_origin;
+  SymbolSearchPaths search_paths;
 };
 
 }  // namespace kymo::viewer

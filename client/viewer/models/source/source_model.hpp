@@ -1,8 +1,8 @@
 // The state of the Source panel: the chosen function's file and instructions, and the line that is highlighted in both.
 #pragma once
 
+#include "client/analysis/source/source_view.hpp"
 #include "client/viewer/models/queries/async_query.hpp"
-#include "client/viewer/models/source/source_view.hpp"
 #include "client/viewer/settings/preferences.hpp"
 
 namespace kymo::viewer {

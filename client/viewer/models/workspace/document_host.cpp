@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "client/capture/model/text.hpp"
+#include "client/cli/source_origin.hpp"
 #include "client/derive/track_deriver.hpp"
 #include "client/formats/open.hpp"
 #include "client/viewer/models/workspace/recents.hpp"
@@ -49,8 +50,10 @@ void DocumentHost::start_opening(const std::string& path, Opening what) {
   job_path_ = path;
   opens_ = what;
   const auto work = [path, what, folders = symbol_folders,
+                     search_paths = what == Opening::late_names ? document_->search_paths : SymbolSearchPaths(),
                      open = what >= Opening::symbols ? document_->capture : nullptr](const OnProgress& on_progress) {
     if (TrackDeriver deriver({folders}); what == Opening::index) return rebuild_index(*open, &deriver, on_progress);
+    if (what == Opening::late_names) return add_late_names(open->store.first_file(), search_paths, on_progress);
     return open != nullptr ? derive::load_symbols(open->store.first_file(), folders, on_progress)
                            : open_any(path, folders, on_progress);
   };
@@ -83,7 +86,8 @@ void DocumentHost::connect(Target target, bool is_from_form) {
   }
   Result<Spool> spool = Spool::create(name_of_target(target));
   if (!spool.ok()) return notices_.fail(spool.error());
-  auto session = Session::start(target, spool->file().duplicate(), {true, wake_});
+  const SourceOrigin origin = source_origin_of(target);
+  auto session = Session::start(target, spool->file().duplicate(), session_options(true, wake_, origin));
   if (!session.ok() && is_from_form) {
     dialogs_.open_launch_form();
     dialogs_.launch_form.validation_error = printable(session.error().message);
@@ -95,6 +99,8 @@ void DocumentHost::connect(Target target, bool is_from_form) {
   document_ = std::make_unique<Document>(std::move(capture), std::move(*session), name_of_target(target),
                                          preferences_.row_height, wake_);
   document_->spool.emplace(std::move(*spool));
+  document_->source_origin = origin;
+  document_->search_paths = document_->session()->search_paths();
   document_->models.source.set_symbol_folders(symbol_folders);
 }
 
@@ -112,28 +118,51 @@ void DocumentHost::finish_job() {
 void DocumentHost::adopt(const std::shared_ptr<Capture>& capture) {
   if (opens_ == Opening::baseline)
     return document_->models.comparison.set_baseline(capture, job_path_.substr(job_path_.rfind('/') + 1));
-  const bool is_unsaved = opens_ == Opening::symbols || (opens_ == Opening::index && document_->has_unsaved_data());
+  const bool is_unsaved = opens_ == Opening::symbols || opens_ == Opening::late_names ||
+                          (opens_ == Opening::index && document_->has_unsaved_data());
   if (opens_ != Opening::document) {
     const auto snapshot = std::make_shared<Snapshot>(*capture->snapshot());
     snapshot->annotations = document_->views.annotations();
     capture->publish(snapshot);
-    notices_.announce(opens_ == Opening::symbols ? "Loaded the symbols that were found. Save to keep them."
-                                                 : "The file is damaged, so it has been indexed again.");
+    notices_.announce(opens_ != Opening::index ? "Loaded the symbols that were found. Save to keep them."
+                                               : "The file is damaged, so it has been indexed again.");
     if (document_->spool) recovering_.emplace(std::move(*document_->spool));
   }
   dialogs_.close_unless_asking();
   const std::string origin = opens_ != Opening::document ? document_->origin : job_path_;
+  const auto [source_origin, search_paths] = opens_ != Opening::document
+                                                 ? std::pair(document_->source_origin, document_->search_paths)
+                                                 : std::pair<SourceOrigin, SymbolSearchPaths>();
   close();
   document_ = std::make_unique<Document>(capture, nullptr, job_path_, preferences_.row_height, wake_);
   if (const std::optional<SavedViews> place = load_last_place(fingerprint_of(*capture)))
     document_->views.return_to(*place);
   document_->origin = origin;
+  document_->source_origin = source_origin;
+  document_->search_paths = search_paths;
   document_->models.source.set_symbol_folders(symbol_folders);
   document_->has_new_symbols = is_unsaved;
   document_->may_rebuild_index = opens_ != Opening::index;
   if (!document_->views.error().empty()) notices_.fail({document_->views.error()});
   if (recovering_) return document_->recover(std::move(*recovering_));
   if (job_path_ != kStandardStream) remember_capture(job_path_);
+}
+
+void DocumentHost::follow_late_names(bool is_idle) {
+  const Session* session = document_->session();
+  if (session == nullptr) return;
+  const DebugDownloads::State downloads = session->downloads();
+  if (std::exchange(announced_download_, downloads.module) != downloads.module) {
+    if (!downloads.module.empty())
+      notices_.announce("Kymo is " + printable(downloads.progress()) +
+                        ". Its names show once the recording has ended.");
+    if (downloads.module.empty() && !downloads.failures.empty())
+      notices_.announce(printable(downloads.failures.back()));
+  }
+  // Replacing the document would end a launched program.
+  if (!document_->is_recording() && !document_->owns_running_program() && downloads.module.empty() && is_idle &&
+      session->has_late_names() && std::exchange(document_->may_add_late_names, false))
+    start_opening(document_->suggested_path(), Opening::late_names);
 }
 
 bool DocumentHost::update_document(bool is_idle) {
@@ -148,6 +177,7 @@ bool DocumentHost::update_document(bool is_idle) {
   if (document_->phase() == Document::Phase::file && document_->capture->has_unreadable_parts && is_idle &&
       std::exchange(document_->may_rebuild_index, false) && document_->capture->store.is_intact())
     start_opening(document_->suggested_path(), Opening::index);
+  follow_late_names(is_idle);
   if (!was_recording || document_->is_recording()) return changed;
   if (!document_->error().empty()) {
     notices_.fail({document_->error()});

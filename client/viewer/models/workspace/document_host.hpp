@@ -8,8 +8,9 @@ namespace kymo::viewer {
 
 class DocumentHost {
  public:
-  /// What a file is opened for: as the document, to compare with, or to rebuild the document's symbols or index.
-  enum class Opening { document, baseline, symbols, index };
+  /// What a file is opened for: as the document, to compare with, or to rebuild the document with new folders of
+  /// symbols, with the names that came late for its recording, or for its damaged index.
+  enum class Opening { document, baseline, symbols, late_names, index };
 
   DocumentHost(const Preferences& preferences, Dialogs& dialogs, Notices& notices, std::function<void()> wake)
       : preferences_(preferences), dialogs_(dialogs), notices_(notices), wake_(std::move(wake)) {}
@@ -52,6 +53,8 @@ class DocumentHost {
 
  private:
   void adopt(const std::shared_ptr<Capture>& capture);
+  /// Announces downloads of debug files, and once the recording and they have ended, has the new names put in.
+  void follow_late_names(bool is_idle);
 
   const Preferences& preferences_;
   Dialogs& dialogs_;
@@ -61,6 +64,7 @@ class DocumentHost {
   std::optional<Target> launched_;
   Opening opens_ = Opening::document;
   std::string job_path_;
+  std::string announced_download_;
   std::unique_ptr<Job<Result<std::shared_ptr<Capture>>>> opening_;
   std::optional<Spool> recovering_;
 };

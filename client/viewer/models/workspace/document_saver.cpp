@@ -1,5 +1,6 @@
 #include "client/viewer/models/workspace/document_saver.hpp"
 
+#include "client/analysis/source/embedded.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/viewer/models/workspace/recents.hpp"
 
@@ -25,16 +26,23 @@ void DocumentSaver::save_as(const std::string& path) {
   job_path_ = path;
   being_saved_ = host_.document()->capture->snapshot();
   marks_being_saved_ = host_.document()->views.annotations();
-  const auto work = [capture = host_.document()->capture, marks = marks_being_saved_, bytes = being_saved_->bytes,
+  const auto work = [capture = host_.document()->capture, marks = marks_being_saved_, snapshot = being_saved_,
+                     origin = host_.document()->source_origin, search_paths = host_.document()->search_paths,
                      path](const OnProgress& on_progress) {
-    return save_capture(*capture, bytes, marks, path, on_progress);
+    Modules modules(search_paths);
+    Buffer attachments = gather_attachments(*capture, *snapshot, modules, origin);
+    return save_capture(*capture, snapshot->bytes, marks, path, on_progress, attachments.written());
   };
   saving_ = std::make_unique<Job<Result<FileStamp>>>(work, wake_);
 }
 
 void DocumentSaver::announce_saved(const std::string& path) {
   remember_capture(path);
-  notices_.announce("Saved " + printable(path));
+  Result<std::shared_ptr<Capture>> saved = host_.document()->source_origin.trust != SourceOrigin::Trust::none
+                                               ? open_capture(path)
+                                               : host_.document()->capture;
+  const std::string embedded = saved.ok() ? describe_attachments((*saved)->snapshot()->attachments) : "";
+  notices_.announce("Saved " + printable(path) + (embedded.empty() ? "" : ", with " + embedded));
 }
 
 bool DocumentSaver::finish_job() {

@@ -9,6 +9,7 @@
 #include "client/analysis/waits/queue_time.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
+#include "client/analysis/zones/zone_stack.hpp"
 #include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/capture/model/totals.hpp"
@@ -124,6 +125,11 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   if (track.kind == TrackKind::carrier) return result;
   add_attachments(*facts, track.kind == TrackKind::spans || (track.kind == TrackKind::task && zone.depth == 0), detail,
                   result);
+  if (detail == Detail::full && track.kind == TrackKind::zones) {
+    std::string stack;
+    for (const std::string& frame : call_stack_of(reader, snapshot, track_index, zone)) stack += "\n" + one_line(frame);
+    if (!stack.empty()) result.notes.push_back("Call stack:" + stack);
+  }
   return result;
 }
 

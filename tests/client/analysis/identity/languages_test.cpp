@@ -5,35 +5,16 @@
 #include <set>
 
 #include "client/symbols/native/module.hpp"
+#include "tests/client/analysis/identity/split.hpp"
 #include "tests/support/ordinary_user.hpp"
 
 namespace kymo::test {
 namespace {
 
-std::string source_named(const std::string& name) {
-  return KYMO_SOURCE "/tests/client/analysis/identity/programs/" + name;
-}
-
 std::string name_from(const std::string& symbol) {
   CodeFrame frame;
   frame.set_symbol(symbol);
   return frame.name;
-}
-
-/// `heavy` has four fifths of the time, and nearly all code has a name.
-void check_language(const std::map<std::string, SampleRow>& rows, const std::string& heavy, const std::string& light) {
-  const auto share =
-      static_cast<double>(rows.at(heavy).weight) / static_cast<double>(rows.at(heavy).weight + rows.at(light).weight);
-  CHECK(std::abs(share - 0.8) < 0.04);
-  int64_t all = 0;
-  int64_t unnamed = 0;
-  for (const auto& [name, row] : rows) {
-    all += row.self_samples;
-    if (name == "[unknown]" || name.starts_with("[split") || contains(name, "+0x") || name.starts_with("_R") ||
-        contains(name, "$"))
-      unnamed += row.self_samples;
-  }
-  CHECK(unnamed * 50 < all);
 }
 
 void build_go(const Folder& folder, const std::string& path, const std::string& link_flags) {

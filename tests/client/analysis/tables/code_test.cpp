@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <random>
 
-#include "client/viewer/models/source/source_view.hpp"
+#include "client/analysis/source/source_view.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/stream_builder.hpp"
 

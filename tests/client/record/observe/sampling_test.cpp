@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
-#include "client/analysis/calls/annotation.hpp"
 #include "client/analysis/calls/flat_table.hpp"
+#include "client/analysis/source/annotation.hpp"
 #include "client/derive/track_deriver.hpp"
 #include "tests/support/ordinary_user.hpp"
 
@@ -195,7 +195,7 @@ TEST_CASE("samples are found by line and by instruction") {
   CHECK(annotation.lines.at(line_of("spin(4 * steps)")).inclusive > annotation.total / 2);
 
   Modules modules({});
-  Result<CodeListing> listing = list_code(modules, dictionary, spin, annotation);
+  Result<CodeListing> listing = list_code({modules}, dictionary, spin, annotation);
   REQUIRE(listing.ok());
   int64_t weight = 0;
   int64_t hottest_weight = 0;
@@ -226,7 +226,7 @@ TEST_CASE("an inlined or a nameless function is disassembled with all of the cod
         capture->dictionary.first_site_of(*find_function(reader, *snapshot, name, scope.event)));
     const Annotation annotation = *annotate(reader, *snapshot, scope, site);
     Modules modules({});
-    const CodeListing listing = *list_code(modules, capture->dictionary, site, annotation);
+    const CodeListing listing = *list_code({modules}, capture->dictionary, site, annotation);
     int64_t weight = 0;
     for (const CodeListing::Row& row : listing.rows) weight += row.values.self;
     // The other time has no instruction.

@@ -1,0 +1,81 @@
+// What the unwinder must know of the processor. On an unknown one, a stack is just its innermost frame.
+#pragma once
+
+#include <ucontext.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+namespace kymo::unwinding {
+
+/// The registers of a function while it calls another.
+struct Registers {
+  uintptr_t resume;  // the address to which the call returns
+  uintptr_t stack;
+  uintptr_t frame;
+};
+
+/// The Registers of the current function's caller. A macro, since inlining would make it unclear which that is.
+#define KYMO_CALLER                                                                       \
+  (::kymo::unwinding::Registers{reinterpret_cast<uintptr_t>(__builtin_return_address(0)), \
+                                reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()),       \
+                                *static_cast<const uintptr_t*>(__builtin_frame_address(0))})
+
+/// Where the kernel saves an interrupted function's registers, as offsets from the stack pointer to which a handler
+/// returns.
+struct SignalLayout {
+  size_t next_instruction;
+  size_t stack;
+  size_t frame;
+};
+
+#if defined(__x86_64__)
+
+// In DWARF's numbering.
+constexpr uint64_t kFrameRegister = 6;
+constexpr uint64_t kStackRegister = 7;
+
+constexpr uintptr_t kAddressMask = UINTPTR_MAX;
+
+constexpr size_t offset_in_context(size_t index) {
+  return offsetof(ucontext_t, uc_mcontext) + index * sizeof(greg_t);
+}
+constexpr std::optional<SignalLayout> kSignalLayout{
+    {offset_in_context(REG_RIP), offset_in_context(REG_RSP), offset_in_context(REG_RBP)}};
+
+/// The registers of the function that a signal has interrupted, as if its present instruction were a call.
+inline Registers registers_in(const ucontext_t& context) {
+  const greg_t* saved = context.uc_mcontext.gregs;
+  return {static_cast<uintptr_t>(saved[REG_RIP]) + 1, static_cast<uintptr_t>(saved[REG_RSP]),
+          static_cast<uintptr_t>(saved[REG_RBP])};
+}
+
+#elif defined(__aarch64__)
+
+constexpr uint64_t kFrameRegister = 29;
+constexpr uint64_t kStackRegister = 31;
+
+/// A return address may be signed in the bits above these.
+constexpr uintptr_t kAddressMask = (uintptr_t{1} << 48U) - 1;
+
+constexpr std::optional<SignalLayout> kSignalLayout;
+
+inline Registers registers_in(const ucontext_t& context) {
+  return {context.uc_mcontext.pc + 1, context.uc_mcontext.sp, context.uc_mcontext.regs[kFrameRegister]};
+}
+
+#else
+
+constexpr uint64_t kFrameRegister = 1000;
+constexpr uint64_t kStackRegister = 1001;
+constexpr uintptr_t kAddressMask = UINTPTR_MAX;
+constexpr std::optional<SignalLayout> kSignalLayout;
+
+inline Registers registers_in(const ucontext_t& /*context*/) {
+  return {};
+}
+
+#endif
+
+}  // namespace kymo::unwinding
