@@ -181,10 +181,12 @@ void Correlator::forget(const Step& step, bool has_ended) {
 bool Correlator::take_extension(const Step& step, RepairPolicy policy) {
   if (step.is(Extension::resize) || step.is(Extension::resized)) return pools_.take_resize(step, policy);
   if (step.is(Extension::stack)) {
-    traces_.write_stack(step.thread, step.path, step.words(), step.time);
-    if (const auto signal = static_cast<int64_t>(step.fields[0]); signal != 0)
+    if (const auto signal = static_cast<int64_t>(step.fields[0]); signal != 0) {
       context.writer.remark(
           remark_on_crash(context.writer.track_at(step.thread).name, signal, std::string(step.words())));
+    } else {
+      traces_.write_stack(step.thread, step.path, step.words(), step.time);
+    }
   }
   if (GpuEvents::is_own(step)) gpu_.take(step, tasks_.context_of(step.thread));
   return true;

@@ -16,8 +16,8 @@ expect '^libkymo 1 ' dpkg-deb --info packed/libkymo1_*.deb shlibs
 expect liblz4-1 cat libkymo1.needs
 expect_no 'libstdc|libuv' cat libkymo1.needs
 expect 'libkymo1 \(= ' cat libkymo-dev.needs
-for need in libkymo1 libuv1 libdw1 libzstd1; do expect $need cat kymo.needs; done
-expect_no 'libgl|libx11|libpango|fonts|capstone' cat kymo.needs
+for need in libkymo1 libuv1 libdw1 libzstd1 libcapstone; do expect $need cat kymo.needs; done
+expect_no 'libgl|libx11|libpango|fonts' cat kymo.needs
 for need in '(^| )kymo \(= ' libglfw3 libgl1 fonts-inter; do expect "$need" cat kymo-viewer.needs; done
 # Every dependency can be met from the distribution.
 quietly apt-get --simulate --no-install-recommends install "$work"/packed/*.deb

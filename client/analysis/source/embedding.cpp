@@ -107,12 +107,19 @@ class Gatherer {
   }
 
   void add_zones() {
-    for (const Scope& scope : {Scope::everything(snapshot_), Scope::on_gpu(snapshot_)}) {
-      const FlatTable table = *flat_table(reader_, snapshot_, scope, Grouping::line);
-      for (const FlatRow& row : table.rows) {
-        if (to_double(row.inclusive) >= kLeastHotShare * to_double(table.totals[0])) add_code(function_at(row.site));
-        add_source(dictionary_.site(row.site));
-      }
+    bool has_instrumented_code = false;
+    for (SiteId id = 0; dictionary_.has_site(id); ++id) {
+      const Site& site = dictionary_.site(id);
+      // Of the sites of samples, those of functions have no address, and those of positions no signature.
+      const bool is_instrumented = site.address != 0 && site.function != 0;
+      has_instrumented_code |= is_instrumented;
+      if (site.module == 0 || is_instrumented) add_source(site);
+    }
+    if (!has_instrumented_code) return;
+    const FlatTable table = *flat_table(reader_, snapshot_, Scope::everything(snapshot_), Grouping::name);
+    for (const FlatRow& row : table.rows) {
+      if (to_double(row.inclusive) >= kLeastHotShare * to_double(table.totals[0]))
+        add_code(function_at(dictionary_.first_site_of(row.name, true)));
     }
   }
 

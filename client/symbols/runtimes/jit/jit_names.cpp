@@ -30,17 +30,17 @@ std::optional<CodeFrame> javascript_function(std::string_view name) {
   // These marks tell the tier. An `o` before one is for code that replaces a running loop.
   if (name.starts_with("o*") || name.starts_with("o+")) name.remove_prefix(1);
   name.remove_prefix(std::min(name.find_first_not_of("~^+*'"), name.size()));
+  const std::optional<uint32_t> last = take_last_number(name);
+  if (!last) return std::nullopt;
   CodeFrame frame;
-  if (const std::optional<uint32_t> last = take_last_number(name)) {
-    frame.own_line = take_last_number(name).value_or(*last);
-    // Both a function's name and a path can have spaces.
-    size_t space = std::min({name.find(" /"), name.find(" file:"), name.find(" node:")});
-    if (space == std::string_view::npos) space = name.rfind(' ');
-    std::string_view file = name.substr(space + 1);
-    if (file.starts_with("file://")) file.remove_prefix(7);
-    frame.own_file = file;
-    name = name.substr(0, space == std::string_view::npos ? 0 : space);
-  }
+  frame.own_line = take_last_number(name).value_or(*last);
+  // Both a function's name and a path can have spaces.
+  size_t space = std::min({name.find(" /"), name.find(" file:"), name.find(" node:")});
+  if (space == std::string_view::npos) space = name.rfind(' ');
+  std::string_view file = name.substr(space + 1);
+  if (file.starts_with("file://")) file.remove_prefix(7);
+  frame.own_file = file;
+  name = name.substr(0, space == std::string_view::npos ? 0 : space);
   frame.name = frame.signature = name.empty() ? "(anonymous)" : name;
   return frame;
 }
