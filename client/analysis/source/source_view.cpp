@@ -13,6 +13,10 @@ void add_file(const Store& store, const Snapshot& snapshot, const SourceRequest&
     view.file = std::move(*embedded);
     return;
   }
+  if (view.recorded.starts_with('<') || view.recorded.starts_with("node:")) {
+    view.error = printable(view.recorded) + " is built into the runtime, or was made as it ran";
+    return;
+  }
   Result<SourceFile> file = view.line != 0 ? load_source(view.recorded, request.substitutions, request.folder, absolute)
                                            : Error{"It was built without -g, or its debug file was not found"};
   if (!file.ok()) {
@@ -42,6 +46,9 @@ void find_extent(uint32_t start, bool is_in_body, SourceView& view) {
   const auto indentation = [&](size_t line) { return lines[line - 1].text.find_first_not_of(' '); };
   size_t first = start;
   while (is_in_body && first > 1 && indentation(start) != 0 && indentation(first) >= indentation(start)) --first;
+  if (first > 1 && lines[first - 1].text.find_first_not_of(" {") == std::string::npos) --first;
+  // That is a class, so the function is all in one line.
+  if (lines[first - 1].text.find_first_of("()") == std::string::npos) first = start;
   size_t last = std::clamp<size_t>(view.samples.last_line, start, lines.size());
   for (size_t next = last + 1; next <= lines.size(); ++next) {
     const size_t depth = indentation(next);

@@ -66,7 +66,7 @@ void ObservedWaits::finish() {
                                 "that were too short for "
                                 "Kymo to see their cause",
                                 key.second, lock.unknown / kMillisecond),
-                    lock.unknown > lock.seen / 4});
+                    lock.unknown > std::max(lock.seen / 4, 100 * kMillisecond)});
   }
 }
 

@@ -53,6 +53,7 @@ void StackFrames::take_runtime_frame(const Observation& observation) {
 }
 
 uint32_t StackFrames::jit_site(const std::string& name) {
+  if (is_code_of_v8(name)) return function_site({.name = name, .function = name, .module = module_of_language("V8")});
   const std::optional<CodeFrame> function = javascript_function(name);
   return function ? function_site(function_record(*function, module_of_language("JavaScript")))
                   : function_site({.name = name});

@@ -10,6 +10,7 @@ namespace kymo::symbols {
 namespace {
 
 constexpr uint64_t kWord = sizeof(uint64_t);
+constexpr uint64_t kNullPageBytes = 4096;
 
 /// The bytes that the first `sub rsp, N` of an x86-64 function reserves for its variables.
 uint64_t room_for_variables(Bytes code) {
@@ -77,6 +78,8 @@ UnwindRules* Unwinder::rules_for(const Mapping* mapping) {
 bool Unwinder::has_no_frame([[maybe_unused]] const AddressSpace& space, [[maybe_unused]] const Registers& registers,
                             [[maybe_unused]] const StackCopy& stack) {
 #if defined(__x86_64__)
+  // So has a call through a null pointer.
+  if (registers.counter < kNullPageBytes) return true;
   const Mapping* caller = space.find(stack.read(*registers.values[Registers::kStack]).value_or(0) - 1);
   if (caller != nullptr && caller->is_jit) return true;
   const Mapping* mapping = space.find(registers.counter);
@@ -121,14 +124,17 @@ std::span<const uint64_t> Unwinder::unwind(const AddressSpace& space, Registers 
                                            GeneratedCode* generated) {
   const StackCopy copy{registers.values[Registers::kStack].value_or(0), stack};
   const auto is_generated = [&](uint64_t address) { return generated != nullptr && generated->has_code_at(address); };
-  addresses_.assign(1, registers.counter);
-  frames_.assign(1, {registers.counter, registers});
+  // An address of 0 would mark the stack as truncated.
+  addresses_.assign(1, std::max<uint64_t>(registers.counter, 1));
+  frames_.assign(1, {addresses_[0], registers});
   while (addresses_.size() < kMaxSampleDepth - 1 && registers.values[Registers::kStack]) {
     const Mapping* mapping = space.find(addresses_.back());
     UnwindRules* rules = rules_for(mapping);
     const UnwindRule* rule = rules != nullptr ? rules->find(addresses_.back() - mapping->bias) : nullptr;
     const bool is_in_generated = rules == nullptr && is_generated(addresses_.back());
-    if (rule != nullptr ? rule->is_outermost : !is_in_generated && registers.values[Registers::kFrame] == 0U)
+    if (rule != nullptr
+            ? rule->is_outermost
+            : !is_in_generated && addresses_.back() >= kNullPageBytes && registers.values[Registers::kFrame] == 0U)
       return addresses_;
     const auto step = [&] {
       if (rule != nullptr) return rule->apply(registers, copy);

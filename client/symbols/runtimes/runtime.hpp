@@ -50,6 +50,7 @@ struct NativeStack {
   std::span<const NativeFrame> frames;  // innermost first
   bool is_truncated = false;
   StackCopy copy;
+  bool is_thread_start = false;  // it is the stack of a start routine, and no sample
 };
 
 class Runtime : public GeneratedCode {

@@ -26,6 +26,7 @@ extern void* __libc_stack_end;
 [[gnu::weak, gnu::visibility("default")]] void __sanitizer_print_stack_trace();
 // liburing makes its system calls itself, where no hook sees them.
 [[gnu::weak, gnu::visibility("default")]] void io_uring_queue_init();
+[[gnu::weak, gnu::visibility("default")]] int Py_IsInitialized();
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
@@ -269,6 +270,15 @@ void write_crash(int signal, const ucontext_t& context) {
   // With a full ring, the crash has no stack.
   static_cast<void>(process.ring.write_sample(
       {.kind = Observed::crash, .number = signal, .thread = static_cast<uint32_t>(gettid())}, context));
+  if (&Py_IsInitialized == nullptr) return;
+  // The launcher reads Python's frames from this process's memory, within one of its steps after it has drained the
+  // ring.
+  constexpr int kMostPauses = 5;
+  const timespec pause = to_timespec(25 * kMillisecond);
+  const uint64_t written = process.ring.header().head;
+  for (int pauses = 0; pauses < kMostPauses && process.ring.header().tail < written; ++pauses)
+    nanosleep(&pause, nullptr);
+  nanosleep(&pause, nullptr);
 }
 
 bool has_stack_room(size_t bytes) {

@@ -145,7 +145,8 @@ TEST_SUITE("gpu_opengl") {
         const Drawn drawn({built("kymo-egl-zones"), option, "size=64"}, recording);
         const auto counts = drawn.counts();
         for (const char* name : {"scene", "draw 1", "draw 4"}) CHECK(counts.at(name) == 2 * kDrawnFrames);
-        CHECK(json_at("/gpu_tracks/1/name", {"info", drawn.path}) == "\"OpenGL 2\"");
+        const std::string tracks = json_at("/gpu_tracks", {"info", drawn.path});
+        for (const char* name : {"\"OpenGL\"", "\"OpenGL 2\""}) CHECK(contains(tracks, name));
         CHECK(contains(drawn.outcome.output, "errors 500 0, passed 1"));
         CHECK(drawn.repairs() == "{}");
       }

@@ -75,7 +75,8 @@ std::span<const uint64_t> Stacks::user_stack(const Observation& sample, Nanos ag
                         space,
                         unwinder_.frames(),
                         is_truncated,
-                        {registers.values[Registers::kStack].value_or(0), stack}},
+                        {registers.values[Registers::kStack].value_or(0), stack},
+                        sample.kind == Observed::routine},
                        user_addresses_);
     if (is_truncated) user_addresses_.push_back(0);
   }
@@ -106,7 +107,8 @@ void Stacks::unwind(const sources::Record& record, Observe observe) {
   size_t count = kernel_functions_.put_frames(record.chain, std::span(addresses_).first(kMaxSampleDepth / 2), observe);
   if (record.is_in_kernel) addresses_[count++] = kKernelFrames;
   if (const std::optional<Registers> registers = registers_of_sample(record.registers)) {
-    const std::span<const uint64_t> user = user_stack(sample, now() - sample.time, *registers, record.stack);
+    const std::span<const uint64_t> user =
+        user_stack(sample, sample.kind == Observed::crash ? 0 : now() - sample.time, *registers, record.stack);
     const size_t kept = std::min(user.size(), addresses_.size() - count);
     std::copy_n(user.begin(), kept, addresses_.begin() + static_cast<ptrdiff_t>(count));
     count += kept;

@@ -19,6 +19,19 @@ std::optional<uint32_t> take_last_number(std::string_view& text) {
   return number;
 }
 
+/// Replaces a URL's "%20" and the like.
+std::string without_escapes(std::string_view text) {
+  std::string path;
+  for (size_t at = 0; at < text.size(); ++at) {
+    uint8_t byte = 0;
+    const bool is_escape = text[at] == '%' && at + 2 < text.size() &&
+                           std::from_chars(&text[at + 1], &text[at + 1] + 2, byte, 16).ptr == &text[at + 1] + 2;
+    path += is_escape ? static_cast<char>(byte) : text[at];
+    if (is_escape) at += 2;
+  }
+  return path;
+}
+
 }  // namespace
 
 std::optional<CodeFrame> javascript_function(std::string_view name) {
@@ -37,9 +50,8 @@ std::optional<CodeFrame> javascript_function(std::string_view name) {
   // Both a function's name and a path can have spaces.
   size_t space = std::min({name.find(" /"), name.find(" file:"), name.find(" node:")});
   if (space == std::string_view::npos) space = name.rfind(' ');
-  std::string_view file = name.substr(space + 1);
-  if (file.starts_with("file://")) file.remove_prefix(7);
-  frame.own_file = file;
+  const std::string_view file = name.substr(space + 1);
+  frame.own_file = file.starts_with("file://") ? without_escapes(file.substr(7)) : std::string(file);
   name = name.substr(0, space == std::string_view::npos ? 0 : space);
   frame.name = frame.signature = name.empty() ? "(anonymous)" : name;
   return frame;

@@ -16,4 +16,8 @@ inline bool is_bytecode_handler(std::string_view name) {
   return name.starts_with("BytecodeHandler:");
 }
 
+inline bool is_code_of_v8(std::string_view name) {
+  return is_bytecode_handler(name) || name.starts_with("Builtin:") || name.starts_with("RegExp:");
+}
+
 }  // namespace kymo::symbols

@@ -20,11 +20,14 @@ void Callers::learn(std::span<const Position> stack) {
 }
 
 std::vector<Position> Callers::of(const std::shared_ptr<const Code>& function) const {
-  // A frame that so many readings in a row have had was there at the sample too.
-  constexpr uint32_t kSettledAge = 32;
-  const std::span settled = std::span(*last_).first(
-      static_cast<size_t>(std::ranges::count_if(ages_, [](uint32_t age) { return age >= kSettledAge; })));
-  std::span<const Position> known = settled;
+  // A frame that so many readings in a row have had was there at the sample too. Fewer will do where no reading says
+  // otherwise.
+  const auto older_than = [&](uint32_t least) {
+    return std::span(*last_).first(
+        static_cast<size_t>(std::ranges::count_if(ages_, [&](uint32_t age) { return age > least; })));
+  };
+  const std::span<const Position> settled = older_than(32);
+  std::span<const Position> known = older_than(4);
   if (const auto found = by_function_.find(function); found != by_function_.end()) {
     const std::span callers = std::span(*found->second.stack).first(found->second.depth);
     const size_t shared = count_shared(callers, settled);

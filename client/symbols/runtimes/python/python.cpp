@@ -68,8 +68,9 @@ class Python final : public Runtime {
     for (; stack.is_truncated && is_recent(stack) && run != runs.rend(); ++run, has_python = true)
       add_frames(run->positions, addresses);
     if (!has_python && first_hidden)
-      addresses.insert(addresses.begin() + static_cast<ptrdiff_t>(*first_hidden),
-                       context_.frames.address_of({kLanguage, "[Python interpreter]"}));
+      addresses.insert(
+          addresses.begin() + static_cast<ptrdiff_t>(*first_hidden),
+          context_.frames.address_of({kLanguage, stack.is_thread_start ? "[Python thread]" : "[Python interpreter]"}));
   }
 
  private:

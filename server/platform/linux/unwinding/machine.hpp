@@ -46,7 +46,12 @@ constexpr std::optional<SignalLayout> kSignalLayout{
 
 /// The registers of the function that a signal has interrupted, as if its present instruction were a call.
 inline Registers registers_in(const ucontext_t& context) {
+  constexpr uintptr_t kNullPageBytes = 4096;
   const greg_t* saved = context.uc_mcontext.gregs;
+  // After a call through a null pointer, the caller's address is on top of the stack.
+  if (const auto* top = reinterpret_cast<const uintptr_t*>(saved[REG_RSP]);
+      static_cast<uintptr_t>(saved[REG_RIP]) < kNullPageBytes)
+    return {*top, reinterpret_cast<uintptr_t>(top + 1), static_cast<uintptr_t>(saved[REG_RBP])};
   return {static_cast<uintptr_t>(saved[REG_RIP]) + 1, static_cast<uintptr_t>(saved[REG_RSP]),
           static_cast<uintptr_t>(saved[REG_RBP])};
 }

@@ -67,6 +67,7 @@ TEST_SUITE("call_stacks") {
       warnings = crash("thread", SIGSEGV);
       CHECK(contains(warnings, "scribble " + place_of("the fault")));
       CHECK(!contains(warnings, "main "));
+      CHECK(contains(crash("null", SIGSEGV), "fail " + place_of("callback();") + " ← main "));
       CHECK(contains(crash("overflow", SIGSEGV), "descend " + place_of(") descend();") + " × "));
     }
   }

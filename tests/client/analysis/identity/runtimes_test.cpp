@@ -1,6 +1,7 @@
 // Frames of Python, Java and JavaScript, and of code that a perf map or a jitdump file names, in real runtimes.
 #include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -72,7 +73,7 @@ std::map<int, double> lines_of(const std::string& path, const std::string& funct
 
 TEST_SUITE("symbols") {
   TEST_CASE("V8's names give a function, its file and its line, in every tier") {
-    for (const char* name : {"JS:*parse /my app/main.js:12:3", "JS:o+'parse file:///my app/main.js:12:3",
+    for (const char* name : {"JS:*parse /my app/main.js:12:3", "JS:o+'parse file:///my%20app/main.js:12:3",
                              "LazyCompile:~parse /my app/main.js:12"}) {
       const CodeFrame frame = javascript_function(name).value();
       CHECK(frame.name == "parse");
@@ -171,6 +172,16 @@ split(60))")});
       const auto rows = samples(folder / "joined", {"--idle"});
       check_language(rows, "heavy", "light");
       CHECK(rows.at("nap").weight > 1800 * kMillisecond);
+    }
+  }
+
+  TEST_CASE("a crash in Python's native code shows the Python frames") {
+    for (const std::string& python : pythons()) {
+      CAPTURE(python);
+      const Folder folder;
+      const std::string script = write_script(folder, "import ctypes\ndef peek(): ctypes.string_at(0)\npeek()");
+      CHECK(run(launched_to(folder / "capture", {python, script})).status == 128 + SIGSEGV);
+      CHECK(contains(info(folder / "capture").warnings, "peek (script.py:19) ← <module> (script.py:20)"));
     }
   }
 

@@ -8,6 +8,7 @@
 namespace {
 
 volatile int depth = 0;
+void (*volatile callback)() = nullptr;
 
 [[gnu::noinline]] void load() {
   KYMO_ZONE_WITH_STACK("load");
@@ -32,6 +33,7 @@ volatile int depth = 0;
 
 [[gnu::noinline]] void fail(std::string_view how) {
   if (how == "abort") std::abort();
+  if (how == "null") callback();
   if (how == "overflow") descend();
   scribble(reinterpret_cast<int*>(how.size()));
   depth = 1;
