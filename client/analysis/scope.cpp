@@ -47,6 +47,13 @@ Scope zones_beside(const Snapshot& snapshot, const Scope& scope) {
   return zones;
 }
 
+void add_schedules(const Snapshot& snapshot, const Scope& sampled, Scope& scope) {
+  for (const TrackIndex track_index : sampled.tracks) {
+    const Track& track = *snapshot.tracks[track_index];
+    if (track.kind == TrackKind::samples && track.schedule != kNoTrack) scope.tracks.push_back(track.schedule);
+  }
+}
+
 std::vector<NameId> sampled_events(const Snapshot& snapshot) {
   std::map<NameId, uint64_t> counts;
   for (const auto& track : snapshot.tracks) {

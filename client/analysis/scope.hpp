@@ -77,6 +77,10 @@ NameId usual_event(const Snapshot& snapshot);
 /// The scope's range and conditions on the threads' zones, in place of its samples or GPU zones.
 Scope zones_beside(const Snapshot& snapshot, const Scope& scope);
 
+/// Adds the schedules of the threads of `sampled`, a scope of samples, so that `scope` has the waits for locks that
+/// were seen from outside.
+void add_schedules(const Snapshot& snapshot, const Scope& sampled, Scope& scope);
+
 /// The thread that a track is about: its subject, or else itself.
 inline const Track& subject_of(const Snapshot& snapshot, const Track& track) {
   return track.subject != kNoTrack ? *snapshot.tracks[track.subject] : track;

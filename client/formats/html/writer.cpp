@@ -327,11 +327,12 @@ class Reporter {
     constexpr Part kParts[] = {{Topic::spans, "spans", "Spans"},    {Topic::locks, "locks", "Locks"},
                                {Topic::states, "states", "States"}, {Topic::tasks, "tasks", "Tasks"},
                                {Topic::flows, "flows", "Flows"},    {Topic::signals, "signals", "Signals"}};
-    const Scope scope = zones_beside(snapshot_, scope_);
     double done = 0;
     for (const Part& part : kParts) {
       const double from = std::exchange(done, done + 1.0 / std::size(kParts));
       if (advice_on(part.topic, snapshot_) != nullptr) continue;
+      Scope scope = zones_beside(snapshot_, scope_);
+      if (part.topic == Topic::locks) add_schedules(snapshot_, scope_, scope);
       std::optional<Report> report = report_on(part.topic, reader_, snapshot_, scope, part_of(on_progress, from, done));
       if (!report) return false;
       if (!report->rows.empty())

@@ -350,6 +350,7 @@ void AnalysisModels::update_reports(Timeline& timeline, Tab tab) {
                        : Scope::everything(*source_.snapshot).tracks;
     scope.function.reset();
   }
+  if (tab == Tab::locks) add_schedules(*source_.snapshot, scope_.scope, scope);
   QueryTracker tracker{source_, queries_, has_changed_};
   if (tab == Tab::memory) return reports_model.update_memory(tracker, scope, timeline);
   reports_model.update_report(tracker, tab == Tab::locks ? Topic::locks : reports_model.topic, scope);

@@ -105,7 +105,7 @@
 #define KYMO_ALLOCATE(pool, address, size) KYMO_AT_SITE_(pool, 0, "", kymo_allocate(&kymo_site_, address, size))
 #define KYMO_FREE(pool, address) KYMO_AT_SITE_(pool, 0, "", kymo_free(&kymo_site_, address))
 
-/* ---- Call stacks. Each takes under a microsecond, and needs no frame pointers. -g gives them lines. ---- */
+/* ---- Call stacks. They need no frame pointers, and -g gives them lines. ---- */
 
 /* Records the thread's native stack, as a message. The details of the innermost zone show its first one. */
 #define KYMO_STACK() KYMO_IN_FRAME_(KYMO_ALWAYS_(kymo_stack()))

@@ -271,14 +271,10 @@ void write_crash(int signal, const ucontext_t& context) {
   static_cast<void>(process.ring.write_sample(
       {.kind = Observed::crash, .number = signal, .thread = static_cast<uint32_t>(gettid())}, context));
   if (&Py_IsInitialized == nullptr) return;
-  // The launcher reads Python's frames from this process's memory, within one of its steps after it has drained the
-  // ring.
-  constexpr int kMostPauses = 5;
-  const timespec pause = to_timespec(25 * kMillisecond);
-  const uint64_t written = process.ring.header().head;
-  for (int pauses = 0; pauses < kMostPauses && process.ring.header().tail < written; ++pauses)
+  // The launcher reads Python's frames from this process's memory, and then lowers the limit.
+  const timespec pause = to_timespec(kMillisecond);
+  for (const Nanos deadline = now() + kSecond; process.ring.header().limit != timers::Clock::none && now() < deadline;)
     nanosleep(&pause, nullptr);
-  nanosleep(&pause, nullptr);
 }
 
 bool has_stack_room(size_t bytes) {

@@ -91,6 +91,10 @@ void TimerRings::stop() {
   keep_only(kEndOfTime, [](uint32_t) { return false; });
 }
 
+void TimerRings::stop(uint32_t pid) {
+  if (const auto ring = rings_.find(pid); ring != rings_.end()) ring->second.shared.header().limit = Clock::none;
+}
+
 TimerRings::Clock TimerRings::clock_of(uint32_t pid) const {
   const auto ring = rings_.find(pid);
   return ring != rings_.end() ? ring->second.shared.header().clock.load() : Clock::none;

@@ -40,6 +40,8 @@ class TimerRings {
   void detect_io_uring();
   /// Tells every process to delete its timers, including processes that connect later.
   void stop();
+  /// The same, for one process. It also lets a crashed process die.
+  void stop(uint32_t pid);
 
   /// What the process's timers count.
   [[nodiscard]] Clock clock_of(uint32_t pid) const;

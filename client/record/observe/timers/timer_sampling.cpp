@@ -55,6 +55,7 @@ void TimerSampling::take(const sources::Record& record, uint32_t totals_code) {
   sources::Record taken = record;
   if (seen.kind == Observed::routine) taken.observation.code = timer_code(seen.pid);
   stacks_.unwind(taken, observe_);
+  if (seen.kind == Observed::crash) rings_.stop(seen.pid);
 }
 
 void TimerSampling::tidy(Nanos time) {

@@ -109,13 +109,13 @@ class Python final : public Runtime {
     const auto is_in_loop = [&](const NativeFrame& frame) {
       return frame.address - addresses_.loop < addresses_.loop_size;
     };
-    const Nanos start = now();
-    if (start < next_search_ || std::ranges::none_of(stack.frames, is_in_loop)) return {};
+    if (stack.time < next_search_ || std::ranges::none_of(stack.frames, is_in_loop)) return {};
     const std::vector<uint64_t> all = states_.list();
     const auto found =
         std::ranges::find_if(all, [&](uint64_t state) { return is_on_stack({states_.innermost_anchor(state)}); });
     if (found == all.end()) {
-      next_search_ = now() + 10 * (now() - start);
+      // A search takes about a tenth of this.
+      next_search_ = stack.time + std::ssize(all) * 100 * kMicrosecond;
       return {};
     }
     return states_.stack_of(thread.state = *found);

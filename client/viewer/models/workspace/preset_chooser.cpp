@@ -7,7 +7,10 @@ namespace kymo::viewer {
 Preset preset_for(const Snapshot& snapshot, const Summary& summary) {
   if (summary.frame_boundaries > 1) return Preset::frames;
   if (advice_on_memory(snapshot) == nullptr) return Preset::memory;
-  if (advice_on(Topic::locks, snapshot) == nullptr) return Preset::locks;
+  // Python's GIL comes with its samples, and nobody has asked for it.
+  const bool has_threads =
+      std::ranges::any_of(snapshot.tracks, [](const auto& track) { return track->kind == TrackKind::zones; });
+  if (has_threads && advice_on(Topic::locks, snapshot) == nullptr) return Preset::locks;
   return summary.samples != 0 ? Preset::sampling : Preset::general;
 }
 
