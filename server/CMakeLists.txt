@@ -20,12 +20,13 @@ set(KYMO_ENCODING_SOURCES ${KYMO_ENCODING_SOURCES} PARENT_SCOPE)
 # kymo_server_objects(TARGET [FLAG...]) compiles the server.
 function(kymo_server_objects target)
   set(sources
-      api/api.cpp api/call_stacks.cpp api/exports.cpp api/function_filter.cpp api/function_hooks.cpp api/function_table.cpp
+      api/api.cpp api/exports.cpp api/function_filter.cpp api/function_hooks.cpp api/function_table.cpp
       api/named_sites.cpp api/runtime.cpp api/settings.cpp api/thread_attachment.cpp api/tracks.cpp
       api/warnings.cpp
       encode/encoder.cpp encode/encoder_pool.cpp encode/history.cpp encode/thread_encoder.cpp
       encode/summary/digest.cpp encode/summary/event_table.cpp encode/summary/summary.cpp
       observe/observer.cpp observe/timer_sampler.cpp
+      platform/linux/call_stacks.cpp
       platform/linux/crashes.cpp platform/linux/cycle_counter.cpp platform/linux/descriptors.cpp
       platform/linux/exit_watcher.cpp platform/linux/files.cpp platform/linux/fork_handlers.cpp
       platform/linux/function_names.cpp platform/linux/handover.cpp platform/linux/launch_entry.cpp

@@ -3,7 +3,6 @@
 // table for them, so tracing adds no contention.
 #include "server/api/api.hpp"
 
-#include "server/api/call_stacks.hpp"
 #include "server/api/event_fields.hpp"
 #include "server/api/named_sites.hpp"
 #include "server/api/tracks.hpp"

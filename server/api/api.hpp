@@ -8,7 +8,7 @@
 #include <cstddef>
 
 #include "common/format/format.hpp"
-#include "server/platform/linux/unwinding/machine.hpp"
+#include "server/platform/call_stacks.hpp"
 #include "server/platform/sandbox.hpp"
 
 namespace kymo::server {

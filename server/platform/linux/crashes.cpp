@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-#include "server/api/call_stacks.hpp"
+#include "server/platform/call_stacks.hpp"
 #include "server/transport/service.hpp"
 
 namespace kymo::server {

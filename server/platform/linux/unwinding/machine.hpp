@@ -7,20 +7,9 @@
 #include <cstdint>
 #include <optional>
 
+#include "server/platform/call_stacks.hpp"
+
 namespace kymo::unwinding {
-
-/// The registers of a function while it calls another.
-struct Registers {
-  uintptr_t resume;  // the address to which the call returns
-  uintptr_t stack;
-  uintptr_t frame;
-};
-
-/// The Registers of the current function's caller. A macro, since inlining would make it unclear which that is.
-#define KYMO_CALLER                                                                       \
-  (::kymo::unwinding::Registers{reinterpret_cast<uintptr_t>(__builtin_return_address(0)), \
-                                reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()),       \
-                                *static_cast<const uintptr_t*>(__builtin_frame_address(0))})
 
 /// Where the kernel saves an interrupted function's registers, as offsets from the stack pointer to which a handler
 /// returns.

@@ -1,4 +1,4 @@
-#include "server/api/call_stacks.hpp"
+#include "server/platform/call_stacks.hpp"
 
 #include <link.h>
 
