@@ -39,15 +39,17 @@ std::string path_in_cache(const std::string& id) {
 struct DebugDownloads::Library {
   void* handle = dlopen("libdebuginfod.so.1", RTLD_NOW);
 
-#define KYMO_FUNCTION_OF(name)                                                                          \
-  decltype(&debuginfod_##name) name = reinterpret_cast<decltype(&debuginfod_##name)>(dlsym(handle,      \
-                                                                                           "debuginfod" \
-                                                                                           "_" #name))
-  KYMO_FUNCTION_OF(begin);
-  KYMO_FUNCTION_OF(end);
-  KYMO_FUNCTION_OF(find_debuginfo);
-  KYMO_FUNCTION_OF(set_progressfn);
-#undef KYMO_FUNCTION_OF
+  template <typename Function>
+  Function* find(const char* name) const {
+    return reinterpret_cast<Function*>(dlsym(handle, name));
+  }
+
+  decltype(debuginfod_begin)* begin = find<decltype(debuginfod_begin)>("debuginfod_begin");
+  decltype(debuginfod_end)* end = find<decltype(debuginfod_end)>("debuginfod_end");
+  decltype(debuginfod_find_debuginfo)* find_debuginfo =
+      find<decltype(debuginfod_find_debuginfo)>("debuginfod_find_debuginfo");
+  decltype(debuginfod_set_progressfn)* set_progressfn =
+      find<decltype(debuginfod_set_progressfn)>("debuginfod_set_progressfn");
 };
 
 std::shared_ptr<DebugDownloads> DebugDownloads::create(std::function<void()> on_change) {

@@ -279,9 +279,13 @@ class Python final : public Runtime {
   }
 
   void add_frames(std::span<const Position> positions, std::vector<uint64_t>& addresses) {
-    for (auto each = positions.rbegin(); each != positions.rend(); ++each)
-      each->code != nullptr ? add_frame(*each, addresses)
-                            : addresses.push_back(context_.frames.address_of({kLanguage, "[unknown Python]"}));
+    for (; !positions.empty(); positions = positions.first(positions.size() - 1)) {
+      if (positions.back().code != nullptr) {
+        add_frame(positions.back(), addresses);
+      } else {
+        addresses.push_back(context_.frames.address_of({kLanguage, "[unknown Python]"}));
+      }
+    }
   }
 
   void add_frame(const Position& position, std::vector<uint64_t>& addresses) {

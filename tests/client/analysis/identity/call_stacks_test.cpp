@@ -9,9 +9,8 @@ namespace kymo::test {
 namespace {
 
 std::string build_stacks(const Folder& folder, bool has_kymo) {
-  Words command{"c++", "-std=c++17",      "-O2",
-                "-g",  "-pthread",        "-I" KYMO_SOURCE "/server/include",
-                "-o",  folder / "stacks", source_named("stacks.cpp")};
+  Words command{
+      "c++", "-std=c++17", "-O2", "-g", "-pthread", kIncludeFlag, "-o", folder / "stacks", source_named("stacks.cpp")};
   if (has_kymo) command.insert(command.end(), {"-L" KYMO_LIBRARIES, "-Wl,-rpath," KYMO_LIBRARIES, "-lkymo"});
   if (!has_kymo) command.emplace_back("-DKYMO_DISABLE");
   must_succeed(run(command));

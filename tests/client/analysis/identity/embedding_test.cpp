@@ -37,7 +37,7 @@ struct Spinner {
     write_file(folder / "build/spinner.c", kSpinner);
     write_file(folder / "secret", "the password\n");
     Words command{"env", "-C", folder / "build", "cc",
-                  "-O1", "-g", "-Wl,--build-id", "-I" KYMO_SOURCE "/server/include",
+                  "-O1", "-g", "-Wl,--build-id", kIncludeFlag,
                   "-o",  path, "spinner.c",      "-DSECRET=\"" + folder / "secret" + "\""};
     if (has_kymo) command.insert(command.end(), {"-L" KYMO_LIBRARIES, "-Wl,-rpath," KYMO_LIBRARIES, "-lkymo"});
     if (!has_kymo) command.emplace_back("-DKYMO_DISABLE");

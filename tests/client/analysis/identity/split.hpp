@@ -7,6 +7,8 @@
 
 namespace kymo::test {
 
+constexpr const char* kIncludeFlag = "-I" KYMO_SOURCE "/server/include";
+
 inline std::string source_named(const std::string& name) {
   return KYMO_SOURCE "/tests/client/analysis/identity/programs/" + name;
 }
