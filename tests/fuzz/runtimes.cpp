@@ -90,17 +90,21 @@ class Image {
   Input bytes;
 };
 
-/// Python 3.12, with one thread in `_bootstrap`.
-Input python_seed() {
+/// Python 3.12 or 3.14, with one thread in `_bootstrap`.
+Input python_seed(uint8_t minor) {
   constexpr uint64_t kThread = 0x280, kFrame = 0x300, kEntry = 0x380, kCode = 0x400, kName = 0x500, kTextType = 0x580,
                      kLines = 0x680;
-  Image image(static_cast<uint8_t>(Subject::python) + 2, 0x700);
+  Image image(static_cast<uint8_t>(Subject::python) + minor - 10, 0x700);
   image.put(24, {kBase + kCode + 196, 0, kBase + 0x200});
+  if (minor == 14) {
+    image.put_text(0, "xdebugpy");
+    image.put(40, {48, kBase + 0x200, 0, 0, 72});
+  }
   image.put(0x200 + 72, {kBase + kThread});
-  image.put(kThread + 56, {kBase + kThread + 64, kBase + kFrame});
+  image.put(kThread + 56, {kBase + kThread + 64, kBase + kFrame, kBase + kFrame});
   image.put(kFrame, {kBase + kCode, kBase + kEntry});
   image.put(kFrame + 56, {kBase + kCode + 194, 0, kBase + kName});
-  image.put_text(kEntry + 70, "\3");
+  image.put_text(kEntry + (minor == 14 ? 74 : 70), "\3");
   image.put(kCode + 8, {kBase + 0x100, 8});
   image.put_text(kCode + 68, "\7");
   image.put(kCode + 112, {kBase + kName, kBase + kName, kBase + kName, kBase + kLines});
@@ -112,60 +116,68 @@ Input python_seed() {
   return image.bytes;
 }
 
-/// A JVM with one compiled method. All of its objects are one, in which each field has a word of its own.
+/// A JVM with one compiled method. The first two fields are static, and each other one is a word of an object.
 Input java_seed() {
-  constexpr uint64_t kTypes = 0x80, kStructs = 0x100, kTexts = 0x900, kObject = kJavaCode - kBase, kSelf = kJavaCode,
-                     kMap = 0x1b00;
-  const std::tuple<const char*, const char*, uint64_t> fields[] = {{"Abstract_VM_Version", "_vm_major_version", 17},
-                                                                   {"CodeCache", "_heaps", kSelf},
-                                                                   {"GrowableArrayBase", "_len", 1},
-                                                                   {"GrowableArray<int>", "_data", kSelf + 8},
-                                                                   {"CodeHeap", "_log2_segment_size", 10},
-                                                                   {"HeapBlock::Header", "_used", 1},
-                                                                   {"CodeBlob", "_name", kBase + kMap + 16},
-                                                                   {"CodeBlob", "_size", 1000},
-                                                                   {"CodeBlob", "_frame_size", 4},
-                                                                   {"CodeBlob", "_code_begin", kSelf},
-                                                                   {"nmethod", "_method", kSelf},
-                                                                   {"nmethod", "_dependencies_offset", 64},
-                                                                   {"Method", "_constMethod", kSelf},
-                                                                   {"ConstMethod", "_constants", kSelf},
-                                                                   {"ConstMethod", "_name_index", 0},
-                                                                   {"ConstMethod", "_signature_index", 0},
-                                                                   {"ConstMethod", "_code_size", 2},
-                                                                   {"ConstMethod", "_flags", 1},
-                                                                   {"ConstantPool", "_pool_holder", kSelf},
-                                                                   {"InstanceKlass", "_constants", kSelf},
-                                                                   {"Klass", "_name", kSelf},
-                                                                   {"Symbol", "_length", 4},
-                                                                   {"Symbol", "_body", 0x56294928},
-                                                                   {"PcDesc", "_pc_offset", 100},
-                                                                   {"PcDesc", "_scope_decode_offset", 1},
-                                                                   {"CodeHeap", "_memory", kSelf - 8},
-                                                                   {"VirtualSpace", "_low_boundary", 0},
-                                                                   {"VirtualSpace", "_high_boundary", 0},
-                                                                   {"CodeHeap", "_segmap", 0}};
+  constexpr uint64_t kTypes = 0x80, kStructs = 0x100, kTexts = 0x900, kList = 0x1000, kHeap = 0x1040, kMap = 0x1080,
+                     kMethod = 0x1100, kPool = 0x1200, kSymbol = 0x1280, kBlock = kJavaCode - kBase, kBlob = kBlock + 8;
+  struct JavaField {
+    const char* type;
+    const char* name;
+    uint64_t object;
+    uint64_t offset;
+    uint64_t value;
+  };
+  const JavaField fields[] = {{"Abstract_VM_Version", "_vm_major_version", kList, 24, 17},
+                              {"CodeCache", "_heaps", kList, 32, kBase + kList},
+                              {"GrowableArrayBase", "_len", kList, 0, 1},
+                              {"GrowableArray<int>", "_data", kList, 8, kBase + kList + 16},
+                              {"CodeHeap", "_memory", kHeap, 0, kJavaCode},
+                              {"VirtualSpace", "_low_boundary", kHeap, 0, kJavaCode},
+                              {"VirtualSpace", "_high_boundary", kHeap, 8, kJavaCode + 0x400},
+                              {"CodeHeap", "_segmap", kHeap, 16, kBase + kMap},
+                              {"CodeHeap", "_log2_segment_size", kHeap, 32, 10},
+                              {"HeapBlock::Header", "_used", kBlock, 0, 1},
+                              {"CodeBlob", "_name", kBlob, 0, kBase + kMap + 16},
+                              {"CodeBlob", "_size", kBlob, 8, 1000},
+                              {"CodeBlob", "_frame_size", kBlob, 16, 4},
+                              {"CodeBlob", "_code_begin", kBlob, 24, kJavaCode},
+                              {"nmethod", "_method", kBlob, 32, kBase + kMethod},
+                              {"nmethod", "_metadata_offset", kBlob, 40, 32},
+                              {"nmethod", "_scopes_pcs_offset", kBlob, 48, 80},
+                              {"nmethod", "_dependencies_offset", kBlob, 56, 96},
+                              {"nmethod", "_scopes_data_offset", kBlob, 64, 96},
+                              {"PcDesc", "_pc_offset", kBlob + 80, 0, 300},
+                              {"PcDesc", "_scope_decode_offset", kBlob + 80, 8, 1},
+                              {"Method", "_constMethod", kMethod, 0, kBase + kMethod},
+                              {"ConstMethod", "_constants", kMethod, 8, kBase + kPool},
+                              {"ConstMethod", "_name_index", kMethod, 16, 0},
+                              {"ConstMethod", "_signature_index", kMethod, 24, 0},
+                              {"ConstMethod", "_code_size", kMethod, 32, 8},
+                              {"ConstMethod", "_flags", kMethod, 40, 1},
+                              {"ConstantPool", "_pool_holder", kPool, 0, kBase + kPool},
+                              {"InstanceKlass", "_constants", kPool, 8, kBase + kPool},
+                              {"Klass", "_name", kPool, 16, kBase + kSymbol},
+                              {"Symbol", "_length", kSymbol, 0, 8},
+                              {"Symbol", "_body", kSymbol, 8, 0}};
   Image image(static_cast<uint8_t>(Subject::java), 0x2000);
   image.put(0, {kBase + kTypes, 16, 0, 8, kBase + kStructs, 48, 0, 8, 16, 24, 32, 40});
-  image.put_text(kMap + 16, "nmethod");
   uint64_t next_text = kTexts;
   const auto text = [&](std::string_view name) {
     image.put_text(next_text, name);
     return kBase + std::exchange(next_text, next_text + name.size() + 1);
   };
-  image.put(kTypes, {text("HeapBlock"), 8, text("PcDesc"), 8, text("ConstMethod"), 8, text("ConstantPool"), 8});
+  image.put(kTypes, {text("HeapBlock"), 8, text("PcDesc"), 16, text("ConstMethod"), 48, text("ConstantPool"), 16});
   for (uint64_t index = 0; index < std::size(fields); ++index) {
-    const auto& [type, name, value] = fields[index];
-    const std::string_view field = name;
-    const uint64_t offset = field == "_low_boundary"    ? 0
-                            : field == "_high_boundary" ? 8
-                            : field == "_used"          ? 24
-                                                        : 8 * index;
-    image.put(kStructs + 48 * index, {text(type), text(name), 0, index < 2 ? 1U : 0U, offset, kSelf + offset});
-    image.put(kObject + 8 * index, {field == "_low_boundary" ? kSelf + 0x400
-                                    : field == "_segmap"     ? kBase + kMap
-                                                             : value});
+    const JavaField& field = fields[index];
+    image.put(kStructs + 48 * index, {text(field.type), text(field.name), 0, index < 2 ? 1U : 0U, field.offset,
+                                      kBase + field.object + field.offset});
+    image.put(field.object + field.offset, {field.value});
   }
+  image.put(kList + 16, {kBase + kHeap});
+  image.put_text(kMap + 16, "nmethod");
+  image.put_text(kSymbol + 8, "(I[La;)V");
+  image.put_text(kBlob + 98, "\1\2");            // a scope's method and bytecode
+  image.put_text(kMethod + 56, "\xff\2\4\x09");  // the table of lines
   return image.bytes;
 }
 
@@ -225,7 +237,8 @@ std::vector<Input> seeds() {
                {{0x1006, "g"}},
                {{0x1000, {{.name = "f", .file = "a.c", .line = 1}}}}}
       .write(code);
-  return {dump.bytes, map.bytes, {code.written().begin(), code.written().end()}, python_seed(), java_seed()};
+  return {dump.bytes,      map.bytes,       {code.written().begin(), code.written().end()},
+          python_seed(12), python_seed(14), java_seed()};
 }
 
 }  // namespace kymo::fuzz
