@@ -139,21 +139,23 @@ class SumRule {
     std::ranges::sort(periods);
     const Nanos period = periods.empty() ? kMillisecond : periods[periods.size() / 2];
     const Nanos tolerance = period * std::max(count_cores(*snapshot_), 1U);
+    const bool has_stopped = std::ranges::any_of(
+        snapshot_->remarks, [](const Remark& remark) { return remark.text.starts_with("sampling stopped"); });
     for (size_t index = 0; index < accounted.size(); ++index) {
-      // A server's schedule may reach further than its samples, which a client asked for. Their first and last weights
-      // may then be partly from outside the track's time.
+      // A schedule reaches further than its samples if those have stopped early, or if a client asked a server for
+      // them. Their first and last weights may then be partly from outside the track's time.
       constexpr Nanos kEdgeWeights = 40 * kMillisecond;
       const Track& track = *snapshot_->tracks[accounted[index]];
-      const bool is_of_server =
-          track.schedule != kNoTrack && snapshot_->streams[snapshot_->tracks[track.schedule]->stream].pid != 0;
-      if (is_of_server && track.roots.empty()) continue;
-      const Range range = is_of_server ? Range{track.roots.front().begin, track.roots.back().end} : Range();
+      const bool is_partial = has_stopped || (track.schedule != kNoTrack &&
+                                              snapshot_->streams[snapshot_->tracks[track.schedule]->stream].pid != 0);
+      if (is_partial && track.roots.empty()) continue;
+      const Range range = is_partial ? Range{track.roots.front().begin, track.roots.back().end} : Range();
       const Scheduling states = states_of(reader_, *snapshot_, accounted[index], range);
       if (states.precision != Precision::exact || states.unknown != 0 || window_for(accounted[index]) != Range())
         continue;
       const bool is_wall = reader_.dictionary().text(snapshot_->tracks[accounted[index]]->event) == "wall-clock";
       expect(accounted[index], "the samples' weight", weights[index], is_wall ? states.wall : states.running,
-             tolerance + (is_of_server ? kEdgeWeights : 0));
+             tolerance + (is_partial ? kEdgeWeights : 0));
     }
   }
 

@@ -295,7 +295,11 @@ class Watcher::Work {
     events_.kernel.stop_sampling();
     if (timer_sampling_) timer_sampling_->stop();
     plan_.observe_options.rate = 0;
-    if (!sender_->is_undecided()) observe_setup(false);
+    if (sender_->is_undecided()) return;
+    observe_setup(false);
+    observe_note(take_, 0,
+                 "sampling stopped after %.1f s, when a program with Kymo in it started; --sample 1000 keeps it on",
+                 static_cast<double>(until_ - start_) / kSecond);
   }
 
   /// Polls /proc for what perf events do not report.
