@@ -140,7 +140,10 @@ for each in threads: each.join()
 subprocess.run([sys.executable, __file__, 'child'], check=True)
 sys.exit(0 if getattr(sys, '_is_gil_enabled', lambda: True)() else open(__file__ + '.free', 'w').close()))");
       const Recording recording{user.record({"--", python, script})};
-      CHECK(samples(recording.path).at("child").weight > 250 * kMillisecond);
+      // A hypervisor can take samples away, but those that there are have the name.
+      const auto in_child = samples(recording.path, {"--process", " child$"});
+      CHECK(in_child.at("child").samples > 100);
+      CHECK(share_of(in_child, "child", "step") > 0.95);
       const Info about = info(recording.path);
       double blocked = 0;
       for (const char* number : {"1", "2"})
