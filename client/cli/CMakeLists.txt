@@ -10,7 +10,8 @@ add_executable(kymo
   commands/annotate.cpp commands/callers.cpp commands/compact.cpp commands/compare.cpp commands/import.cpp
   commands/info.cpp commands/late_names.cpp commands/list.cpp commands/merge.cpp commands/path.cpp commands/record.cpp
   commands/recording_file.cpp commands/report.cpp
-  commands/frames.cpp commands/stats.cpp commands/tree.cpp commands/view.cpp json.cpp main.cpp table.cpp
+  commands/frames.cpp commands/stats.cpp commands/tree.cpp commands/view.cpp
+  json/calls.cpp json/info.cpp json/reports.cpp json/values.cpp main.cpp table.cpp
   table_text.cpp terminal.cpp)
 target_include_directories(kymo SYSTEM PRIVATE ${KYMO_JSON_INCLUDE})
 target_link_libraries(kymo PRIVATE kymo_arguments)

@@ -1,4 +1,4 @@
-// Every command's JSON output. It is all in json.cpp, so that only one file pays the JSON library's compile time.
+// Every command's JSON output. It is all in json/, so that no command pays the JSON library's compile time.
 #pragma once
 
 #include "client/analysis/findings/findings.hpp"

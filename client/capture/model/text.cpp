@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <utf8.h>
 
+#include <csignal>
+#include <cstring>
+
 #include <algorithm>
 #include <cstdint>
 
@@ -99,6 +102,11 @@ size_t count_characters(std::string_view text) {
 std::string capitalized(std::string text) {
   text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
   return text;
+}
+
+std::string name_of_signal(int64_t signal) {
+  const char* name = signal > 0 && signal < NSIG ? sigabbrev_np(static_cast<int>(signal)) : nullptr;
+  return name != nullptr ? std::string("SIG") + name : "signal " + std::to_string(signal);
 }
 
 }  // namespace kymo::capture

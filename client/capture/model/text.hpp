@@ -40,4 +40,7 @@ size_t count_characters(std::string_view text);
 /// Converts the first letter to upper case. The text must not be empty.
 std::string capitalized(std::string text);
 
+/// "SIGSEGV", or "signal 99" for one without a name.
+std::string name_of_signal(int64_t signal);
+
 }  // namespace kymo::capture

@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
-
 #include "client/capture/model/runtime_frames.hpp"
 #include "client/capture/model/sample_frames.hpp"
+#include "client/capture/model/text.hpp"
 
 namespace kymo::derive {
 
@@ -34,10 +33,7 @@ std::string text_of_stack(std::span<const CodeFrame> frames) {
 }
 
 Remark remark_on_crash(std::string_view thread, int64_t signal, const std::string& stack) {
-  const char* name = sigabbrev_np(static_cast<int>(signal));
-  return {fmt::format("thread '{}' crashed with SIG{} in {}", thread, name != nullptr ? name : std::to_string(signal),
-                      stack),
-          true};
+  return {fmt::format("thread '{}' crashed with {} in {}", thread, name_of_signal(signal), stack), true};
 }
 
 }  // namespace kymo::derive

@@ -76,8 +76,7 @@ void allow_many_descriptors() {
 
 std::string ProgramExit::describe() const {
   if (signal == 0) return code == 0 ? "exited" : "exited with status " + std::to_string(code);
-  const char* name = sigabbrev_np(signal);
-  return "was killed by " + (name != nullptr ? std::string("SIG") + name : "signal " + std::to_string(signal));
+  return "was killed by " + name_of_signal(signal);
 }
 
 Status Program::launch(const std::vector<std::string>& command, const std::string& folder,

@@ -6,23 +6,13 @@
 
 #include <algorithm>
 
+#include "client/record/observe/processes/namespace_ids.hpp"
 #include "common/format/rendezvous.hpp"
 #include "server/observe/sources/jit_map.hpp"
 #include "server/observe/sources/procfs.hpp"
 
 namespace kymo::record {
 namespace {
-
-/// The last id of the NSpid line is the one that the process knows itself by.
-uint32_t inner_pid_of(uint32_t pid) {
-  uint32_t inner = pid;
-  sources::visit_lines(sources::Path("/proc/%u/status", pid), [&](std::string_view line) {
-    if (!line.starts_with("NSpid:")) return;
-    line.remove_prefix(line.find_last_of(" \t") + 1);
-    inner = static_cast<uint32_t>(sources::take_number(line));
-  });
-  return inner;
-}
 
 /// When the process started, since 1970; 0 if it has gone.
 Nanos start_of_process(uint32_t pid) {
@@ -40,7 +30,7 @@ Nanos start_of_process(uint32_t pid) {
 
 JitFiles::JitFiles(uint32_t pid)
     : pid_(pid),
-      map_name_("perf-" + std::to_string(inner_pid_of(pid)) + ".map"),
+      map_name_("perf-" + std::to_string(inner_id_of(pid, pid).value_or(pid)) + ".map"),
       owner_(geteuid()),
       started_(start_of_process(pid)) {
   if (struct stat process{}; stat(sources::Path("/proc/%u", pid), &process) == 0) owner_ = process.st_uid;

@@ -4,6 +4,16 @@
 
 namespace kymo::record {
 
+std::optional<uint32_t> inner_id_of(uint32_t pid, uint32_t thread) {
+  std::optional<uint32_t> inner;
+  // The line has the thread's id in each namespace, from that of /proc inwards.
+  sources::visit_lines(sources::Path("/proc/%u/task/%u/status", pid, thread), [&](std::string_view line) {
+    if (sources::take_word(line) != "NSpid:") return;
+    while (!line.empty()) inner = static_cast<uint32_t>(sources::take_number(line));
+  });
+  return inner;
+}
+
 void NamespaceIds::learn(uint32_t inner, uint32_t outer) {
   outer_ids_[inner] = outer;
 }
@@ -13,13 +23,8 @@ void NamespaceIds::refresh() {
   sources::visit_numbers(sources::Path("/proc/%u/task", pid_), [&](int thread) {
     living.insert(thread);
     if (living_.contains(thread)) return;
-    // The line has the thread's id in each namespace, from that of /proc inwards.
-    sources::visit_lines(sources::Path("/proc/%u/task/%d/status", pid_, thread), [&](std::string_view line) {
-      if (sources::take_word(line) != "NSpid:") return;
-      uint64_t inner = 0;
-      while (!line.empty()) inner = sources::take_number(line);
-      learn(static_cast<uint32_t>(inner), static_cast<uint32_t>(thread));
-    });
+    if (const std::optional<uint32_t> inner = inner_id_of(pid_, static_cast<uint32_t>(thread)))
+      learn(*inner, static_cast<uint32_t>(thread));
   });
   living_ = std::move(living);
 }

@@ -2,11 +2,15 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "client/namespaces.hpp"
 
 namespace kymo::record {
+
+/// The id that a thread knows itself by. None once it has gone.
+std::optional<uint32_t> inner_id_of(uint32_t pid, uint32_t thread);
 
 /// Maps the thread ids of a process that is in a PID namespace of its own. The process knows its threads by their inner
 /// ids, while perf events and /proc give the client the outer ids, which a capture uses.

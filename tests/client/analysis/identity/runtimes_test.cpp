@@ -263,7 +263,7 @@ split(60))")});
   }
 
   TEST_CASE("names that are written only at exit are used, and moved code keeps its name" *
-            doctest::skip(!kIsX86 || !has_perf_events())) {
+            doctest::skip(!kIsX86 || !has_perf_events() || !has_user_namespaces())) {
     const Folder folder;
     must_succeed(run({"c++", "-O1", "-o", folder / "jit", source_named("jit.cpp")}));
     std::vector<Words> commands{{folder / "jit", "map"}, {"env", "-C", folder.path(), folder / "jit", "dump"}};
@@ -273,8 +273,7 @@ split(60))")});
                           "--fork",     "sh",
                           "-c",         "cd \"$0\"; mount -t tmpfs none /tmp && exec ./jit map",
                           folder.path()};
-    if (run({"unshare", "--map-root-user", "--mount", "--pid", "--fork", "true"}).status == 0)
-      commands.push_back(container);
+    commands.push_back(container);
     for (const Words& command : commands) {
       CAPTURE(command[0]);
       must_succeed(run(launched_to(folder / "capture", command)));
