@@ -10,6 +10,9 @@ target_link_libraries(kymo-demo PRIVATE Kymo::kymo -pthread)
 add_executable(kymo-jobs jobs.cpp)
 target_link_libraries(kymo-jobs PRIVATE Kymo::kymo -pthread)
 
+add_executable(kymo-service service.cpp)
+target_link_libraries(kymo-service PRIVATE Kymo::kymo)
+
 add_executable(kymo-sorts sorts.cpp)
 target_link_libraries(kymo-sorts PRIVATE Kymo::kymo)
 

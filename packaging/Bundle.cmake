@@ -9,7 +9,7 @@ install(CODE "set(libraries ${CMAKE_INSTALL_LIBDIR}/kymo)
               set(fonts ${CMAKE_INSTALL_DATAROOTDIR}/kymo/fonts)" COMPONENT bundle EXCLUDE_FROM_ALL)
 install(CODE [[
   file(GET_RUNTIME_DEPENDENCIES EXECUTABLES $<TARGET_FILE:kymo> $<TARGET_FILE:kymo-viewer> RESOLVED_DEPENDENCIES_VAR found
-       PRE_INCLUDE_REGEXES "^lib(capstone|fmt|glfw|re2|uv)[.]" "^libabsl_" PRE_EXCLUDE_REGEXES ".")
+       PRE_INCLUDE_REGEXES "^lib(bsd|capstone|edit|fmt|glfw|md|re2|sqlite3|uv)[.]" "^libabsl_" PRE_EXCLUDE_REGEXES ".")
   file(INSTALL ${found} DESTINATION ${CMAKE_INSTALL_PREFIX}/${libraries} FOLLOW_SYMLINK_CHAIN)
 
   foreach(pattern Inter Inter:semibold "JetBrains Mono" FontAwesome)
@@ -22,5 +22,6 @@ install(CODE [[
     file(INSTALL ${match} DESTINATION ${CMAKE_INSTALL_PREFIX}/${fonts})
   endforeach()
 ]] COMPONENT bundle EXCLUDE_FROM_ALL)
-kymo_notices(bundle ${documents}/kymo libcapstone-dev libglfw3-dev libre2-dev libuv1-dev libabsl-dev fonts-inter
+kymo_notices(bundle ${documents}/kymo libcapstone-dev libglfw3-dev libre2-dev libuv1-dev libabsl-dev libsqlite3-dev
+             libedit-dev libbsd0 libmd0 fonts-inter
              fonts-jetbrains-mono fonts-font-awesome)

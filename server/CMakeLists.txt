@@ -21,7 +21,7 @@ set(KYMO_ENCODING_SOURCES ${KYMO_ENCODING_SOURCES} PARENT_SCOPE)
 function(kymo_server_objects target)
   set(sources
       api/api.cpp api/exports.cpp api/function_filter.cpp api/function_hooks.cpp api/function_table.cpp
-      api/named_sites.cpp api/runtime.cpp api/settings.cpp api/thread_attachment.cpp api/tracks.cpp
+      api/attributes.cpp api/named_sites.cpp api/runtime.cpp api/settings.cpp api/thread_attachment.cpp api/tracks.cpp
       api/warnings.cpp
       encode/encoder.cpp encode/encoder_pool.cpp encode/history.cpp encode/thread_encoder.cpp
       encode/summary/digest.cpp encode/summary/event_table.cpp encode/summary/summary.cpp

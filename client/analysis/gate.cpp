@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "client/analysis/search/where_filter.hpp"
 #include "client/analysis/waits/task_runs.hpp"
 #include "client/analysis/waits/task_scheduling.hpp"
 #include "client/analysis/zones/statistics.hpp"
@@ -15,11 +16,31 @@ Nanos Gate::Piece::time_before(Nanos time) const {
   return after == openings.begin() ? before : after[-1].before + std::min(time, after[-1].end) - after[-1].begin;
 }
 
-void Gate::add_zones(const NodeRef& ref, const ZoneLeaf& leaf, Range range, Piece& piece) const {
+const ForZones<bool>& Gate::outermost_matches(const Track& track, const NodeRef& ref, const ZoneLeaf& leaf) const {
+  constexpr size_t kMostLeaves = 256;
+  if (const auto known = matches_.find(ref.extent.offset); known != matches_.end()) return known->second;
+  if (matches_.size() == kMostLeaves) matches_.clear();
+  ForZones<bool>& matches = matches_[ref.extent.offset] = search_->matches_in(reader_, track, ref, leaf);
+  ForZones<bool> inside = matches;
+  for (size_t depth = 1; depth < matches.size(); ++depth) {
+    for (size_t index = 0; index < matches[depth].size(); ++index) {
+      if (!inside[depth - 1][leaf.rows[depth][index].parent]) continue;
+      inside[depth][index] = true;
+      matches[depth][index] = false;
+    }
+  }
+  return matches;
+}
+
+void Gate::add_zones(const Track& track, const NodeRef& ref, const ZoneLeaf& leaf, Range range, Piece& piece) const {
+  const ForZones<bool>* matches = search_ != nullptr ? &outermost_matches(track, ref, leaf) : nullptr;
   for (const std::vector<Zone>& row : leaf.rows) {
     for (const Zone& zone : zones_touching(row, range)) {
-      const bool opens = name_ == kAnyZone ? &row == leaf.rows.data()
-                                           : !zone.recursive && reader_.dictionary().label(zone.label).name == name_;
+      const bool opens =
+          matches != nullptr
+              ? (*matches)[static_cast<size_t>(&row - leaf.rows.data())][static_cast<size_t>(&zone - row.data())]
+          : name_ == kAnyZone ? &row == leaf.rows.data()
+                              : !zone.recursive && reader_.dictionary().label(zone.label).name == name_;
       const Range part = part_in_leaf(ref, zone, range);
       if (opens && part.from < part.to) piece.openings.push_back({part.from, part.to, 0, zone.label});
     }
@@ -31,16 +52,15 @@ void Gate::add_runs(const NodeRef& ref, const ZoneLeaf& leaf, Piece& piece) cons
   for (const Zone& run : leaf.rows[0]) {
     const Range part = part_in_leaf(ref, run);
     if (part.from == part.to) continue;
-    const TrackIndex task = opener_ != Opener::task
-                                ? task_of_run(reader_, snapshot_, *snapshot_.tracks[track_index_], ref, leaf, run)
-                                : kNoTrack;
+    const TrackIndex task =
+        opener_ != Opener::task ? task_of_run(reader_, snapshot_, *track_, ref, leaf, run) : kNoTrack;
     if (opener_ != Opener::zone_in_tasks) {
       const bool opens = opener_ == Opener::task ? reader_.dictionary().label(run.label).name == name_ : task == row_;
       if (opens) piece.openings.push_back({part.from, part.to, 0, run.label});
     } else if (task != kNoTrack) {
       visit_leaves_in(reader_, *snapshot_.tracks[task], part, WalkOrder::forwards,
                       [&](const NodeRef& task_ref, const ZoneLeaf& task_leaf) {
-                        add_zones(task_ref, task_leaf, part, piece);
+                        add_zones(*snapshot_.tracks[task], task_ref, task_leaf, part, piece);
                         return true;
                       });
     }
@@ -49,9 +69,9 @@ void Gate::add_runs(const NodeRef& ref, const ZoneLeaf& leaf, Piece& piece) cons
 
 Gate::Piece Gate::read_piece(Nanos time) const {
   Piece piece{{INT64_MIN, INT64_MAX}};
-  if (track_index_ == kNoTrack) return piece;
+  if (track_ == nullptr) return piece;
   NodeRef leaf;
-  for (std::vector<NodeRef> refs = snapshot_.tracks[track_index_]->roots;; refs = reader_.zone_node(leaf)->children) {
+  for (std::vector<NodeRef> refs = track_->roots;; refs = reader_.zone_node(leaf)->children) {
     const auto after =
         std::partition_point(refs.begin(), refs.end(), [&](const NodeRef& ref) { return ref.begin <= time; });
     if (after != refs.end()) piece.range.to = after->begin;
@@ -62,11 +82,13 @@ Gate::Piece Gate::read_piece(Nanos time) const {
   }
   const std::shared_ptr<const ZoneLeaf> zones = reader_.zones(leaf);
   if (opener_ == Opener::zone) {
-    for (const NameRow& row : zone_totals(reader_, *snapshot_.tracks[track_index_], {kStartOfTime, leaf.begin})) {
+    for (const NameRow& row : zone_totals(reader_, *track_, {kStartOfTime, leaf.begin})) {
       if (row.name == name_) piece.before = row.inclusive;
       if (name_ == kAnyZone) add_to(piece.before, row.self);
     }
-    add_zones(leaf, *zones, {}, piece);
+  }
+  if (opener_ == Opener::zone || opener_ == Opener::match) {
+    add_zones(*track_, leaf, *zones, {}, piece);
   } else {
     add_runs(leaf, *zones, piece);
   }
@@ -138,9 +160,11 @@ Range Gate::own_first_opening(Range range) {
   return {range.to, range.to};
 }
 
-Gates::Tracks::Tracks(const Snapshot& snapshot, const Dictionary& dictionary, const Scope& scope) {
+Gates::Tracks::Tracks(const Snapshot& snapshot, const Dictionary& dictionary, const Scope& scope)
+    : conditions_{.where = scope.where} {
   for (TrackIndex track_index{0};
-       (scope.within || scope.task || scope.task_row || scope.area) && track_index < snapshot.tracks.size();
+       (scope.within || scope.task || scope.task_row || scope.area || !scope.where.empty()) &&
+       track_index < snapshot.tracks.size();
        ++track_index) {
     const Track& track = *snapshot.tracks[track_index];
     if (track.kind == TrackKind::zones && track.depth != 0) zones.emplace(track.system_id, track_index);
@@ -150,7 +174,13 @@ Gates::Tracks::Tracks(const Snapshot& snapshot, const Dictionary& dictionary, co
   }
 }
 
-Gates::Gates(Reader& reader, const Snapshot& snapshot, const Track& track, const Scope& scope, const Tracks& tracks)
+const WhereFilter& Gates::Tracks::where(const Reader& reader) const {
+  if (where_ == nullptr) where_ = std::make_shared<WhereFilter>(reader.capture(), conditions_);
+  return *where_;
+}
+
+Gates::Gates(Reader& reader, const Snapshot& snapshot, const Track& track, const Scope& scope, const Tracks& tracks,
+             Where where)
     : reader_(reader), snapshot_(snapshot) {
   const Track& subject = subject_of(snapshot, track);
   const auto beside = [&](const std::multimap<uint32_t, TrackIndex>& track_indices) {
@@ -176,6 +206,10 @@ Gates::Gates(Reader& reader, const Snapshot& snapshot, const Track& track, const
   if (scope.task && !is_of_task)
     gates_.emplace_back(reader, snapshot, beside(tracks.carriers), *scope.task, Gate::Opener::task);
   if (scope.within) add_within(beside(tracks.zones), beside(tracks.carriers), *scope.within);
+  if (!scope.where.empty() && (where == Where::by_time || !is_filtered_by_zone(track))) {
+    for (const auto& search : tracks.where(reader).searches()) add_where(track, *search, tracks);
+    where_ = tracks.where_;
+  }
   counts_all_ = gates_.empty() && (!scope.state || reader.dictionary().name(*scope.state).state == RunState::running);
   if (!scope.state) return;
   state_ = *scope.state;
@@ -186,6 +220,42 @@ Gates::Gates(Reader& reader, const Snapshot& snapshot, const Track& track, const
   const std::optional<NameId> running = reader.dictionary().find_name(name_of_state(RunState::running));
   if (track.kind == TrackKind::task && running && has_thread_states(snapshot, track))
     runs_.emplace(reader, snapshot, subject.schedule, *running);
+}
+
+void Gates::add_where(const Track& track, const ZoneSearch& search, const Tracks& tracks) {
+  std::optional<Gate> any;
+  const auto add = [&](const Track& each) {
+    if (each.kind != TrackKind::carrier && !search.wants_track(each)) return;
+    Gate gate(reader_, snapshot_, each, search);
+    if (any) gate.open_with(std::move(*any));
+    any.emplace(std::move(gate));
+  };
+  const Track& subject = subject_of(snapshot_, track);
+  if (is_filtered_by_zone(track)) {
+    add(track);
+  } else if (track.kind == TrackKind::task_states) {
+    if (track.parent != kNoTrack) add(*snapshot_.tracks[track.parent]);
+  } else if (subject.traits().is_thread) {
+    for (const auto* beside : {&tracks.zones, &tracks.carriers}) {
+      for (auto [each, end] = beside->equal_range(subject.system_id); each != end; ++each) {
+        const Track& other = *snapshot_.tracks[each->second];
+        if (is_same_thread(subject_of(snapshot_, other), subject)) add(other);
+      }
+    }
+    // Samples match by their own labels and functions too. Beside zones, a length is that of a zone.
+    const ZoneQuery& query = search.query();
+    const bool has_length =
+        query.duration != Bounds{} || std::ranges::any_of(query.conditions, [](const Condition& each) {
+          return each.key().kind == Key::Kind::duration || each.key().kind == Key::Kind::start;
+        });
+    if (track.kind == TrackKind::samples && (!has_length || (tracks.zones.empty() && tracks.carriers.empty())))
+      add(track);
+  } else {
+    for (const auto& each : snapshot_.tracks) {
+      if (is_filtered_by_zone(*each) && (track.process == kNoProcess || each->process == track.process)) add(*each);
+    }
+  }
+  gates_.push_back(any ? std::move(*any) : Gate(reader_, snapshot_, kNoTrack, kNoName));
 }
 
 void Gates::add_within(TrackIndex zones, TrackIndex carrier, NameId name) {

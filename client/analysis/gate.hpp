@@ -10,15 +10,19 @@
 
 namespace kymo::analysis {
 
+class WhereFilter;
+class ZoneSearch;
+
 /// A clock that runs only while a track has a zone of some name open. The reader must be blocking (`Reader::waits`).
 class Gate {
  public:
   /// As a name: the gate is open while the track has any zone open.
   static constexpr NameId kAnyZone = kNoName;
 
-  /// Which zones open a gate. The last three are for a carrier.
+  /// Which zones open a gate. The last three are for a carrier. A gate with a search takes its matches for the name.
   enum class Opener {
     zone,           // those with the name, at any depth
+    match,          // the same for a search, whose matches the index has no totals of
     task,           // the runs of the tasks with the name
     task_row,       // the runs of the tasks on one row
     zone_in_tasks,  // those with the name in the tasks themselves, during the runs; for a carrier that lacks copies
@@ -27,7 +31,19 @@ class Gate {
   /// With kNoTrack, the gate never opens. `row` is only for Opener::task_row.
   Gate(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, NameId name, Opener opener = Opener::zone,
        TrackIndex row = kNoTrack)
-      : reader_(reader), snapshot_(snapshot), track_index_(track_index), name_(name), opener_(opener), row_(row) {}
+      : reader_(reader),
+        snapshot_(snapshot),
+        track_(track_index != kNoTrack ? snapshot.tracks[track_index].get() : nullptr),
+        name_(name),
+        opener_(opener),
+        row_(row) {}
+  /// Open while the track has a match of the search open, or for a carrier, while a task with one runs.
+  Gate(Reader& reader, const Snapshot& snapshot, const Track& track, const ZoneSearch& search)
+      : Gate(reader, snapshot, kNoTrack, kNoName,
+             track.kind == TrackKind::carrier ? Opener::zone_in_tasks : Opener::match) {
+    track_ = &track;
+    search_ = &search;
+  }
 
   /// From now on, this gate is also open while `other` is.
   void open_with(Gate other) { other_ = std::make_unique<Gate>(std::move(other)); }
@@ -56,7 +72,9 @@ class Gate {
     [[nodiscard]] Nanos time_before(Nanos time) const;
   };
 
-  void add_zones(const NodeRef& ref, const ZoneLeaf& leaf, Range range, Piece& piece) const;
+  void add_zones(const Track& track, const NodeRef& ref, const ZoneLeaf& leaf, Range range, Piece& piece) const;
+  /// The leaf's matches that lie in no other. Valid until the next call.
+  const ForZones<bool>& outermost_matches(const Track& track, const NodeRef& ref, const ZoneLeaf& leaf) const;
   void add_runs(const NodeRef& ref, const ZoneLeaf& leaf, Piece& piece) const;
   [[nodiscard]] Piece read_piece(Nanos time) const;
   /// Valid until the next call.
@@ -67,7 +85,9 @@ class Gate {
 
   Reader& reader_;
   const Snapshot& snapshot_;
-  TrackIndex track_index_;
+  const Track* track_;
+  const ZoneSearch* search_ = nullptr;
+  mutable std::map<uint64_t, ForZones<bool>> matches_;  // by the offsets of recent leaves
   NameId name_;
   Opener opener_;
   TrackIndex row_;
@@ -88,9 +108,25 @@ class Gates {
     std::multimap<uint32_t, TrackIndex> zones;
     std::multimap<uint32_t, TrackIndex> carriers;
     std::vector<TrackIndex> states;
+
+    /// The filter for the scope's `where`, which is made at the first call.
+    const WhereFilter& where(const Reader& reader) const;
+
+   private:
+    friend class Gates;
+
+    Scope conditions_;
+    mutable std::shared_ptr<const WhereFilter> where_;
   };
 
-  Gates(Reader& reader, const Snapshot& snapshot, const Track& track, const Scope& scope, const Tracks& tracks);
+  /// How the scope's `where` applies to a track of zones or spans: as a gate, or by a caller who uses WhereFilter.
+  enum class Where : bool { by_time, by_zone };
+
+  Gates(Reader& reader, const Snapshot& snapshot, const Track& track, const Scope& scope, const Tracks& tracks,
+        Where where = Where::by_time);
+
+  /// A stand-in track, for what belongs to a process and to none of its threads.
+  static Track track_for(ProcessIndex process) { return {.process = process, .kind = TrackKind::process}; }
 
   [[nodiscard]] bool empty() const { return gates_.empty(); }
   bool is_open(Nanos time);
@@ -117,6 +153,7 @@ class Gates {
   Nanos time_on_carriers(Nanos from, Nanos to);
   /// Adds the gate that is open while a thread, or the task that it runs, has a zone of that name open.
   void add_within(TrackIndex zones, TrackIndex carrier, NameId name);
+  void add_where(const Track& track, const ZoneSearch& search, const Tracks& tracks);
 
   Reader& reader_;
   const Snapshot& snapshot_;
@@ -127,6 +164,7 @@ class Gates {
   NameId state_ = 0;
   std::map<std::pair<TrackIndex, NameId>, Gate> carriers_;  // by their schedules, and the gate's name
   std::optional<Gate> observed_;                            // open while the thread's schedule has any state
+  std::shared_ptr<const WhereFilter> where_;                // keeps the gates' searches alive
   bool tests_samples_ = false;
   bool counts_all_ = true;
 };

@@ -43,6 +43,7 @@ Scope zones_beside(const Snapshot& snapshot, const Scope& scope) {
   Scope zones{.range = scope.extent(),
               .tracks = scope.is_gpu ? Scope::everything(snapshot).tracks : tracks_of(snapshot, scope.tracks, 0),
               .area = scope.area};
+  if (!scope.is_gpu) zones.where = scope.where;
   if (scope.processes) narrow_to_processes(snapshot, *scope.processes, zones);
   return zones;
 }
@@ -131,7 +132,7 @@ void narrow_to_processes(const Snapshot& snapshot, std::vector<ProcessIndex> pro
 }
 
 Scope scope_for(TrackKind kind, const Snapshot& snapshot, const Scope& scope) {
-  Scope result{.range = scope.extent(), .area = scope.area, .processes = scope.processes};
+  Scope result{.range = scope.extent(), .area = scope.area, .processes = scope.processes, .where = scope.where};
   const bool has_subjects = traits_of(kind).follows_subject;
   if (has_subjects) {
     result.within = scope.function ? scope.function : scope.within;

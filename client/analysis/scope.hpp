@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/analysis/calls/reshaping.hpp"
+#include "client/analysis/search/zone_query.hpp"
 #include "client/analysis/zones/zone_lookup.hpp"
 
 namespace kymo::analysis {
@@ -45,13 +46,19 @@ struct Scope {
   std::optional<TrackIndex> task_row;
   /// The tracks are those of GPUs. Their zones run beside those of threads, so no table has both.
   bool is_gpu = false;
+  /// For each of these queries, only its matches and what they call. On tracks of other kinds than zones and spans,
+  /// only the time in which their thread has a match open, or for what belongs to no thread, their process.
+  std::vector<ZoneQuery> where;
 
   [[nodiscard]] bool has_process(ProcessIndex process) const {
     return !processes || std::ranges::binary_search(*processes, process);
   }
 
   /// Whether the scope leaves out parts of the range, so that the index's precomputed tables cannot be used.
-  [[nodiscard]] bool has_gates() const { return state || within || area || task || task_row; }
+  [[nodiscard]] bool has_gates() const { return state || within || area || task || task_row || !where.empty(); }
+
+  /// The range and the conditions that apply to what belongs to no thread, such as frames.
+  [[nodiscard]] Scope without_threads() const { return {.range = extent(), .area = area, .where = where}; }
 
   /// The call's time, or else the range.
   [[nodiscard]] Range extent() const { return call ? Range{call->begin, call->end} : range; }

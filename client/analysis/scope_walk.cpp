@@ -2,16 +2,13 @@
 
 #include "client/analysis/cut_window.hpp"
 #include "client/analysis/gate.hpp"
+#include "client/analysis/search/where_filter.hpp"
 #include "client/analysis/waits/idle_threads.hpp"
 #include "client/analysis/waits/queue_time.hpp"
 #include "client/capture/executor/ordered_work_pool.hpp"
 
 namespace kymo::analysis {
 namespace {
-
-/// A value for each zone of a leaf, by depth and by index in its row.
-template <typename T>
-using ForZones = std::vector<std::vector<T>>;
 
 /// Makes a sample's weight the time, and a path's own samples its count.
 PathTable weighed(const Dictionary& dictionary, PathTable table) {
@@ -56,7 +53,8 @@ class Walk {
         range_(scope.range),
         call_(scope.call),
         function_(scope.function),
-        gates_(reader, snapshot, track, scope, tracks),
+        gates_(reader, snapshot, track, scope, tracks, Gates::Where::by_zone),
+        where_(tracks.where(reader).applies_to(track) ? &tracks.where(reader) : nullptr),
         has_times_(scope.event == 0) {
     const Stream& stream = snapshot.streams[track.stream];
     if (has_gates()) measurable_ = scope.within ? window_of(stream) : context_of(stream);
@@ -69,7 +67,7 @@ class Walk {
 
   /// Returns false if it was cancelled.
   bool run(const OnProgress& on_progress, const Enter& enter, const VisitLeaf& visit) {
-    if (thread_.roots.empty()) return true;
+    if (thread_.roots.empty() || (where_ != nullptr && !where_->may_be_on(thread_))) return true;
     const Nanos first = std::max(range_.from, thread_.roots.front().begin);
     const auto length = static_cast<double>(std::max<Nanos>(std::min(range_.to, thread_.roots.back().end) - first, 1));
     const auto report = [&](const NodeRef& ref) {
@@ -84,9 +82,10 @@ class Walk {
   }
 
   /// Decodes a leaf. Only leaves at the range's edges are cached: they are likely to be wanted again, and the others
-  /// would only crowd the cache.
+  /// would only crowd the cache. A filter looks into the neighbouring leaves, and has a cache of its own for them.
   [[nodiscard]] std::shared_ptr<const ZoneLeaf> read(const NodeRef& ref) const {
-    return holds_whole(ref) ? std::make_shared<const ZoneLeaf>(reader_.zones_once(ref)) : reader_.zones(ref);
+    return holds_whole(ref) && where_ == nullptr ? std::make_shared<const ZoneLeaf>(reader_.zones_once(ref))
+                                                 : reader_.zones(ref);
   }
 
   /// Runs `work(leaf)`, and passes the results to `take` in leaf order, so answers are the same with any number of
@@ -124,7 +123,15 @@ class Walk {
            follow_zone(reader_, thread_, ref, depth, zone).end == call_->end;
   }
 
+  /// Which zones are in the scope. Empty if there is no `where`, so that `is_inside` decides.
+  [[nodiscard]] ForZones<bool> filtered(const NodeRef& ref, const ZoneLeaf& leaf) const {
+    if (where_ == nullptr) return {};
+    return where_->inside(reader_, thread_, ref, leaf,
+                          [&](uint32_t depth, const Zone& zone) { return is_inside(ref, depth, zone, false); });
+  }
+
   PathTable paths_of(const NodeRef& ref, const ZoneLeaf& leaf) {
+    const ForZones<bool> kept = filtered(ref, leaf);
     PathTable table;
     ForZones<uint32_t> paths(leaf.rows.size());
     const bool is_last = ref.end >= range_.to;
@@ -134,7 +141,8 @@ class Walk {
         const Zone& zone = leaf.rows[depth][index];
         if (zone.begin >= range_.to) break;
         const uint32_t parent = depth != 0 ? paths[depth - 1][zone.parent] : 0;
-        if (zone.end < range_.from || !is_inside(ref, depth, zone, parent != 0)) continue;
+        if (zone.end < range_.from || !(kept.empty() ? is_inside(ref, depth, zone, parent != 0) : kept[depth][index]))
+          continue;
         PathRow& row = table.rows[paths[depth][index] = table.child(parent, zone.label)];
         const Range part{std::max({zone.begin, ref.begin, range_.from}), std::min(zone.end, range_.to)};
         add_to(row.inclusive, time_in(part.from, part.to));
@@ -161,7 +169,7 @@ class Walk {
     if (task_states_ == nullptr) return table;
     visit_queue_stays(reader_, *task_states_, ref, leaf, range_, [&](const QueueStay& stay) {
       const uint32_t path = paths[stay.depth][stay.index];
-      if (path == 0 && (call_ || function_ != name_of(stay.state))) return;
+      if (path == 0 && (call_ || where_ != nullptr || function_ != name_of(stay.state))) return;
       if (const Nanos time = time_in(stay.range.from, stay.range.to); time != 0)
         add_to(table.rows[table.child(path, stay.state)].inclusive, time);
     });
@@ -170,7 +178,7 @@ class Walk {
 
   /// The node's own table, if that can stand for the node.
   [[nodiscard]] std::optional<PathTable> whole_paths_of(const NodeRef& ref, const ZoneNode& node) const {
-    if (!holds_whole(ref) || has_gates()) return std::nullopt;
+    if (!holds_whole(ref) || has_gates() || where_ != nullptr) return std::nullopt;
     return task_states_ != nullptr ? paths_with_queue_time(reader_, *task_states_, ref, node)
                                    : PathTable::decode(node.paths, reader_.dictionary());
   }
@@ -198,13 +206,15 @@ class Walk {
   /// The zones of one name in the order in which they began, each with whether it is recursive.
   using Calls = std::vector<std::pair<FoundZone, bool>>;
   Calls calls_of(const NodeRef& ref, const ZoneLeaf& leaf, NameId name, bool with_inherited) {
+    const ForZones<bool> kept = filtered(ref, leaf);
     Calls calls;
     std::vector<bool> above;
     for (uint32_t depth = 0; depth < leaf.rows.size(); ++depth) {
       std::vector<bool> inside;
       const auto sorted = std::ssize(calls);
       for (const Zone& zone : leaf.rows[depth]) {
-        inside.push_back(is_inside(ref, depth, zone, depth != 0 && above[zone.parent]));
+        inside.push_back(kept.empty() ? is_inside(ref, depth, zone, depth != 0 && above[zone.parent])
+                                      : kept[depth][inside.size()]);
         if (!inside.back() || (zone.inherited && !with_inherited) || name_of(zone.label) != name) continue;
         const FoundZone whole = follow_zone(reader_, thread_, ref, depth, zone);
         if (counts(whole)) calls.emplace_back(whole, zone.recursive);
@@ -237,7 +247,7 @@ class Walk {
       const auto node = reader_.zone_node(ref);
       const bool lacks_function = function_ && !call_ && !may_have(*node, *function_) &&
                                   (task_states_ == nullptr || !is_queue_name(reader_.dictionary(), *function_));
-      if (!lacks_function && !enter(ref, *node)) {
+      if (!lacks_function && (where_ == nullptr || where_->may_be_in(*node)) && !enter(ref, *node)) {
         if (ref.level != 0) descend(node->children, report, enter, visit);
         if (ref.level == 0) visit(ref);
       }
@@ -253,7 +263,8 @@ class Walk {
   std::optional<FoundZone> call_;
   std::optional<NameId> function_;
   Gates gates_;
-  Range measurable_;  // outside this range, a cut capture does not know when the gates were open
+  const WhereFilter* where_;  // null unless it chooses among this track's zones
+  Range measurable_;          // outside this range, a cut capture does not know when the gates were open
   bool has_times_;
   bool is_cancelled_ = false;
 };
@@ -264,9 +275,11 @@ bool for_tracks(Reader& reader, const Snapshot& snapshot, const Scope& scope, co
   double all = 1;
   for (const TrackIndex track_index : scope.tracks) all += static_cast<double>(snapshot.tracks[track_index]->zones);
   const Gates::Tracks tracks(snapshot, reader.dictionary(), scope);
+  Cache leaves(kScanCacheBytes);
+  Reader own_reader = scope.where.empty() ? reader : reader.with_leaves_in(leaves);
   double done = 0;
   return std::all_of(scope.tracks.begin(), scope.tracks.end(), [&](TrackIndex track_index) {
-    Walk walk(reader, snapshot, *snapshot.tracks[track_index], scope, tracks);
+    Walk walk(own_reader, snapshot, *snapshot.tracks[track_index], scope, tracks);
     const double from = std::exchange(done, done + static_cast<double>(snapshot.tracks[track_index]->zones) / all);
     return walk_thread(track_index, walk, part_of(on_progress, from, done));
   });

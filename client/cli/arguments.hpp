@@ -3,6 +3,7 @@
 
 #include <variant>
 
+#include "client/analysis/attributes/condition.hpp"
 #include "client/analysis/calls/reshaping.hpp"
 #include "client/analysis/reports/print_options.hpp"
 #include "client/record/target.hpp"
@@ -12,6 +13,8 @@ namespace kymo::cli {
 
 constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
+/// A gate cannot tell.
+constexpr int kUnclear = 3;
 
 struct RecordOptions {
   Target target;
@@ -55,6 +58,8 @@ struct QueryOptions {
   bool shows_idle = false;          // idle threads are not folded into one row
   std::optional<std::string> area;  // "variable=value"
   std::optional<std::string> task;
+  std::vector<Condition> where;
+  bool spans = false;                   // the query is of spans, and so are the keys of `where`
   std::vector<std::string> inspectors;  // files
   std::vector<std::string> symbols;     // folders
   bool wants_states = false;            // run the capture's saved inspectors too
@@ -88,6 +93,9 @@ struct StatsOptions : QueryOptions {
   bool frames = false;
   std::optional<Nanos> budget;
   std::optional<size_t> frame;
+  std::vector<std::string> group_by;
+  std::optional<std::string> attribute;
+  bool percentiles = false;
 };
 
 struct TreeOptions : QueryOptions {
@@ -114,16 +122,52 @@ struct PathOptions : QueryOptions {
   std::optional<Nanos> at;
 };
 
-/// The inherited `file` is the new capture.
+struct OutliersOptions : QueryOptions {
+  std::string name;
+  double slowest_share = 0.01;
+  std::vector<Condition> chosen;
+  std::optional<size_t> top;
+};
+
+/// With `shows_schema`, `file` is the name of a table, or empty.
+struct SqlOptions : QueryOptions {
+  std::optional<std::string> query;
+  bool shows_schema = false;
+};
+
+/// What a gate does with its verdicts.
+struct VerdictOptions {
+  int fail_status = 1;
+  std::optional<int> unclear_status;
+  std::optional<std::string> markdown;  // files
+  std::optional<std::string> junit;
+
+  [[nodiscard]] bool takes_output() const { return markdown == "-" || junit == "-"; }
+};
+
+constexpr Nanos kUsualTimeLimit = 300 * kSecond;
+
+/// The inherited `file` is the first of `new_files`.
 struct CompareOptions : QueryOptions {
   std::string old_file;
+  std::vector<std::string> old_files;
+  std::vector<std::string> new_files;
+  bool runs_commands = false;  // each side is one shell command
+  std::optional<Nanos> time_limit;
   std::optional<Nanos> old_from;
   std::optional<Nanos> old_to;
   size_t per = 0;  // a Per
   std::optional<double> fail_over;
   std::string metric = "time";
-  int fail_status = 1;
+  std::vector<double> percents;
+  bool frames = false;
   size_t top = SIZE_MAX;
+  VerdictOptions verdicts;
+};
+
+struct CheckOptions : QueryOptions {
+  std::string budget;  // a file
+  VerdictOptions verdicts;
 };
 
 struct ImportOptions {
@@ -137,6 +181,7 @@ struct ExportOptions : QueryOptions {
   bool has_command_lines = false;
   bool strips = false;
   std::optional<bool> has_source;  // by default, only a capture has it
+  std::vector<std::string> tags;   // KEY=VALUE
 };
 
 struct MergeOptions {
@@ -172,8 +217,8 @@ struct Finished {
 };
 
 using Command = std::variant<Finished, RecordOptions, ViewOptions, ListOptions, InfoOptions, StatsOptions, TreeOptions,
-                             CallersOptions, AnnotateOptions, PathOptions, CompareOptions, ImportOptions, ExportOptions,
-                             MergeOptions, CompactOptions, RenderOptions>;
+                             CallersOptions, AnnotateOptions, PathOptions, OutliersOptions, SqlOptions, CompareOptions,
+                             CheckOptions, ImportOptions, ExportOptions, MergeOptions, CompactOptions, RenderOptions>;
 
 /// `arguments` are those after the program's name.
 Command parse_arguments(std::vector<std::string> arguments);

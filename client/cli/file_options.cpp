@@ -157,7 +157,7 @@ void check_output(ExportOptions& options) {
     if (options.strips && options.format != "kymo")
       throw CLI::ValidationError("--strip writes a .kymo file; export that file to another format afterwards");
     if (options.has_source.value_or(false) &&
-        (options.strips || (options.format != "kymo" && options.format != "html")))
+        (options.strips || (options.format != "kymo" && options.format != "parquet" && options.format != "html")))
       throw CLI::ValidationError("--source is for a report, and does not go with --strip or another tool's format");
     if (options.strips && options.has_command_lines)
       throw CLI::ValidationError("--strip does not go with --command-lines");

@@ -6,6 +6,7 @@
 #include "client/analysis/reports/memory.hpp"
 #include "client/analysis/reports/processes.hpp"
 #include "client/analysis/source/source_view.hpp"
+#include "client/analysis/verdicts/verdict.hpp"
 #include "client/cli/query.hpp"
 #include "client/record/network/discovery.hpp"
 
@@ -61,6 +62,7 @@ void print_tree_json(const Query& query, const CallTree& tree, const std::vector
 void print_callers_json(const Query& query, const Callers& callers, const Warnings& warnings);
 void print_annotation_json(const Query& query, NameId function, const SourceView& view, const Warnings& warnings);
 void print_compare_json(const Comparison& comparison, const std::vector<Difference>& regressions,
-                        const Warnings& warnings);
+                        const std::optional<Verdicts>& verdicts, const Warnings& warnings);
+void print_verdicts_json(const Verdicts& verdicts, const Warnings& warnings);
 
 }  // namespace kymo::cli

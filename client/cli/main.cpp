@@ -24,6 +24,9 @@ int run(const Command& command, char** arguments) {
   if (const auto* options = std::get_if<AnnotateOptions>(&command)) return run_annotate(*options);
   if (const auto* options = std::get_if<PathOptions>(&command)) return run_path(*options);
   if (const auto* options = std::get_if<CompareOptions>(&command)) return run_compare(*options);
+  if (const auto* options = std::get_if<OutliersOptions>(&command)) return run_outliers(*options);
+  if (const auto* options = std::get_if<SqlOptions>(&command)) return run_sql(*options);
+  if (const auto* options = std::get_if<CheckOptions>(&command)) return run_check(*options);
   if (const auto* options = std::get_if<ImportOptions>(&command)) return run_import(*options);
   if (const auto* options = std::get_if<MergeOptions>(&command)) return run_merge(*options);
   if (const auto* options = std::get_if<CompactOptions>(&command)) return run_compact(*options);

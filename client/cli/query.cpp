@@ -119,6 +119,12 @@ int choose_scope(const QueryOptions& options, const Pattern& pattern, ScopeTrack
     if (!processes.ok()) return query.fail(processes.error());
     narrow_to_processes(snapshot, std::move(*processes), query.scope);
   }
+  if (!options.where.empty()) {
+    Reader reader(*query.capture);
+    if (const Status status = check_keys(reader, snapshot, options.where, options.spans); !status.ok())
+      return query.fail(status.error());
+    query.scope.where.push_back({.conditions = options.where});
+  }
   if (options.under) {
     Result<NameId> function = query.find_function(*options.under);
     if (!function.ok()) return query.fail(function.error());

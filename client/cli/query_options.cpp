@@ -2,26 +2,46 @@
 
 #include "client/analysis/units.hpp"
 #include "client/cli/file_options.hpp"
+#include "client/cli/gate_options.hpp"
 #include "client/cli/reshape_options.hpp"
 
 namespace kymo::cli {
 namespace {
 
-/// Shells give special meanings to greater exit statuses.
-constexpr int kGreatestOwnStatus = 125;
 constexpr const char* kIdleHelp = "With wall-clock samples, do not fold the threads that hardly ran into one row";
 
+void add_conditions(CLI::App& command, const std::string& name, std::vector<Condition>& conditions,
+                    const std::string& help) {
+  const auto read = [&conditions, name](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      const Result<Condition> condition = Condition::parse(text);
+      if (!condition.ok()) throw CLI::ValidationError(name, condition.error().message);
+      if (conditions.size() == Condition::kMostAtOnce)
+        throw CLI::ValidationError(name, "it may be given up to 24 times");
+      conditions.push_back(*condition);
+    }
+  };
+  command.add_option_function<std::vector<std::string>>(name, read, help)
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
+
 void add_query(CLI::App& command, QueryOptions& options, const std::string& file = "FILE") {
-  command.add_option(file, options.file, kAnyFile)->required()->type_name("");
+  command.add_option(file, options.file, kAnyFile)
+      ->required(command.get_name() != "compare" && command.get_name() != "sql")
+      ->type_name("");
   if (command.get_name() != "export") {
     command.add_flag("--json", options.json, "Print JSON, with times in nanoseconds");
-    if (command.get_name() != "info" && command.get_name() != "annotate")
+    if (command.get_name() != "info" && command.get_name() != "annotate" && command.get_name() != "check")
       command.add_flag("--csv", options.csv, "Print the table as CSV, with times in nanoseconds");
   }
   add_text(command, "--thread", options.thread, "REGEX", "Only the threads whose name has a match");
   add_text(command, "--process", options.process, "REGEX",
            "Only the processes whose command line, title, name or pid matches");
   add_range(command, options.from, options.to);
+  add_conditions(
+      command, "--where", options.where,
+      "Only the zones that meet all of these, and what they call; also !=, <, <=, >, >= and ~, as in 'duration>5ms'");
   add_symbols(command, options.symbols);
 }
 
@@ -44,13 +64,33 @@ void check_query(const QueryOptions& options) {
     throw CLI::ValidationError("--unknown needs --core N, and does not go with --task");
 }
 
+void check_groups(const StatsOptions& options) {
+  for (const std::string& text : options.group_by) {
+    if (const Key::Kind kind = Key::named(text).kind; kind == Key::Kind::duration || kind == Key::Kind::start)
+      throw CLI::ValidationError("--group-by",
+                                 "'" + text + "' is a time; for an attribute of that name, write args." + text);
+  }
+  if (options.attribute && Key::named(*options.attribute).kind != Key::Kind::attribute)
+    throw CLI::ValidationError(
+        "--attribute",
+        "'" + *options.attribute + "' is built in; for an attribute of that name, write args." + *options.attribute);
+  if (options.group_by.empty() && !options.attribute && !options.percentiles) return;
+  if (options.frames || !options.reshaping.empty() ||
+      (options.data != StatsData::zones && options.data != StatsData::spans))
+    throw CLI::ValidationError(
+        "--group-by, --attribute and --percentiles are only for zones, samples and spans, as they were recorded");
+  if (options.percentiles && options.samples)
+    throw CLI::ValidationError("--percentiles is of lengths, which samples do not have");
+}
+
 void check_stats(const StatsOptions& options) {
+  check_groups(options);
   if (options.frames && (options.function || options.under || options.task))
     throw CLI::ValidationError("--frames does not go with --function, --under or --task");
   if (options.frames && options.samples) throw CLI::ValidationError("--frames is of zones, not of samples");
   if (options.gpu && (options.frame || options.budget))
     throw CLI::ValidationError("--frames --gpu lists every frame, and does not go with --frame or --budget");
-  if (options.function && (options.core || options.cpu_time))
+  if (options.function && options.group_by.empty() && (options.core || options.cpu_time))
     throw CLI::ValidationError("--function is of whole lengths, without --core or --cpu-time");
   if (!options.reshaping.empty() && (options.frames || options.function || options.data != StatsData::zones))
     throw CLI::ValidationError(
@@ -69,7 +109,7 @@ void check_stats(const StatsOptions& options) {
   refuse(options.function && options.data != StatsData::spans, "--function");
   refuse(options.core && options.data != StatsData::memory && options.data != StatsData::flows, "--core");
   const bool is_of_processes = options.data == StatsData::processes;
-  refuse(is_of_processes && (options.under || options.area), "--under or --while");
+  refuse(is_of_processes && (options.under || options.area || !options.where.empty()), "--under, --while or --where");
   const bool is_of_threads = is_of_processes || options.data == StatsData::locks || options.data == StatsData::memory ||
                              options.data == StatsData::flows || options.data == StatsData::findings;
   refuse(options.data == StatsData::findings && options.order != StatsOptions::kUsualOrder, "--sort");
@@ -90,7 +130,7 @@ CLI::App& QueryCommands::add_analysis(const std::string& name, const std::string
                                       const std::function<void()>& check) {
   CLI::App& command = *app_.add_subcommand(name, help);
   if constexpr (std::is_same_v<Options, CompareOptions>)
-    command.add_option("OLD", options.old_file, kAnyFile)->required()->type_name("");
+    command.add_option("OLD", options.old_file, kAnyFile)->type_name("");
   add_query(command, options, std::is_same_v<Options, CompareOptions> ? "NEW" : "FILE");
   add_text(command, "--under", options.under, "NAME", "Only the zones of this name, and what they call");
   command.add_flag("--samples", options.samples, "Use the samples, as a capture without zones does anyway");
@@ -135,7 +175,10 @@ void QueryCommands::add_queries() {
   add_reshaping(callers, callers_.reshaping);
   add_annotate();
   add_path();
+  add_outliers();
+  add_sql();
   add_compare();
+  add_check();
 }
 
 void QueryCommands::add_stats() {
@@ -144,16 +187,24 @@ void QueryCommands::add_stats() {
                    stats_, [this] {
                      stats_.frames |= stats_.frame || stats_.budget;
                      if (stats_.at_peak || stats_.at) choose_data(StatsData::memory);
+                     stats_.spans = stats_.data == StatsData::spans;
                      check_stats(stats_);
                    });
   command.footer(
-      "Examples:\n  kymo stats run.kymo --while level=loading\n  kymo stats run.kymo --locks --thread worker\n"
+      "Examples:\n  kymo stats run.kymo --group-by endpoint --where tenant=acme\n"
+      "  kymo stats run.kymo --while level=loading\n  kymo stats run.kymo --locks --thread worker\n"
       "  kymo stats run.kymo --memory --at peak\n  kymo stats run.kymo --states --inspect requests.inspector");
   add_count(
       command, "--top", [this](size_t count) { stats_.top = count; }, "Only the first rows");
   add_choice(command, "--sort", stats_.order, {"total", "self", "count", "name"},
              "Unless this is given, zones go by total and samples by self");
   command.add_flag("--per-thread", stats_.per_thread, "A row for each name in each thread");
+  add_texts(command, "--group-by", stats_.group_by, "KEY",
+            "A row for each value of an attribute, or of name, site, thread or process; several with commas")
+      ->delimiter(',');
+  command.add_flag("--percentiles", stats_.percentiles, "Add the exact p50, p90 and p99 of the lengths");
+  add_text(command, "--attribute", stats_.attribute, "KEY",
+           "The statistics of this numeric attribute, in place of times");
   command.add_flag("--idle", stats_.shows_idle, kIdleHelp);
   add_text(command, "--function", stats_.function, "NAME",
            "One name's histogram, percentiles, period and slowest calls");
@@ -249,27 +300,74 @@ void QueryCommands::add_tree() {
       "  kymo tree run.kymo --samples --focus main --fold-library libc");
 }
 
-void QueryCommands::add_compare() {
-  CLI::App& command = add_analysis("compare", "Print what has changed between two captures, or two ranges", compare_,
-                                   [this] { check_range(compare_.old_from, compare_.old_to); });
-  add_time(command, "--old-from", compare_.old_from, "The old side's range, if it is not the same");
-  command.footer(
-      "With --fail-over, a name or the total fails when it is over the limit by more than its own variation explains.\n"
-      "On a busy machine, --cpu-time leaves out the time in which threads were kept waiting. For two ranges of one\n"
-      "capture, name it twice.\n\n"
-      "Examples:\n  kymo compare before.kymo after.kymo --cpu-time --fail-over 10%\n"
-      "  kymo compare run.kymo run.kymo --old-to 2s --from 2s --per frame");
-  add_time(command, "--old-to", compare_.old_to, "Its end");
-  add_choice(command, "--per", compare_.per, {"total", "call", "frame"}, "Compare totals unless this is given");
-  command.add_option("--metric", compare_.metric, "Compare this in place of time")->type_name("NAME");
+void QueryCommands::add_outliers() {
+  CLI::App& command = *app_.add_subcommand("outliers", "Print what sets a zone's slowest calls apart from the others");
+  command.footer("Examples:\n  kymo outliers run.kymo request\n  kymo outliers run.kymo request --these status=500");
+  add_query(command, outliers_);
+  command.add_option("NAME", outliers_.name, "A zone's name")->required()->type_name("");
   add_share(
-      command, "--fail-over", [this](double share) { compare_.fail_over = share; },
-      "Exit with 1 if a name or the total has clearly grown by more than this");
-  command.add_option("--fail-status", compare_.fail_status, "Exit with this instead, to tell that from an error")
-      ->type_name("N")
-      ->check(CLI::Range(1, kGreatestOwnStatus).description(""));
+      command, "--slowest", [this](double share) { outliers_.slowest_share = share; },
+      "This share of the calls; 1% by default");
+  add_conditions(command, "--these", outliers_.chosen, "The calls that meet all of these, in place of the slowest");
+  command.add_flag("--spans", outliers_.spans, "NAME is that of spans");
+  command.add_flag("--gpu", outliers_.gpu, "NAME is that of a GPU's zones");
   add_count(
-      command, "--top", [this](size_t count) { compare_.top = count; }, "Only the greatest changes");
+      command, "--top", [this](size_t count) { outliers_.top = count; }, "Only the first rows");
+  add_context(command, outliers_);
+  command.callback([this] {
+    check_query(outliers_);
+    if (outliers_.slowest_share <= 0 || outliers_.slowest_share >= 1)
+      throw CLI::ValidationError("--slowest must be between 0% and 100%");
+    result_ = outliers_;
+  });
+}
+
+void QueryCommands::add_sql() {
+  CLI::App& command = *app_.add_subcommand("sql", "Answer a query in SQL, or prompt for queries");
+  command.footer(
+      "Without QUERY, it reads standard input, and prompts if that is a terminal. The dialect is SQLite's.\n\n"
+      "Examples:\n  kymo sql run.kymo 'SELECT name, percentile(duration_ns, 99) FROM zones GROUP BY name'\n"
+      "  kymo sql run.kymo\n  kymo sql --schema zones");
+  add_query(command, sql_);
+  command
+      .add_option_function<std::string>(
+          "QUERY", [this](const std::string& text) { sql_.query = text; }, "A SELECT statement")
+      ->type_name("");
+  command.add_flag("--schema", sql_.shows_schema,
+                   "List the tables and functions; with a table's name in place of FILE, its columns");
+  add_inspectors(command, sql_.inspectors);
+  command.callback([this] {
+    check_query(sql_);
+    if (sql_.file.empty() && !sql_.shows_schema) throw CLI::RequiredError("FILE");
+    if (sql_.file == "-" && !sql_.query)
+      throw CLI::ValidationError("standard input cannot have both the capture and the query");
+    if (sql_.shows_schema && sql_.file.find_first_of("./") != std::string::npos) sql_.file = sql_.query.value_or("");
+    result_ = sql_;
+  });
+}
+
+void QueryCommands::add_compare() {
+  add_compare_options(add_analysis("compare", "Print what has changed between captures, ranges or commands", compare_,
+                                   [this] { check_compare(compare_); }),
+                      compare_);
+}
+
+void QueryCommands::add_check() {
+  CLI::App& command = *app_.add_subcommand("check", "Hold a capture to the limits in a budget file");
+  command.footer(
+      "Each line of the file is a limit, such as:\n  zone request p99 <= 2ms where endpoint=/search\n"
+      "  frames over 16.7ms <= 1%\n  memory peak <= 512MiB\n  memory leaks <= 0\n"
+      "The exit status is 1 if one is exceeded, and 3 if one cannot be judged.\n\n"
+      "Example:\n  kymo check run.kymo budget.txt --junit budget.xml");
+  add_query(command, check_);
+  command.add_option("BUDGET", check_.budget, "The budget file")->required()->type_name("");
+  add_context(command, check_);
+  add_verdict_options(command, check_.verdicts);
+  command.callback([this] {
+    check_query(check_);
+    check_verdict_options(check_.verdicts, check_);
+    result_ = check_;
+  });
 }
 
 void QueryCommands::add_export() {
@@ -279,8 +377,17 @@ void QueryCommands::add_export() {
         if (!export_.reshaping.empty() && export_.format != "folded" && export_.format != "pprof")
           throw CLI::ValidationError(
               "--merge, --by and the other reshaping options are only for folded and pprof files");
+        if ((export_.spans || !export_.tags.empty()) && export_.format != "parquet")
+          throw CLI::ValidationError("--spans and --tag are only for Parquet files");
+        for (const std::string& tag : export_.tags) {
+          if (tag.find('=') == std::string::npos)
+            throw CLI::ValidationError("--tag", "'" + tag + "' is not of the form KEY=VALUE");
+        }
       });
   add_output(command, export_);
+  command.add_flag("--spans", export_.spans, "Write the spans to Parquet, in place of the zones");
+  add_texts(command, "--tag", export_.tags, "KEY=VALUE",
+            "Say this of the capture in each row of Parquet, such as build=1a2b");
   add_reshaping(command, export_.reshaping);
 }
 

@@ -25,7 +25,10 @@ class QueryCommands {
   void add_annotate();
   void add_path();
   void add_tree();
+  void add_outliers();
+  void add_sql();
   void add_compare();
+  void add_check();
 
   CLI::App& app_;
   std::optional<Command>& result_;
@@ -35,7 +38,10 @@ class QueryCommands {
   CallersOptions callers_;
   AnnotateOptions annotate_;
   PathOptions path_;
+  OutliersOptions outliers_;
+  SqlOptions sql_;
   CompareOptions compare_;
+  CheckOptions check_;
   ExportOptions export_;
 };
 

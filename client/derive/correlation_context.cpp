@@ -44,6 +44,22 @@ void CorrelationContext::note_limit(const char* what, std::string_view name) {
   writer.remark(Remark::of_limit(fmt::format(fmt::runtime(what), name)));
 }
 
+void CorrelationContext::keep_attribute(const Step& step, WaitingAttributes& waiting) {
+  constexpr size_t kMostBytes = size_t{32} << 20U;
+  if (waiting_attribute_bytes_ > kMostBytes)
+    return note_limit("over 32 MiB of attributes wait for their spans and tasks, so '{}' is left out",
+                      text(name_of(step)));
+  waiting_attribute_bytes_ += sizeof waiting[0] + step.words().size();
+  waiting.emplace_back(site_of(step.symbol), step.words());
+}
+
+void CorrelationContext::write_attributes(uint32_t track, const WaitingAttributes& waiting) {
+  for (const auto& [site, record] : waiting) {
+    if (track != 0) writer.add_attribute(track, site, AttributeRecord::read(record).value);
+    waiting_attribute_bytes_ -= sizeof waiting[0] + record.size();
+  }
+}
+
 uint32_t CorrelationContext::open(TrackRecord record) {
   if (opened_ == kMostTracks || writer.tracks_in_capture() >= kMaxTracks - 1) {
     note_limit("there is no track left for '{}': a process can have 131,072 at once, and a capture 1,048,576",

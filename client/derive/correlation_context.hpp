@@ -8,6 +8,9 @@
 
 namespace kymo::derive {
 
+/// The attributes of a span or a task that cannot be written yet: each has its site, and the text of its step.
+using WaitingAttributes = std::vector<std::pair<uint32_t, std::string>>;
+
 /// The state that Locks, Tasks, Spans and the Correlator's other parts share for one stream: the track writer, the
 /// output of causal links and repairs, and a limit on the number of tracks.
 class CorrelationContext {
@@ -25,6 +28,11 @@ class CorrelationContext {
   /// Warns that a limit was reached. `what` is a string constant with {} for the name. Each warning is given once per
   /// name, and for only a few names.
   void note_limit(const char* what, std::string_view name);
+
+  /// Keeps the attribute of a step for later, unless too many wait already.
+  void keep_attribute(const Step& step, WaitingAttributes& waiting);
+  /// Gives the kept attributes to the track's innermost zone. A track of 0 drops them.
+  void write_attributes(uint32_t track, const WaitingAttributes& waiting);
 
   /// Opens a track, and returns its id. Warns and returns 0 if there are too many tracks.
   uint32_t open(TrackRecord record);
@@ -51,6 +59,7 @@ class CorrelationContext {
   const Dictionary& dictionary_ = writer.dictionary();
   uint32_t track_ = 0;
   uint32_t opened_ = 0;
+  size_t waiting_attribute_bytes_ = 0;
   std::map<const char*, std::set<std::string, std::less<>>> noted_limits_;
 };
 

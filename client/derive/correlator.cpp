@@ -8,9 +8,8 @@ namespace {
 bool is_of_task(Symbol symbol) {
   using enum EventKind;
   const EventKind kind = plain_kind_of(symbol);
-  return (symbol & kInTask) != 0 &&
-         (kind == begin || kind == begin_named || kind == end || kind == zone_color || kind == zone_number ||
-          kind == zone_text || kind == allocate || kind == waited || kind == idled);
+  return (symbol & kInTask) != 0 && (kind == begin || kind == begin_named || kind == end || kind == zone_color ||
+                                     is_detail(kind) || kind == allocate || kind == waited || kind == idled);
 }
 
 bool is_step(Symbol symbol) {
@@ -73,8 +72,8 @@ bool Correlator::wants(const Block& block) {
 
 void Correlator::read_text(Step& step, std::string_view text) {
   const EventKind kind = step.kind();
-  if (kind == EventKind::state || kind == EventKind::zone_text || kind == EventKind::begin_named ||
-      GpuEvents::is_own(step)) {
+  if (kind == EventKind::state || is_detail(kind) || kind == EventKind::begin_named ||
+      step.is(Extension::span_attribute) || step.is(Extension::task_attribute) || GpuEvents::is_own(step)) {
     step.text = std::make_unique<std::string>(text);
     if (kind == EventKind::begin_named) step.label = context.writer.dictionary().with_name(step.label, text);
     return;
@@ -180,6 +179,8 @@ void Correlator::forget(const Step& step, bool has_ended) {
 
 bool Correlator::take_extension(const Step& step, RepairPolicy policy) {
   if (step.is(Extension::resize) || step.is(Extension::resized)) return pools_.take_resize(step, policy);
+  if (step.is(Extension::span_attribute)) return spans_.take_attribute(step, policy);
+  if (step.is(Extension::task_attribute)) return tasks_.take_attribute(step, policy);
   if (step.is(Extension::stack)) {
     if (const auto signal = static_cast<int64_t>(step.fields[0]); signal != 0) {
       context.writer.remark(

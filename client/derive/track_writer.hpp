@@ -51,6 +51,10 @@ class TrackWriter {
 
   /// Appends an event to a track. A time before the track's last event is raised to that event's time.
   void add(uint32_t track, Symbol symbol, Nanos time, int64_t number = 0, std::string_view text = {});
+  /// Gives the track's innermost zone an attribute, whose key is the name of `site`.
+  void add_attribute(uint32_t track, uint32_t site, const AttributeValue& value) {
+    add(track, make_symbol(value.event_kind(), site), kStartOfTime, value.number, value.event_text());
+  }
   void begin(uint32_t track, uint32_t site, Nanos time) {
     time < earliest_ ? inherit(track, site, time) : add(track, make_symbol(EventKind::begin, site), time);
   }

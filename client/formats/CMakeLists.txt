@@ -13,15 +13,17 @@ kymo_layer(formats
     kymo/block_cutter.cpp kymo/cut_edges.cpp kymo/flow_joins.cpp kymo/live_memory.cpp kymo/stripping.cpp
     kymo/copy_filter.cpp kymo/track_copier.cpp kymo/track_output.cpp kymo/writer.cpp
     mdf/writer.cpp
+    parquet/file.cpp parquet/writer.cpp
     perf_script/functions.cpp perf_script/lines.cpp perf_script/reader.cpp
     pprof/reader.cpp pprof/writer.cpp
     streams/decimal.cpp streams/escapes.cpp streams/input.cpp streams/local_numbers.cpp streams/output.cpp
     text/writer.cpp
     trace_event/frame_tree.cpp trace_event/json.cpp trace_event/json_samples.cpp trace_event/reader.cpp
     trace_event/trace_event.cpp trace_event/v8_profile.cpp trace_event/writer.cpp
+    verdicts/writers.cpp
     walk/event_walk.cpp walk/paths.cpp walk/track_reader.cpp
     xml/writer.cpp
-  USES kymo_analysis kymo_derive kymo_inspectors
+  USES kymo_analysis kymo_derive kymo_inspectors kymo_sql
   PRIVATE third_party::zlib third_party::zstd)
 target_include_directories(kymo_formats SYSTEM PRIVATE ${KYMO_PROTOZERO_INCLUDE})
 target_compile_definitions(kymo_formats PRIVATE KYMO_VERSION="${PROJECT_VERSION}")

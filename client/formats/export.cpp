@@ -11,6 +11,7 @@
 #include "client/capture/model/process_labels.hpp"
 #include "client/formats/html/writer.hpp"
 #include "client/formats/kymo/writer.hpp"
+#include "client/formats/parquet/writer.hpp"
 #include "client/formats/walk/event_exporters.hpp"
 #include "client/formats/walk/stack_exporters.hpp"
 
@@ -54,6 +55,7 @@ std::span<const ExportFormat> export_formats() {
       {"xml", "XML", "Events, with a schema", export_xml},
       {"btf", "BTF", "Best Trace Format, for timing tools and Trace Compass", export_btf},
       {"mf4", "MDF 4", "ASAM measurement data, for CANape and asammdf", export_mdf, {.is_binary = true}},
+      {"parquet", "Parquet", "A row for each zone, for DuckDB and Spark", export_parquet, {.is_binary = true}},
       {"folded", "Folded stacks", "A line for each call path, for flame graph tools", export_folded},
       {"pprof", "pprof", "Call paths, for pprof and continuous profilers", export_pprof, {.is_binary = true}},
       {"kymo", "Kymo", "A smaller capture, of a range or of some threads", export_capture, kCaptureNeeds},

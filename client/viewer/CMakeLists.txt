@@ -21,7 +21,7 @@ kymo_layer(ui
     panels/toolbar.cpp panels/tree_panel.cpp panels/view_bar.cpp
     app/windows/desktop_window.cpp app/panel_commands.cpp app/side_panel_room.cpp app/windows/window_set.cpp
     panels/dock/dock.cpp panels/dock/panel_contents.cpp panels/dock/panel_group.cpp
-    panels/findings/findings_panel.cpp
+    panels/findings/findings_panel.cpp panels/questions/attribute_panels.cpp panels/questions/sql_panel.cpp
     panels/plots/chart.cpp panels/plots/plot_panel.cpp panels/plots/points_chart.cpp panels/plots/stack_chart.cpp
     platform/input.cpp
     widgets/analysis_widgets.cpp widgets/canvas.cpp widgets/columns_menu.cpp widgets/fonts.cpp

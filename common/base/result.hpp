@@ -45,6 +45,11 @@ class [[nodiscard]] Result {
     return *value_;
   }
   T* operator->() { return &**this; }
+  const T& operator*() const {
+    KYMO_CHECK(ok());
+    return *value_;
+  }
+  const T* operator->() const { return &**this; }
 
  private:
   std::optional<T> value_;

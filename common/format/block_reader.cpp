@@ -43,8 +43,8 @@ std::span<const uint16_t> follow_in_lanes(std::span<const uint16_t> symbols, con
 }
 
 bool describes_zone(EventKind kind) {
-  return kind == EventKind::position || kind == EventKind::zone_color || kind == EventKind::zone_number ||
-         kind == EventKind::zone_text || kind == EventKind::zone_amount;
+  return kind == EventKind::position || kind == EventKind::zone_color || kind == EventKind::zone_amount ||
+         is_detail(kind);
 }
 
 }  // namespace
@@ -146,8 +146,10 @@ bool Block::read_payloads_and_nesting(ByteReader& in) {
   uint64_t address = 0;
   constexpr int8_t kOther = 2;
   depth_steps_.clear();
+  attributes_.clear();
   for (const Symbol symbol : palette) {
     const EventKind kind = kind_of(symbol);
+    attributes_.emplace_back(is_attribute(kind) ? as_bytes(in.get_text()) : Bytes());
     depth_steps_.push_back(static_cast<int8_t>(kind == EventKind::begin  ? 1
                                                : kind == EventKind::end  ? -1
                                                : kind > EventKind::frame ? kOther
@@ -168,12 +170,13 @@ bool Block::read_payloads_and_nesting(ByteReader& in) {
       if (describes_zone(kind) && depth == 0) return false;
       if (has_payload(symbol)) {
         Payload& payload = payloads.emplace_back();
-        if ((symbol & kHasNumber) != 0) payload.number = in.get_int();
+        ByteReader& column = is_attribute(kind) ? attributes_[index] : in;
+        if ((symbol & kHasNumber) != 0) payload.number = column.get_int();
         if (has_address(symbol))
           payload.number = static_cast<int64_t>(address += static_cast<uint64_t>(payload.number));
         if (is_stepped(symbol))
           payload.number = static_cast<int64_t>(last_numbers_[index] += static_cast<uint64_t>(payload.number));
-        if ((symbol & kHasText) != 0) payload.text = may_repeat(symbol) ? get_repeatable(in) : in.get_text();
+        if ((symbol & kHasText) != 0) payload.text = may_repeat(symbol) ? get_repeatable(column) : column.get_text();
       }
     }
     least = std::min(least, depth);
@@ -181,7 +184,8 @@ bool Block::read_payloads_and_nesting(ByteReader& in) {
   }
   min_depth = static_cast<uint32_t>(least);
   max_depth = static_cast<uint32_t>(most);
-  return in.ok() && least >= 0 && most <= kMaxDepth;
+  return in.ok() && std::ranges::all_of(attributes_, [](const ByteReader& column) { return column.ok(); }) &&
+         least >= 0 && most <= kMaxDepth;
 }
 
 }  // namespace kymo

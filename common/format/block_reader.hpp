@@ -54,6 +54,7 @@ class Block {
   // By palette index.
   std::vector<int8_t> depth_steps_;
   std::vector<uint64_t> last_numbers_;
+  std::vector<ByteReader> attributes_;  // what is left of each attribute's column
 };
 
 }  // namespace kymo

@@ -2,6 +2,7 @@
 
 #include <lz4.h>
 
+#include <algorithm>
 #include <bit>
 #include <memory>
 
@@ -47,13 +48,14 @@ void BlockWriter::reset(Nanos start) {
   for (uint32_t index = 0; index < palette_size_; ++index) slots_[palette_slots_[index]].symbol = 0;
   palette_size_ = events_ = long_step_count_ = 0;
   if (text_count_ != 0) text_slots_ = {};
-  address_ = counter_count_ = text_count_ = 0;
+  address_ = counter_count_ = text_count_ = cell_count_ = 0;
   start_ = time_ = start;
   payloads_ = ByteWriter(payload_bytes_);
 }
 
 void BlockWriter::add(Symbol symbol, Nanos time, int64_t number, std::string_view text) {
   add(symbol, time);
+  if (is_attribute(kind_of(symbol))) return add_attribute(symbol, number, text);
   if (has_address(symbol)) {
     const auto address = static_cast<uint64_t>(number);
     number = static_cast<int64_t>(address - std::exchange(address_, address));
@@ -64,6 +66,42 @@ void BlockWriter::add(Symbol symbol, Nanos time, int64_t number, std::string_vie
   }
   if ((symbol & kHasNumber) != 0) payloads_.put_int(number);
   if ((symbol & kHasText) != 0) may_repeat(symbol) ? put_repeatable(text) : payloads_.put_text(text);
+}
+
+void BlockWriter::add_attribute(Symbol symbol, int64_t number, std::string_view text) {
+  const uint16_t index = symbols_[events_ - 1];
+  Column& column = columns_[index];
+  const size_t offset = payloads_.size();
+  if (is_stepped(symbol)) {
+    const auto before = static_cast<uint64_t>(std::exchange(column.last, number));
+    payloads_.put_int(static_cast<int64_t>(static_cast<uint64_t>(number) - before));
+  } else {
+    put_repeatable(text);
+  }
+  const auto size = static_cast<uint16_t>(payloads_.size() - offset);
+  column.bytes += size;
+  cells_[cell_count_++] = {static_cast<uint16_t>(offset), size, index};
+}
+
+void BlockWriter::put_payloads(ByteWriter& out) {
+  for (uint32_t index = 0; cell_count_ != 0 && index < palette_size_; ++index) {
+    if (!is_attribute(kind_of(slots_[palette_slots_[index]].symbol))) continue;
+    out.put_uint(columns_[index].bytes);
+    out.claim(std::exchange(columns_[index].bytes, static_cast<uint32_t>(out.size())));
+  }
+  if (!out.ok()) return;
+  uint8_t* const start = out.written().data();
+  size_t done = 0;
+  for (const Cell& cell : std::span(cells_).first(cell_count_)) {
+    if (cell.offset != done) out.put_bytes(payloads_.written().subspan(done, cell.offset - done));
+    uint32_t& position = columns_[cell.column].bytes;
+    // Most cells have one byte.
+    start[position] = payload_bytes_[cell.offset];
+    if (cell.size != 1) std::copy_n(&payload_bytes_[cell.offset], cell.size, start + position);
+    position += cell.size;
+    done = size_t{cell.offset} + cell.size;
+  }
+  out.put_bytes(payloads_.written().subspan(done));
 }
 
 int64_t BlockWriter::set_counter(Symbol symbol, int64_t number) {
@@ -97,15 +135,16 @@ uint16_t BlockWriter::probe(Symbol symbol, uint32_t slot) {
   while (slots_[slot].symbol != symbol && slots_[slot].symbol != 0) slot = (slot + 1) % (1U << kSlotBits);
   if (slots_[slot].symbol == 0) {
     slots_[slot] = {symbol, static_cast<uint16_t>(palette_size_), 0};
+    if (is_attribute(kind_of(symbol))) columns_[palette_size_] = {};
     palette_slots_[palette_size_++] = static_cast<uint16_t>(slot);
   }
   return slots_[slot].index;
 }
 
 size_t BlockWriter::scratch_bound(size_t checkpoint_bytes) {
-  // Per event: its symbol in the palette, its bytes in the planes, its bits in the bitmaps of sparse planes, and the
-  // plane that is being made.
-  constexpr size_t kMostBytesAnEvent = 5 + sizeof(uint16_t) + sizeof(uint64_t) + 2 + 1;
+  // Per event: its symbol in the palette, its bytes in the planes, its bits in the bitmaps of sparse planes, the
+  // plane that is being made, and the size of its attribute's column.
+  constexpr size_t kMostBytesAnEvent = 5 + sizeof(uint16_t) + sizeof(uint64_t) + 2 + 1 + 2;
   return checkpoint_bytes + 3 * kMaxVarintBytes + kMaxBlockEvents * kMostBytesAnEvent + kPayloadBytes +
          sizeof(LZ4_stream_t) + alignof(LZ4_stream_t);
 }
@@ -147,7 +186,7 @@ uint32_t BlockWriter::put_times(ByteWriter& out, MutableBytes plane) const {
   return flags;
 }
 
-void BlockWriter::finish(BlockHeader header, Bytes checkpoint, MutableBytes scratch, ByteWriter& out) const {
+void BlockWriter::finish(BlockHeader header, Bytes checkpoint, MutableBytes scratch, ByteWriter& out) {
   header.start = start_;
   header.end = time_;
   header.events = events_;
@@ -161,7 +200,7 @@ void BlockWriter::finish(BlockHeader header, Bytes checkpoint, MutableBytes scra
   columns.put_text(as_text(checkpoint));
   header.flags |= put_symbols(columns, plane);
   header.flags |= put_times(columns, plane);
-  columns.put_bytes(payloads_.written());
+  put_payloads(columns);
   put_chunk(out, ChunkKind::block, [&](ByteWriter& body) {
     header.write(body);
     // As `put_packed`, whose 16 KiB of state would be too much for a small thread's stack.

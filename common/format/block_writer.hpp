@@ -1,6 +1,6 @@
 // Encodes events as a `block` chunk, which format.hpp specifies. Within a block, each run-time name is stored once and
 // a counter's whole numbers are stored as differences. So both take a byte or so per event, and the client looks a name
-// up once per block.
+// up once per block. Each attribute has a column of its own, in which like values lie together.
 #pragma once
 
 #include <array>
@@ -80,7 +80,7 @@ class BlockWriter {
   static size_t chunk_bound(size_t checkpoint_bytes);
 
   /// Appends the block as a chunk. The header's times and event count are filled in here.
-  void finish(BlockHeader header, Bytes checkpoint, MutableBytes scratch, ByteWriter& out) const;
+  void finish(BlockHeader header, Bytes checkpoint, MutableBytes scratch, ByteWriter& out);
 
  private:
   static constexpr uint32_t kSlotBits = 15;
@@ -101,6 +101,18 @@ class BlockWriter {
     uint16_t number;
   };
 
+  /// The payloads of one attribute's symbol.
+  struct Column {
+    int64_t last;    // the latest integer
+    uint32_t bytes;  // while the block is being finished, where its next payload goes
+  };
+  /// Where an attribute's payload is among the payloads.
+  struct Cell {
+    uint16_t offset;
+    uint16_t size;
+    uint16_t column;  // a palette index
+  };
+
   uint16_t palette_index(Symbol symbol) {
     const uint32_t slot = (symbol * 0x9E3779B1U) >> (32 - kSlotBits);
     return slots_[slot].symbol == symbol ? slots_[slot].index : probe(symbol, slot);
@@ -109,6 +121,9 @@ class BlockWriter {
   /// Records a counter's value, and returns its previous value in this block, or 0.
   int64_t set_counter(Symbol symbol, int64_t number);
   void put_repeatable(std::string_view text);
+  void add_attribute(Symbol symbol, int64_t number, std::string_view text);
+  /// Writes each attribute's column, and then the other payloads.
+  void put_payloads(ByteWriter& out);
   // These write a column, and return the block flags that say which of its planes are sparse.
   uint32_t put_symbols(ByteWriter& out, MutableBytes plane) const;
   uint32_t put_times(ByteWriter& out, MutableBytes plane) const;
@@ -121,6 +136,7 @@ class BlockWriter {
   uint32_t long_step_count_ = 0;
   uint16_t counter_count_ = 0;
   uint16_t text_count_ = 0;
+  uint16_t cell_count_ = 0;
   ByteWriter payloads_;
   std::array<LastValueRecord, kMaxBlockEvents> counters_{};
   std::array<TextSlot, size_t{1} << kTextSlotBits> text_slots_{};
@@ -130,6 +146,8 @@ class BlockWriter {
   std::array<uint16_t, kMaxBlockEvents> short_steps_{};  // the low 16 bits of each time step
   std::array<uint64_t, kMaxBlockEvents> long_steps_{};   // larger steps, with the event's index in bits 0-15
   std::array<uint8_t, kPayloadBytes> payload_bytes_{};
+  std::array<Column, kMaxBlockEvents> columns_{};  // by palette index
+  std::array<Cell, kMaxBlockEvents> cells_{};
 };
 
 }  // namespace kymo

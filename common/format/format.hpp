@@ -60,7 +60,8 @@
 //   symbols      one palette index an event, in byte planes: one plane, or two when the palette has over 256 entries
 //   times        uint planes, then that many byte planes of each event's distance from the one before it (the first
 //                from the start time), least significant plane first
-//   payloads     for each event in turn, an int if its kind has kHasNumber, then a text if it has kHasText.
+//   attributes   for each symbol of the palette that `is_attribute`: a text with the payloads of its events
+//   payloads     for each other event in turn, an int if its kind has kHasNumber, then a text if it has kHasText.
 //                See `has_address`, `is_stepped` and `may_repeat`
 //
 //   plane        a byte for each event. One that the flags call sparse has instead: uint its usual value, a bit for
@@ -197,6 +198,12 @@ enum class EventKind : uint8_t {
   zone_text = kHasText | 2,
   zone_amount = kHasNumber | 7,  // adds from 0 to kMaxAmount of the metric that its site names to the innermost zone
 
+  // Attributes of the innermost zone; see attribute.hpp. An integer has the time of the event before it.
+  attribute_integer = kHasNumber,
+  attribute_text = kHasText | 4,
+  attribute_real = kHasText | 5,     // the 8 bytes of a double
+  attribute_boolean = kHasText | 6,  // one byte
+
   counter_integer = kHasNumber | 3,
   counter_real = kHasNumber | 4,  // the double's bytes, reversed so that round values are short
   overhead = kHasNumber | 5,      // the thread worked or waited for the profiler, for this long until now
@@ -258,6 +265,11 @@ enum class Extension : uint8_t {
   gpu_waited = 9,
 
   stack = 10,  // uint the signal that is about to end the process, or 0, and a path: the thread's call stack
+
+  // attribute.hpp has their fields.
+  span_attribute = 11,
+  task_attribute = 12,
+  message_attribute = 13,  // of the thread's next message
 };
 
 /// A task is entered by `begin`, left by `step`, and gone at `end`.
@@ -336,6 +348,16 @@ constexpr bool has_payload(Symbol symbol) {
   return (symbol & (kHasNumber | kHasText)) != 0;
 }
 
+constexpr bool is_attribute(EventKind kind) {
+  return kind == EventKind::attribute_integer ||
+         (kind >= EventKind::attribute_text && kind <= EventKind::attribute_boolean);
+}
+
+/// Whether the event gives the innermost zone an attribute, a text or a number.
+constexpr bool is_detail(EventKind kind) {
+  return kind == EventKind::zone_number || kind == EventKind::zone_text || is_attribute(kind);
+}
+
 /// Whether the event's number is an address, which is stored as the distance from the previous address in the block.
 constexpr bool has_address(Symbol symbol) {
   using enum EventKind;
@@ -345,7 +367,7 @@ constexpr bool has_address(Symbol symbol) {
 
 /// Whether the event's number is stored as the difference from the block's previous event with the same symbol.
 constexpr bool is_stepped(Symbol symbol) {
-  return kind_of(symbol) == EventKind::counter_integer;
+  return kind_of(symbol) == EventKind::counter_integer || kind_of(symbol) == EventKind::attribute_integer;
 }
 
 /// Whether the event's text is stored only once per block. Such a text starts with a uint code instead of its length.

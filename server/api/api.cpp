@@ -3,6 +3,7 @@
 // table for them, so tracing adds no contention.
 #include "server/api/api.hpp"
 
+#include "server/api/attributes.hpp"
 #include "server/api/event_fields.hpp"
 #include "server/api/named_sites.hpp"
 #include "server/api/tracks.hpp"
@@ -238,6 +239,8 @@ constinit const Api kOwnApi{
 
     .stack = record_stack,
     .allocate_with_stack = record_allocation_with_stack,
+
+    .attribute = record_attribute,
 };
 
 }  // namespace kymo::server

@@ -7,7 +7,7 @@
 #include <atomic>
 #include <cstddef>
 
-#include "common/format/format.hpp"
+#include "common/format/attribute.hpp"
 #include "server/platform/call_stacks.hpp"
 #include "server/platform/sandbox.hpp"
 
@@ -94,6 +94,8 @@ struct Api {
 
   void (*stack)(const unwinding::Registers& caller);
   void (*allocate_with_stack)(kymo_site* site, const void* address, size_t size, const unwinding::Registers& caller);
+
+  void (*attribute)(kymo_site* site, uint32_t owner, uint64_t id, const AttributeValue& value);
 };
 
 constexpr size_t kFirstApiBytes = offsetof(Api, system_call);

@@ -2,7 +2,10 @@
 //
 // The first copy to be loaded serves. Later copies pass every call on to it.
 
+#include <charconv>
+
 #include "server/api/api.hpp"
+#include "server/api/event_fields.hpp"
 #include "server/api/runtime.hpp"
 #include "server/platform/loader.hpp"
 #include "server/platform/sandbox.hpp"
@@ -18,6 +21,11 @@ namespace {
 __attribute__((constructor(101))) void at_load() {
   // Changing the loader's tables takes mprotect, as starting a thread does.
   if (&api() == &kOwnApi && !is_switched_off() && may_use(Feature::threads)) bind_wrapped_calls();
+}
+
+/// A serving copy without attributes never gives the site an id, and so never gets an event from the inline path.
+void pass_attribute(kymo_site* site, uint32_t owner, uint64_t id, const AttributeValue& value) {
+  if (api().size > offsetof(Api, attribute)) api().attribute(site, owner, id, value);
 }
 
 }  // namespace
@@ -40,8 +48,10 @@ const Api& find_serving_api() {
 
 }  // namespace kymo::server
 
+using kymo::AttributeValue;
 using kymo::server::api;
 using kymo::server::api_with_tracks;
+using kymo::server::pass_attribute;
 
 uint32_t kymo_begin(kymo_site* site, int scoped) {
   return api().begin(site, scoped);
@@ -74,6 +84,29 @@ void kymo_zone_number(int64_t number) {
 
 void kymo_zone_color(uint32_t color) {
   api().zone_color(color);
+}
+
+void kymo_arg_integer(kymo_site* site, uint32_t owner, uint64_t id, int64_t value) {
+  pass_attribute(site, owner, id, AttributeValue::of_integer(value));
+}
+
+void kymo_arg_unsigned(kymo_site* site, uint32_t owner, uint64_t id, uint64_t value) {
+  if (value <= INT64_MAX) return kymo_arg_integer(site, owner, id, static_cast<int64_t>(value));
+  std::array<char, 20> digits;
+  const char* end = std::to_chars(digits.begin(), digits.end(), value).ptr;
+  kymo_arg_text(site, owner, id, digits.data(), static_cast<size_t>(end - digits.data()));
+}
+
+void kymo_arg_real(kymo_site* site, uint32_t owner, uint64_t id, double value) {
+  pass_attribute(site, owner, id, AttributeValue::of_real(value));
+}
+
+void kymo_arg_boolean(kymo_site* site, uint32_t owner, uint64_t id, int value) {
+  pass_attribute(site, owner, id, AttributeValue::of_boolean(value != 0));
+}
+
+void kymo_arg_text(kymo_site* site, uint32_t owner, uint64_t id, const char* text, size_t size) {
+  pass_attribute(site, owner, id, AttributeValue::of_text(kymo::server::text_of(text, size)));
 }
 
 void kymo_frame(kymo_site* site) {

@@ -26,8 +26,8 @@ bool is_passed_on(EventKind kind) {
 
 bool belongs_to_zone(EventKind kind) {
   using enum EventKind;
-  return kind == begin || kind == begin_named || kind == end || kind == zone_color || kind == zone_number ||
-         kind == zone_text || kind == allocate || kind == waited;
+  return kind == begin || kind == begin_named || kind == end || kind == zone_color || is_detail(kind) ||
+         kind == allocate || kind == waited;
 }
 
 void report(Problem problem, Nanos time, BlockWriter& writer, Symbol zone = 0) {
@@ -42,7 +42,8 @@ void visit_ticks(Bytes events, std::optional<Ticks>& previous, VisitTicks visit)
     const auto ticks = load<Ticks>(next + sizeof symbol);
     next += kEventBytes + ((symbol & kHasNumber) != 0 ? sizeof(int64_t) : 0);
     if ((symbol & kHasText) != 0) next += sizeof(uint32_t) + load<uint32_t>(next);
-    if (kind_of(symbol) == EventKind::cut) continue;  // it has the ticks of the pause, which may be long ago
+    // A cut has the ticks of the pause, which may be long ago, and an integer attribute has none.
+    if (kind_of(symbol) == EventKind::cut || kind_of(symbol) == EventKind::attribute_integer) continue;
     visit(previous.value_or(ticks), ticks);
     previous = ticks;
   }
@@ -116,7 +117,7 @@ void ThreadEncoder::summarize(const Event& event, const Tools& tools) {
   }
 }
 
-/// The fast path for counters, for locks that are taken and released, and for frees.
+/// The fast path for counters, for integer attributes, for locks that are taken and released, and for frees.
 const uint8_t* ThreadEncoder::encode_numbers(const uint8_t* next, const uint8_t* end, const Tools& tools) {
   constexpr size_t kStride = kEventBytes + sizeof(int64_t);
   const bool summarizes = tools.on_lasting != nullptr;
@@ -130,6 +131,10 @@ const uint8_t* ThreadEncoder::encode_numbers(const uint8_t* next, const uint8_t*
   for (; next != end && tools.writer.room() != 0; next += kStride, ++program_events_) {
     const auto symbol = load<Symbol>(next);
     const auto ticks = load<Ticks>(next + sizeof symbol);
+    if (kind_of(symbol) == EventKind::attribute_integer && depth_ != 0 && skipped_depth_ == 0 && !is_in_task_) {
+      tools.writer.add(symbol, tools.writer.time(), load<int64_t>(next + kEventBytes));
+      continue;
+    }
     const bool is_counter = kind_of(symbol) == EventKind::counter_integer || kind_of(symbol) == EventKind::counter_real;
     if ((symbol & (kHasText | kScoped | kTentative)) != 0 || !segment_.contains(ticks)) break;
     if (!is_counter && (!has_address(symbol) || has_been_cut_)) break;
@@ -157,6 +162,7 @@ const uint8_t* ThreadEncoder::encode_numbers(const uint8_t* next, const uint8_t*
 /// A thread's times never go back. Where its ticks do, by more than cores can disagree, the counter was set back.
 Nanos ThreadEncoder::time_of(Symbol symbol, Ticks ticks, const Tools& tools) {
   const Nanos previous = tools.writer.time();
+  if (kind_of(symbol) == EventKind::attribute_integer) return previous;
   if (kind_of(symbol) == EventKind::cut) return std::max(tools.clock.time_of(ticks, previous), previous);
   if (!segment_.contains(ticks) || segment_.time_of(ticks) < previous - TickMap::kDisorder)
     segment_ = tools.clock.segment(ticks, previous);
@@ -168,7 +174,8 @@ size_t ThreadEncoder::encode(Bytes events, const Tools& tools) {
   const uint8_t* const end = next + events.size();
   segment_ = {};  // the counter may have been reset since, and have come to the same ticks again
   for (;;) {
-    if (unwinding_ == 0 && !is_holding()) next = encode_numbers(encode_plain_zones(next, end, tools), end, tools);
+    for (const uint8_t* after_zones = nullptr; next != after_zones && unwinding_ == 0 && !is_holding();)
+      next = encode_numbers(after_zones = encode_plain_zones(next, end, tools), end, tools);
     if (next == end || tools.writer.room() < 2) break;  // a repair adds two events
 
     Event event;
@@ -242,6 +249,10 @@ bool ThreadEncoder::encode_one(const Event& event, const Tools& tools) {
     case EventKind::problem: writer.add(event.symbol, event.time, event.number); return true;
     case EventKind::zone_color:
     case EventKind::zone_amount:
+    case EventKind::attribute_integer:
+    case EventKind::attribute_real:
+    case EventKind::attribute_boolean:
+    case EventKind::attribute_text:
     case EventKind::zone_number:
     case EventKind::zone_text:
       if (depth_ != 0 && skipped_depth_ == 0) {

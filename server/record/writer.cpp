@@ -40,10 +40,11 @@ void Writer::prepare() {
   if (lanes.notes_cores() && !is_in_handler) note_core();
 }
 
-bool Writer::put(Symbol symbol, int64_t number, std::string_view text) {
+bool Writer::put(Symbol symbol, int64_t number, std::string_view text, Bytes head) {
   const EventKind kind = kind_of(symbol & ~(KYMO_SCOPED_ | kTentative));
-  const size_t fixed = size_beside_text(symbol) + (signal_guard_ && kind != EventKind::end ? kRoomForEnds : 0);
-  const size_t wanted = std::min(text.size(), kMaxTextBytes);
+  const size_t fixed =
+      size_beside_text(symbol) + head.size() + (signal_guard_ && kind != EventKind::end ? kRoomForEnds : 0);
+  const size_t wanted = std::min(text.size(), kMaxTextBytes - head.size());
   const bool is_dropping = !signal_guard_ && this_thread.dropping_since != Ticks{};
   const size_t room = is_dropping ? 0 : make_room(fixed + wanted);
   if (room < fixed) {
@@ -53,7 +54,7 @@ bool Writer::put(Symbol symbol, int64_t number, std::string_view text) {
     return false;
   }
   const std::string_view kept = shorten(text, std::min(wanted, room - fixed));
-  write(symbol, recording_->clock.read(), number, kept);
+  write(symbol, recording_->clock.read(), number, kept, head);
   if (kept.size() != text.size()) report(Problem::text_shortened);
   return true;
 }
@@ -130,7 +131,7 @@ void Writer::help(bool may_wait) {
   write(make_symbol(EventKind::overhead), recording_->clock.read(), static_cast<int64_t>(began));
 }
 
-void Writer::write(Symbol symbol, Ticks ticks, int64_t number, std::string_view text) {
+void Writer::write(Symbol symbol, Ticks ticks, int64_t number, std::string_view text, Bytes head) {
   uint8_t* cursor = __atomic_load_n(&lane_->hot.cursor, __ATOMIC_RELAXED);
   store(cursor, symbol);
   store(cursor + sizeof symbol, ticks);
@@ -140,8 +141,9 @@ void Writer::write(Symbol symbol, Ticks ticks, int64_t number, std::string_view 
     cursor += sizeof number;
   }
   if ((symbol & kHasText) != 0) {
-    store(cursor, static_cast<uint32_t>(text.size()));
-    cursor = std::copy(text.begin(), text.end(), cursor + sizeof(uint32_t));
+    store(cursor, static_cast<uint32_t>(head.size() + text.size()));
+    cursor = std::copy(head.begin(), head.end(), cursor + sizeof(uint32_t));
+    cursor = std::copy(text.begin(), text.end(), cursor);
   }
   __atomic_store_n(&lane_->hot.cursor, cursor, __ATOMIC_RELEASE);
 }

@@ -23,8 +23,8 @@ class Writer {
   [[nodiscard]] uint32_t id_of(kymo_site* site) const { return recording_->sites.id_of(*site); }
 
   /// Returns false when the event of a signal handler or of a real-time thread found no room. It is then counted as
-  /// lost, with its end if it has one.
-  bool put(Symbol symbol, int64_t number = 0, std::string_view text = {});
+  /// lost, with its end if it has one. `head` goes before the text, and is never shortened.
+  bool put(Symbol symbol, int64_t number = 0, std::string_view text = {}, Bytes head = {});
 
   /// Shortens `text` to at most `size` bytes, without splitting a UTF-8 character.
   static std::string_view shorten(std::string_view text, size_t size);
@@ -36,7 +36,7 @@ class Writer {
   size_t find_room_in_handler(size_t size);
   void help(bool may_wait);
   void start_dropping();
-  void write(Symbol symbol, Ticks ticks, int64_t number = 0, std::string_view text = {});
+  void write(Symbol symbol, Ticks ticks, int64_t number = 0, std::string_view text = {}, Bytes head = {});
 
   std::optional<SignalGuard> signal_guard_;  // in a handler, which another might interrupt
   Recording* recording_ = nullptr;

@@ -53,7 +53,7 @@ mkdir fixtures
   quietly kymo export run.kymo -o cpu.pprof --samples
   cat ../blocks/stack-formats/*.perf >perf.txt
   mkdir -p build/bin
-  cp "$build/bin/kymo-sorts" build/bin
+  cp "$build"/bin/kymo-{sorts,service} build/bin
 )
 
 # The viewer is closed once it shows its data. Another machine, and perf's own data, are stood in for.

@@ -29,7 +29,7 @@ expect_hello ./hello
 mkdir "any where"
 tar -xf packed/kymo-*.tar.gz -C "any where" --strip-components 1
 kymo="$work/any where/bin/kymo"
-for library in libfmt libre2 libuv libcapstone libglfw; do
+for library in libfmt libre2 libuv libcapstone libglfw libsqlite3 libedit; do
   expect "$library.* => $work/any where/" ldd "$kymo-viewer"
 done
 expect_no 'libabsl.* => (/usr)?/lib' ldd "$kymo" "$kymo-viewer"

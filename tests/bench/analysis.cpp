@@ -51,7 +51,7 @@ class Scan {
   }
   [[nodiscard]] size_t depth() const { return stack_.size() - 1; }
   LabelId& innermost_label() { return paths_.rows[stack_.back().first].label; }
-  void detail(EventKind /*kind*/, const Payload& /*payload*/) {}
+  void detail(const DetailKey& /*key*/, EventKind /*kind*/, const Payload& /*payload*/) {}
   void amount(SiteId /*metric*/, int64_t /*value*/, Nanos /*time*/) {}
 
  private:
@@ -173,22 +173,6 @@ void measure_recursion(const std::string& path, Results& results) {
   Results::figure("10 M zones, 10,000 deep", "");
   record(path, {built("kymo-subject"), "sink", "10000", "1000"});
   measure_one_recursion(path, results);
-}
-
-void measure_comparing(const Captures& captures, Results& results) {
-  int false_alarms = 0;
-  int misses = 0;
-  for (int round = 0; round < kRounds; ++round) {
-    record(captures.few, {built("kymo-sorts"), "2000"});
-    for (const bool is_slower : {false, true}) {
-      record(captures.many, {built("kymo-sorts"), is_slower ? "2400" : "2000"});
-      const Outcome outcome = test::kymo({"compare", captures.few, captures.many, "--fail-over", "10%"});
-      false_alarms += !is_slower && outcome.status != 0 ? 1 : 0;
-      misses += is_slower && !(outcome.status == 1 && contains(outcome.errors, "bubble sort")) ? 1 : 0;
-    }
-  }
-  results.goal(fmt::format("unchanged runs that fail, of {}", kRounds), false_alarms, 0, "");
-  results.goal("runs with a fifth more numbers that pass", misses, 0, "");
 }
 
 }  // namespace kymo::bench

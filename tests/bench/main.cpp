@@ -68,9 +68,13 @@ int main(int count, char** arguments) try {
     Results::section("Recursion");
     measure_recursion(captures.many, results);
   }
+  if (is_wanted("questions")) {
+    Results::section("Attributes, groups and SQL, on 100 M zones");
+    measure_questions(captures.many, results);
+  }
   if (is_wanted("compare")) {
-    Results::section("kymo compare --fail-over 10%, on real runs of the sorting example");
-    measure_comparing(captures, results);
+    Results::section("kymo compare --run --fail-over 10%, on the service example");
+    measure_gate(results);
   }
   if (is_wanted("watching")) {
     Results::section("Time that is added to a program by its scheduling, and by that with samples at 1 kHz");

@@ -32,13 +32,14 @@ void measure_billion(Captures captures, Results& results);
 void measure_workers(const std::string& path);
 void measure_threads(const std::string& path, Results& results);
 void measure_recursion(const std::string& path, Results& results);
-void measure_comparing(const Captures& captures, Results& results);
+void measure_questions(const std::string& path, Results& results);
 void measure_calls(const std::string& path, Results& results);
 void measure_locks(const std::string& path, Results& results);
 void measure_gpu(const std::string& path, Results& results);
 void measure_memory(const std::string& path, Results& results);
 
 void measure_importing(const std::string& path, Results& results);
+void measure_gate(Results& results);
 void measure_summary(Results& results);
 void measure_live(Results& results);
 void measure_watching(Results& results);

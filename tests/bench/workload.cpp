@@ -30,6 +30,7 @@ namespace {
 #define ZONE(name) KYMO_ZONE(name)
 #define NAMED_ZONE(name) KYMO_ZONE_DYNAMIC(name)
 #define COUNTER(name, value) KYMO_COUNTER(name, value)
+#define ARG(key, value) KYMO_ARG(key, value)
 #elif defined(WORKLOAD_BARE)
 #define ZONE(name) const BareZone KYMO_UNIQUE_
 #define NAMED_ZONE(name) ZONE(name)
@@ -49,6 +50,10 @@ struct BareZone {
 #define ZONE(name)
 #define NAMED_ZONE(name)
 #define COUNTER(name, value)
+#endif
+
+#ifndef ARG
+#define ARG(key, value) static_cast<void>(value)
 #endif
 
 uint64_t state = 1;
@@ -151,6 +156,23 @@ void recurse(int64_t zones) {
   for (; zones > 0; zones -= kDepth) sink(kDepth);
 }
 
+template <bool HasAttribute>
+void list_items(int64_t zones) {
+  for (; zones > 0; --zones) {
+    ZONE("item");
+    if constexpr (HasAttribute) ARG("index", zones);
+    body<false>();
+  }
+}
+
+void answer_requests(int64_t zones) {
+  for (; zones > 0; zones -= 4) {
+    ZONE("request");
+    ARG("endpoint", next_random() >> 60U);
+    middle<true>();
+  }
+}
+
 #define STEP(name, call) \
   do {                   \
     ZONE(name);          \
@@ -175,9 +197,10 @@ void serve(int64_t zones) {
 }
 
 constexpr std::pair<std::string_view, void (*)(int64_t)> kWorkloads[] = {
-    {"flat", nest<false>},       {"working", nest<true>},         {"threads", nest_in_threads},
-    {"names", name_at_run_time}, {"counters", count_up_and_down}, {"recursion", recurse},
-    {"service", serve}};
+    {"flat", nest<false>},        {"working", nest<true>},         {"threads", nest_in_threads},
+    {"names", name_at_run_time},  {"counters", count_up_and_down}, {"recursion", recurse},
+    {"service", serve},           {"items", list_items<false>},    {"attributes", list_items<true>},
+    {"requests", answer_requests}};
 
 }  // namespace
 

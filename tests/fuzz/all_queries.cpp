@@ -3,6 +3,7 @@
 
 #include <sys/mman.h>
 
+#include "client/analysis/attributes/attribute_reports.hpp"
 #include "client/analysis/calls/call_tree.hpp"
 #include "client/analysis/calls/callers.hpp"
 #include "client/analysis/calls/flat_table.hpp"
@@ -12,6 +13,7 @@
 #include "client/analysis/reports/memory.hpp"
 #include "client/analysis/reports/summary.hpp"
 #include "client/analysis/reports/table.hpp"
+#include "client/analysis/sql/database.hpp"
 #include "client/analysis/waits/path_report.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/events.hpp"
@@ -111,6 +113,29 @@ void draw(Capture& capture) {
   timeline.update();
 }
 
+void query_attributes(Capture& capture) {
+  const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
+  Reader reader(capture);
+  Scope scope = Scope::everything(*snapshot);
+  // The caller keeps the capture alive.
+  Result<std::unique_ptr<Database>> database =
+      Database::open({{std::shared_ptr<Capture>(), &capture}, snapshot, scope});
+  for (const SqlTable& table : sql_tables()) {
+    if (database.ok() && table.signature() == table.name)
+      static_cast<void>((*database)->run(std::string("SELECT * FROM ") + table.name + " LIMIT 200",
+                                         {[](const auto&) {}, [](auto) { return true; }}));
+  }
+  const std::vector<std::string> keys = sample_keys(reader, *snapshot, scope.tracks);
+  if (keys.empty()) return;
+  const GroupRequest request{{{analysis::Key::Kind::attribute, keys[0]}}};
+  const GroupTable groups = *group_table(reader, *snapshot, scope, request);
+  format(table_of(groups, request, *snapshot, scope, reader.dictionary()));
+  if (groups.rows.empty() || groups.rows[0].is_rest) return;
+  find_outliers(reader, *snapshot, scope, {groups.rows[0].name});
+  scope.where.emplace_back().conditions = {Condition::equal_to(request.keys[0], groups.rows[0].values[0])};
+  flat_table(reader, *snapshot, scope, Grouping::name);
+}
+
 }  // namespace
 
 void run_all_queries(Capture& capture) {
@@ -118,6 +143,7 @@ void run_all_queries(Capture& capture) {
   static_cast<void>(inspect(capture, {}));
   query_numbers(capture, *capture.snapshot());
   query_causes(capture, *capture.snapshot());
+  query_attributes(capture);
   draw(capture);
 }
 

@@ -29,6 +29,9 @@ static void use_locks(void) {
 static void use_a_task(void) {
   kymo_task task;
   kymo_task_create(&task, "fiber");
+  KYMO_TASK_ARG(&task, "priority", 2);
+  KYMO_ARG("kind", "fiber");
+  KYMO_MESSAGE_ARG("level", 1U);
   kymo_task_enter(&task);
   kymo_task_leave();
   kymo_task_ready(&task);
@@ -45,6 +48,7 @@ static void use_causes(const char* name, int id) {
   KYMO_ANALOG("supply", 3, "V", kymo_now());
   KYMO_PACKET("wire", name, 4, 0);
   KYMO_SPAN_BEGIN("span", id);
+  KYMO_SPAN_ARG("span", id, "share", 0.5);
   KYMO_SPAN_END("span", id);
   KYMO_FLOW_BEGIN("flow", id);
   KYMO_FLOW_STEP("flow", id);

@@ -34,7 +34,8 @@ Result<double> divisor_of(const Run& run, Per per) {
   if (per != Per::frame) return 1.0;
   const std::vector<SeriesIndex> series = frame_series(*run.snapshot);
   Reader reader(*run.capture);
-  const Scope timed{.range = range_of(run), .area = run.scope.area};
+  Scope timed = run.scope.without_threads();
+  timed.range = range_of(run);
   const uint64_t count = series.empty() ? 0 : frame_report(reader, *run.snapshot, series[0], timed, 0)->lengths.count;
   if (count == 0) return Error{"both sides need frames for a comparison per frame"};
   return static_cast<double>(count);
@@ -340,10 +341,6 @@ bool Difference::is_slower_by(double share) const {
   const double excess = after.value - before.value * (1 + share);
   return is_in_both() && weight >= kLeastWeight &&
          excess > kErrorsForProof * std::hypot(after.error, before.error * (1 + share));
-}
-
-bool Difference::may_be_slower_by(double share) const {
-  return is_in_both() && weight >= kLeastWeight && after.value > before.value * (1 + share) && !is_slower_by(share);
 }
 
 Result<Comparison> compare(const Run& before, const Run& after, Per per, const OnProgress& on_progress,

@@ -38,8 +38,6 @@ struct Difference {
   }
   /// Whether the value has clearly grown by more than `share`, which is 0.1 for 10%.
   [[nodiscard]] bool is_slower_by(double share) const;
-  /// Whether the value has grown by more than `share`, but varies too much for `is_slower_by` to hold.
-  [[nodiscard]] bool may_be_slower_by(double share) const;
 };
 
 /// The name of `Comparison::total`.

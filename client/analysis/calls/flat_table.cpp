@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "client/analysis/calls/reshaper.hpp"
+#include "client/analysis/search/nearest_names.hpp"
 #include "client/analysis/thread_title.hpp"
 #include "client/analysis/waits/idle_threads.hpp"
 #include "client/analysis/zones/statistics.hpp"
@@ -98,23 +99,6 @@ bool has_amounts(const Track& track) {
                      [](const NodeRef& ref) { return (ref.details & NodeRef::kAmounts) != 0; });
 }
 
-/// The least edit distance from `wanted` to any substring of `name`, ignoring case.
-size_t distance_into(std::string_view wanted, std::string_view name) {
-  std::vector<size_t> costs(wanted.size() + 1);
-  std::iota(costs.begin(), costs.end(), 0);
-  size_t least = wanted.size();
-  for (const unsigned char letter : name) {
-    size_t diagonal = 0;
-    for (size_t index = 1; index < costs.size(); ++index) {
-      const size_t change =
-          diagonal + (std::tolower(letter) != std::tolower(static_cast<unsigned char>(wanted[index - 1])) ? 1 : 0);
-      diagonal = std::exchange(costs[index], std::min({change, costs[index] + 1, costs[index - 1] + 1}));
-    }
-    least = std::min(least, costs.back());
-  }
-  return least;
-}
-
 }  // namespace
 
 void FlatTable::put_idle_last() {
@@ -157,9 +141,6 @@ std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, co
 
 Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::string_view name, NameId event,
                              const Reshaping& reshaping, bool is_gpu) {
-  constexpr size_t kSuggestions = 3;
-  constexpr size_t kLongest = 120;
-  std::vector<std::tuple<size_t, size_t, std::string_view>> near;
   Scope scope = is_gpu ? Scope::on_gpu(snapshot) : Scope::everything(snapshot, event);
   scope.reshaping = reshaping;
   std::erase_if(scope.reshaping.steps, [](const ReshapeStep& step) { return !step.renames(); });
@@ -170,25 +151,12 @@ Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::stri
     const FlatTable flat = *flat_table(reader, snapshot, scope, Grouping::name);
     rows.assign(flat.rows.begin(), flat.rows.end());
   }
+  std::vector<std::string_view> names;
   for (const NameRow& row : rows) {
-    if (reader.dictionary().text(row.name) == name) return row.name;
+    if (names.emplace_back(reader.dictionary().text(row.name)) == name) return row.name;
   }
-  for (const NameRow& row : rows) {
-    const std::string_view text = std::string_view(reader.dictionary().text(row.name)).substr(0, kLongest);
-    near.emplace_back(distance_into(name.substr(0, kLongest), text), text.size(), text);
-  }
-  std::sort(near.begin(), near.end());
-  std::string message = std::string(is_gpu       ? "no GPU zone"
-                                    : event != 0 ? "no sampled function"
-                                                 : "no zone") +
-                        " is named '" + printable(name) + "'";
-  for (size_t index = 0; index < std::min(near.size(), kSuggestions); ++index) {
-    message += (index != 0        ? ", '"
-                : near.size() > 1 ? "; the nearest are '"
-                                  : "; the only name is '") +
-               printable(std::get<2>(near[index])) + "'";
-  }
-  return Error{message};
+  const std::string noun = is_gpu ? "GPU zone" : event != 0 ? "sampled function" : "zone";
+  return Error{"no " + noun + " is named '" + printable(name) + "'" + nearest_names(name, names)};
 }
 
 }  // namespace kymo::analysis

@@ -5,6 +5,9 @@
 
 namespace kymo::analysis {
 
+/// The percentiles of a table's columns.
+constexpr std::array<double, 3> kTablePercentiles{50, 90, 99};
+
 struct MetricValues {
   int64_t self = 0;
   int64_t inclusive = 0;
@@ -16,6 +19,7 @@ struct FlatRow : NameRow {
   std::vector<MetricValues> amounts;  // for each metric after time
   Nanos unknown = 0;                  // the part of the row's inclusive wall time whose scheduling was not observed
   LabelId member = kNoLabel;          // for a group or a folded library, the label of one of its frames
+  std::vector<double> percentiles;    // see `add_percentiles`; empty without finished zones
 
   /// The row's sample counts, in a table of samples.
   [[nodiscard]] MetricValues samples() const { return amounts.empty() ? MetricValues() : amounts[0]; }
@@ -29,7 +33,8 @@ struct FlatTable {
   std::vector<FlatRow> rows;       // by inclusive time, but the row of idle threads last
   bool has_unknown = false;        // the times are those on a core, so each row has its unknown time
   Nanos unknown = 0;               // over the scope's zones
-  NameId idle_name = kNoName;      // of the row of idle threads
+  bool has_percentiles = false;
+  NameId idle_name = kNoName;  // of the row of idle threads
   size_t idle_threads = 0;
   Nanos idle_time = 0;  // that row's part of the first total
 

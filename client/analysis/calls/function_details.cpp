@@ -38,7 +38,7 @@ CallContext context_of_call(Reader& reader, const Snapshot& snapshot, const Call
   if (!facts) return context;
   for (const ZoneDetail& detail : facts->details) {
     if (!context.attributes.empty()) context.attributes += ", ";
-    context.attributes += detail.is_text ? printable(detail.text) : std::to_string(detail.number);
+    context.attributes += printable(detail.spelling());
   }
   if (facts->has_more_details) context.attributes += ", …";
   return context;

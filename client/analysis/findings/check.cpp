@@ -27,6 +27,7 @@ Context::Context(Reader& blocking_reader, const Snapshot& whole, const Scope& as
   scope.range = clipped(asked.extent(), window_of(snapshot));
   scope.function = asked.event == 0 ? asked.function : asked.within;
   scope.area = asked.area;
+  scope.where = asked.where;
   range = clipped(scope.range, {snapshot.begin, snapshot.end + 1});
   if (asked.task) {
     narrow_to_task(snapshot, dictionary, *asked.task, scope);

@@ -182,7 +182,7 @@ class GrowthCheck {
     constexpr size_t kMostLeaves = 80;
     constexpr size_t kLeavesOfPart = 2;
     constexpr size_t kCallsOfLeaf = 16;
-    Scope running{.area = context_.scope.area};
+    Scope running{.area = context_.scope.area, .where = context_.scope.where};
     running.state = context_.dictionary.find_name(name_of_state(RunState::running));
     const Gates::Tracks gate_tracks(context_.snapshot, context_.dictionary, running);
     const bool has_schedules = running.state && precision_of(context_.snapshot) == Precision::exact;

@@ -88,8 +88,8 @@ class HitchCheck {
  private:
   /// Visits the frames that lie wholly in the scope.
   void visit_frames(const std::function<void(Range)>& visit) {
-    const Scope timed{.area = context_.scope.area};
-    Gates gates(context_.reader, context_.snapshot, {.process = series_.process}, timed,
+    const Scope timed{.area = context_.scope.area, .where = context_.scope.where};
+    Gates gates(context_.reader, context_.snapshot, Gates::track_for(series_.process), timed,
                 {context_.snapshot, context_.dictionary, timed});
     visit_points(context_.reader, series_, context_.range, [&](std::span<const Point> points) {
       for (const Point& point : points) {

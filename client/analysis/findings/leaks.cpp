@@ -109,6 +109,7 @@ void add_leaks(Context& context, const Track& pool, SlicedPaths<SliceBlocks> pat
 void check_leaks(Context& context) {
   if (const char* advice = advice_on_memory(context.snapshot)) return context.skip(FindingKind::leak, advice);
   if (context.scope.area) return context.skip(FindingKind::leak, "a block may be freed in another state");
+  if (!context.scope.where.empty()) return context.skip(FindingKind::leak, "a block may be freed outside the matches");
 
   // A block is freed at any time, so a zone or a task can only be chosen by the allocation's stack of zones.
   Scope traced{.function = context.scope.function ? context.scope.function : context.scope.task};

@@ -200,7 +200,7 @@ void check_threads(Context& context) {
   const auto skip_both = [&](const char* reason) {
     for (const FindingKind kind : {FindingKind::imbalance, FindingKind::starvation}) context.skip(kind, reason);
   };
-  if (context.scope.function || context.scope.task || context.scope.area)
+  if (context.scope.function || context.scope.task || context.scope.area || !context.scope.where.empty())
     return skip_both("they are about whole threads, and not a zone, task or state");
 
   std::vector<ThreadTimes> threads;

@@ -248,10 +248,15 @@ struct Inspection::Parts {
   CorrelationContext context{writer};
   std::deque<StateMachine> machines;
   std::deque<PlotWriter> plots;
+  ResultTracks results;
+  size_t results_written = 0;
+  std::vector<std::shared_ptr<const Series>> result_counters;
 };
 
-Inspection::Inspection(Capture& capture, std::vector<Inspector> inspectors, const std::vector<PlotDefinition>& plots)
+Inspection::Inspection(Capture& capture, std::vector<Inspector> inspectors, const std::vector<PlotDefinition>& plots,
+                       ResultTracks results)
     : parts_(std::make_unique<Parts>(capture, std::move(inspectors))) {
+  parts_->results = std::move(results);
   for (const PlotDefinition& plot : plots) parts_->plots.emplace_back(capture, plot);
 }
 
@@ -261,7 +266,7 @@ Status Inspection::advance(const OnProgress& on_progress) {
   Parts& parts = *parts_;
   const std::shared_ptr<const Snapshot> snapshot = parts.capture.own_snapshot();
   const Nanos until = horizon_of(*snapshot);
-  const auto steps = static_cast<double>(parts.inspectors.size() + parts.plots.size());
+  const auto steps = static_cast<double>(parts.inspectors.size() + parts.plots.size() + parts.results.size());
   if (steps == 0 || snapshot->streams.empty() || until <= snapshot->begin) {
     if (parts.machines.empty()) parts.capture.publish_inspectors({});
     return {};
@@ -269,6 +274,11 @@ Status Inspection::advance(const OnProgress& on_progress) {
   if (Status status = check_names(parts.inspectors, *snapshot); !status.ok()) {
     parts.capture.publish_inspectors({});
     return status;
+  }
+  for (; parts.results_written < parts.results.size(); ++parts.results_written) {
+    const ResultTrack& result = *parts.results[parts.results_written];
+    result.is_counter ? parts.result_counters.push_back(result.write_counter(parts.capture))
+                      : result.write_intervals(parts.context);
   }
   while (parts.machines.size() < parts.inspectors.size())
     parts.machines.emplace_back(parts.inspectors[parts.machines.size()], *snapshot, &parts.context);
@@ -290,7 +300,8 @@ Status Inspection::advance(const OnProgress& on_progress) {
     if (std::shared_ptr<const Series> written = plot.series()) series.push_back(std::move(written));
     ++done;
   }
-  if (!parts.machines.empty()) parts.reach(until - 1);
+  series.insert(series.end(), parts.result_counters.begin(), parts.result_counters.end());
+  if (!parts.machines.empty() || parts.results.size() != parts.result_counters.size()) parts.reach(until - 1);
   if (!parts.capture.store.side_store().status().ok()) return parts.capture.store.side_store().status();
   parts.capture.publish_inspectors(parts.indexer.snapshot()->tracks, std::move(series));
   return {};

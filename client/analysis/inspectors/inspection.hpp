@@ -3,15 +3,18 @@
 #pragma once
 
 #include "client/analysis/inspectors/inspector.hpp"
+#include "client/analysis/inspectors/result_track.hpp"
 #include "client/capture/storage/open.hpp"
 
 namespace kymo::analysis {
 
 /// Runs inspectors over a capture, whose snapshots then have the results as state tracks, and the plots as
-/// counters. The results are never saved. Only one Inspection may be working on a capture at a time.
+/// counters. The tracks of queries join them. The results are never saved. Only one Inspection may be working on a
+/// capture at a time.
 class Inspection {
  public:
-  Inspection(Capture& capture, std::vector<Inspector> inspectors, const std::vector<PlotDefinition>& plots = {});
+  Inspection(Capture& capture, std::vector<Inspector> inspectors, const std::vector<PlotDefinition>& plots = {},
+             ResultTracks results = {});
   ~Inspection();
   Inspection(const Inspection&) = delete;
   Inspection& operator=(const Inspection&) = delete;

@@ -189,7 +189,11 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
   const auto count = [&](TrackIndex track_index, uint64_t& total) {
     const Track& track = *snapshot.tracks[track_index];
     NameRow all;
-    if (scope.range == Range{}) {
+    if (!scope.where.empty()) {
+      const Scope matches{.range = scope.range, .tracks = {track_index}, .where = scope.where};
+      const FlatTable flat = *flat_table(reader, snapshot, matches, Grouping::name);
+      for (const FlatRow& row : flat.rows) all.merge(row);
+    } else if (scope.range == Range{}) {
       all = {0, track.zones - track.unfinished_zones, track.unfinished_zones};
     } else {
       for (const NameRow& row : zone_totals(reader, track, scope.range)) all.merge(row);
@@ -220,7 +224,8 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
     if (snapshot.tracks[track_index]->traits().is_gpu) summary.gpu_zones += count(track_index, summary.zones);
   }
   for (const NameId event : sampled_events(snapshot)) {
-    const Scope sampled{.range = scope.range, .tracks = tracks_of(snapshot, scope.tracks, event), .event = event};
+    const Scope sampled{
+        .range = scope.range, .tracks = tracks_of(snapshot, scope.tracks, event), .event = event, .where = scope.where};
     const FlatTable flat = *flat_table(reader, snapshot, sampled, Grouping::name);
     summary.samples += flat.totals.size() > 1 ? static_cast<uint64_t>(flat.totals[1]) : 0;
   }

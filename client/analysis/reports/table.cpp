@@ -109,6 +109,17 @@ std::string cell_text(const std::vector<Column>& columns, const TableRow& row, s
   return columns[column].form == Form::note ? row.note : format_cell(columns[column], row.values[column], gigahertz);
 }
 
+void add_percentile_columns(Form form, Table& table) {
+  for (const double percent : kTablePercentiles)
+    table.columns.push_back(
+        {fmt::format("p{:g}", percent), "The least value that this share of all does not exceed", form});
+}
+
+void add_percentile_cells(std::span<const double> percentiles, std::vector<double>& values) {
+  for (size_t index = 0; index < kTablePercentiles.size(); ++index)
+    values.push_back(index < percentiles.size() ? percentiles[index] : NAN);
+}
+
 Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary& dictionary, bool has_options) {
   Table table{{metric_column(dictionary, flat.metrics[0], Part::inclusive, "Inclusive",
                              "While the name is on a stack; recursion counts once"),
@@ -123,6 +134,7 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
   constexpr size_t kColumnsForSamples = 4;
   const bool is_sampled = flat.metrics[0].event != 0;
   if (is_sampled) table.columns.resize(kColumnsForSamples);
+  if (flat.has_percentiles) add_percentile_columns(Form::time, table);
   if (flat.has_unknown) table.columns.push_back(unknown_column(flat.unknown));
   for (const Metric& metric : std::span(flat.metrics).subspan(1)) {
     // Many metrics must not crowd out the zones' own lengths, nor the numbers of samples their shares.
@@ -147,6 +159,7 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
                   length(mean_of(row)), length(row.max), length(deviation_of(row))},
                  row.name});
     if (is_sampled) added.values.resize(kColumnsForSamples);
+    if (flat.has_percentiles) add_percentile_cells(row.percentiles, added.values);
     if (flat.has_unknown) added.values.push_back(to_double(row.unknown));
     for (size_t index = 0; index < row.amounts.size(); ++index) {
       for (const int64_t value : {row.amounts[index].inclusive, row.amounts[index].self}) {

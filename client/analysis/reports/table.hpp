@@ -63,6 +63,10 @@ std::string format_cell(const Column& column, double value, double gigahertz = 0
 /// The text of a row's cell, which is its note or else its formatted value.
 std::string cell_text(const std::vector<Column>& columns, const TableRow& row, size_t column, double gigahertz = 0);
 
+/// A column, and a row's value, for each of kTablePercentiles. `percentiles` may be empty.
+void add_percentile_columns(Column::Form form, Table& table);
+void add_percentile_cells(std::span<const double> percentiles, std::vector<double>& values);
+
 /// `has_options` adds the optional columns.
 Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary& dictionary, bool has_options = false);
 /// A table of the given rows of `callers`: its callers, the function, or its callees. All have the same columns.

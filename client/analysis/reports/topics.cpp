@@ -312,7 +312,7 @@ std::optional<Report> report_on_signals(const ReportContext& context) {
         stream.end < range.from)
       continue;
     const bool has_packets = series->signal == Signal::packets;
-    Gates gates(context.reader, context.snapshot, {.process = series->process}, timed, tracks);
+    Gates gates(context.reader, context.snapshot, Gates::track_for(series->process), timed, tracks);
     PointBucket all;
     uint64_t count = 0;
     double bytes = 0;

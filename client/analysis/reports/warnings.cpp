@@ -29,7 +29,8 @@ const char* describe(Problem problem) {
   switch (problem) {
     case Problem::end_without_begin: return "an end without a begin was ignored";
     case Problem::begin_without_end: return "a begin without an end was closed with the scope around it";
-    case Problem::detail_without_zone: return "a text, number or colour outside any zone was ignored";
+    case Problem::detail_without_zone:
+      return "an attribute, text, number or colour outside any zone, span or task was ignored";
     case Problem::too_deep: return "a zone nested too deeply was left out";
     case Problem::leaked_zones:
       return "begins without ends filled a thread's stack, so its open zones were stopped, unfinished";

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "client/analysis/units.hpp"
+#include "client/capture/model/text.hpp"
 
 namespace kymo::analysis {
 namespace {
@@ -39,6 +40,13 @@ std::optional<Bounds> parse_bounds(std::string_view text, ParseNumber parse, std
 
 }  // namespace
 
+std::string title_of(const ZoneQuery& query) {
+  const std::string conditions = printable(spelling_of(query.conditions));
+  ZoneQuery rest = query;
+  rest.conditions.clear();
+  return rest.is_empty() ? conditions : "Find's matches" + (conditions.empty() ? "" : " with " + conditions);
+}
+
 std::optional<ZoneQuery> ZoneQueryForm::read() {
   errors = {};
   const auto pattern_in = [&](Field field) {
@@ -61,6 +69,9 @@ std::optional<ZoneQuery> ZoneQueryForm::read() {
       bounds_in(kValue, parse_integer, "=", "A value is a whole number: 42, >100, or from less to more as 1..5"),
       pattern_in(kText), pattern_in(kThread)};
   if (query.duration != Bounds{}) query.timing = timing;
+  Result<std::vector<Condition>> conditions = Condition::parse_all(fields[kWhere]);
+  if (conditions.ok()) query.conditions = std::move(*conditions);
+  if (!conditions.ok()) errors[kWhere] = capitalized(conditions.error().message);
   return errors == decltype(errors){} ? std::optional(query) : std::nullopt;
 }
 

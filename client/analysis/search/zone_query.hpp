@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "client/analysis/attributes/condition.hpp"
 #include "client/analysis/search/pattern.hpp"
 #include "common/base/time.hpp"
 
@@ -30,6 +31,7 @@ struct ZoneQuery {
   Pattern text;                 // must match a text that is attached to the zone
   Pattern thread;
   Timing timing = Timing::length;  // which time `duration` bounds
+  std::vector<Condition> conditions;
 
   // The following only narrow a query: `is_empty` ignores them.
   std::optional<std::string> task;
@@ -39,7 +41,7 @@ struct ZoneQuery {
   [[nodiscard]] bool needs_schedule() const { return core || timing == Timing::cpu; }
   /// Whether a ZoneTimer is needed. If not, a zone's name and length decide, and a node's table has both.
   [[nodiscard]] bool needs_timer() const { return core || timing != Timing::length; }
-  [[nodiscard]] bool needs_details() const { return value || !text.is_empty(); }
+  [[nodiscard]] bool needs_details() const { return value || !text.is_empty() || !conditions.empty(); }
   [[nodiscard]] bool goes_by_name() const { return duration == Bounds{} && !needs_details() && !core; }
   [[nodiscard]] bool is_empty() const {
     return name.is_empty() && thread.is_empty() && duration == Bounds{} && !needs_details();
@@ -47,10 +49,13 @@ struct ZoneQuery {
   bool operator==(const ZoneQuery&) const = default;
 };
 
+/// "tenant=acme and duration>5ms", for a title. It is safe to print.
+std::string title_of(const ZoneQuery& query);
+
 /// A query as it is typed. Numbers are ">2ms", "<=10", "1ms..5ms" or "=7"; a bare duration is the least, and a bare
 /// value is exact.
 struct ZoneQueryForm {
-  enum Field { kName, kDuration, kValue, kText, kThread, kFields };
+  enum Field { kName, kDuration, kValue, kText, kThread, kWhere, kFields };
 
   std::array<std::string, kFields> fields;
   bool uses_expressions = false;

@@ -1,6 +1,7 @@
 #include "client/analysis/search/zone_search.hpp"
 
 #include "client/analysis/reports/summary.hpp"
+#include "client/analysis/thread_title.hpp"
 #include "client/analysis/waits/carried_zones.hpp"
 #include "client/analysis/zones/row_walk.hpp"
 
@@ -10,7 +11,7 @@ ZoneSearch::ZoneSearch(const Capture& capture, ZoneQuery query)
     : capture_(capture),
       dictionary_(capture.dictionary),
       query_(std::move(query)),
-      details_(std::make_shared<DetailCheck>(query_)),
+      details_(std::make_shared<DetailCheck>(query_, capture.snapshot()->begin)),
       verdicts_(size_t{2} * Dictionary::kMaxRunTimeNames) {}
 
 bool ZoneSearch::wants_name(NameId name) const {
@@ -18,7 +19,11 @@ bool ZoneSearch::wants_name(NameId name) const {
   constexpr uint8_t kUnwanted = 2;
   uint8_t verdict = name < verdicts_.size() ? verdicts_[name].load(std::memory_order_relaxed) : 0;
   if (verdict == 0) {
-    verdict = query_.name.matches(dictionary_.text(name)) ? kWanted : kUnwanted;
+    const std::string& text = dictionary_.text(name);
+    const auto accepts = [&](const Condition& each) {
+      return each.key().kind != Key::Kind::name || each.accepts_names({text});
+    };
+    verdict = query_.name.matches(text) && std::ranges::all_of(query_.conditions, accepts) ? kWanted : kUnwanted;
     if (name < verdicts_.size()) verdicts_[name].store(verdict, std::memory_order_relaxed);
   }
   return verdict == kWanted;
@@ -60,8 +65,21 @@ bool ZoneSearch::may_have_matches(const Track& track) const {
   if (query_.task && (track.kind != TrackKind::task || track.name != *query_.task)) return false;
   if (query_.needs_schedule() && track.schedule == kNoTrack) return false;
   if (query_.until != kEndOfTime && track.kind == TrackKind::task) return false;
-  return !query_.needs_details() || std::any_of(track.roots.begin(), track.roots.end(), [](const NodeRef& ref) {
-    return (ref.details & NodeRef::kDetails) != 0;
+  uint64_t details = 0;
+  for (const NodeRef& ref : track.roots) details |= ref.details;
+  return (details_->node_bits() & ~details) == 0 && meets_conditions(track);
+}
+
+bool ZoneSearch::meets_conditions(const Track& track) const {
+  return std::ranges::all_of(query_.conditions, [&](const Condition& condition) {
+    if (condition.key().kind == Key::Kind::thread)
+      return condition.accepts_names(
+          {name_of(track), thread_title(*capture_.snapshot(), track), std::to_string(track.system_id)});
+    if (condition.key().kind != Key::Kind::process) return true;
+    const std::shared_ptr<const Snapshot> snapshot = capture_.snapshot();
+    if (track.process >= snapshot->processes.size()) return false;
+    const Process& process = snapshot->processes[track.process];
+    return condition.accepts_names({process.name, title_of(*snapshot, track.process), std::to_string(process.pid)});
   });
 }
 
@@ -80,12 +98,28 @@ bool ZoneSearch::has_wanted_name(const ZoneNode& node) const {
 
 void ZoneSearch::visit_matches(Reader& reader, const Track& track, const NodeRef& ref, const ZoneLeaf& leaf,
                                Range range, bool follows, const std::function<void(const FoundZone&)>& visit) const {
+  visit_indices(reader, track, ref, leaf, range, follows, [&](const FoundZone& zone, size_t) { visit(zone); });
+}
+
+ForZones<bool> ZoneSearch::matches_in(Reader& reader, const Track& track, const NodeRef& ref,
+                                      const ZoneLeaf& leaf) const {
+  ForZones<bool> matches;
+  for (const std::vector<Zone>& row : leaf.rows) matches.emplace_back(row.size());
+  if (wants_track(track))
+    visit_indices(reader, track, ref, leaf, {}, true,
+                  [&](const FoundZone& zone, size_t index) { matches[zone.depth][index] = true; });
+  return matches;
+}
+
+void ZoneSearch::visit_indices(Reader& reader, const Track& track, const NodeRef& ref, const ZoneLeaf& leaf,
+                               Range range, bool follows,
+                               const std::function<void(const FoundZone&, size_t)>& visit) const {
   const auto is_candidate = [&](const Zone& zone) {
     return zone.begin <= range.to && zone.end >= range.from && (follows || !zone.continues) &&
            wants_name(dictionary_.label(zone.label).name);
   };
-  std::vector<std::vector<uint8_t>> needs_met(leaf.rows.size());
-  for (size_t index = 0; query_.needs_details() && index < leaf.details.size(); ++index) {
+  ForZones<DetailCheck::Needs> needs_met(leaf.rows.size());
+  for (size_t index = 0; details_->of_details() != 0 && index < leaf.details.size(); ++index) {
     const ZoneDetail& detail = leaf.details[index];
     if (!is_candidate(leaf.rows[detail.depth][detail.index])) continue;
     needs_met[detail.depth].resize(leaf.rows[detail.depth].size());
@@ -101,15 +135,19 @@ void ZoneSearch::visit_matches(Reader& reader, const Track& track, const NodeRef
     auto zone = std::partition_point(row.begin(), row.end(), [&](const Zone& each) { return each.end < range.from; });
     for (; zone != row.end() && zone->begin <= range.to; ++zone) {
       if (!is_candidate(*zone)) continue;
+      const auto index = static_cast<size_t>(zone - row.begin());
       const FoundZone whole = follow_zone(reader, track, ref, depth, *zone);
       if (has_copies) {
-        if (is_copy_of_match(reader, *newest, track, whole)) visit(whole);
+        if (is_copy_of_match(reader, *newest, track, whole)) visit(whole, index);
         continue;
       }
       if (timer ? !timer->accepts(*zone, whole) : !query_.duration.contains(whole.end - whole.begin)) continue;
-      uint8_t met = needs_met[depth].empty() ? 0 : needs_met[depth][static_cast<size_t>(zone - row.begin())];
-      if (met != details_->all() && (zone->inherited || zone->continues)) met |= details_->met_by(reader, track, whole);
-      if (met == details_->all()) visit(whole);
+      DetailCheck::Needs met =
+          (needs_met[depth].empty() ? 0 : needs_met[depth][index]) | details_->met_by(dictionary_, whole);
+      if (met != details_->all() && (met | details_->of_details()) == details_->all() &&
+          (zone->inherited || zone->continues))
+        met |= details_->met_by(reader, track, whole);
+      if (met == details_->all()) visit(whole, index);
     }
   }
 }

@@ -34,6 +34,7 @@ class ZoneSearch : public NodeScan {
   [[nodiscard]] const ZoneQuery& query() const { return query_; }
   [[nodiscard]] bool wants_name(NameId name) const;
   [[nodiscard]] bool wants_track(const Track& track) const;
+  [[nodiscard]] bool has_wanted_name(const ZoneNode& node) const;
 
   struct Count {
     uint64_t matches = 0;
@@ -57,6 +58,10 @@ class ZoneSearch : public NodeScan {
   void visit_matches(Reader& reader, const Track& track, const NodeRef& ref, const ZoneLeaf& leaf, Range range,
                      bool follows, const std::function<void(const FoundZone&)>& visit) const;
 
+  /// Which of the leaf's zones are matches, also those that span leaves.
+  [[nodiscard]] ForZones<bool> matches_in(Reader& reader, const Track& track, const NodeRef& ref,
+                                          const ZoneLeaf& leaf) const;
+
   /// Visits the matches that continue beyond the leaf at `time`, which that leaf's map lacks.
   void visit_open_matches(Reader& reader, const Track& track, Nanos time,
                           const std::function<void(const FoundZone&)>& visit) const;
@@ -64,6 +69,10 @@ class ZoneSearch : public NodeScan {
  private:
   class Stepper;
 
+  /// As `visit_matches`, and gives each match's index in its row too.
+  void visit_indices(Reader& reader, const Track& track, const NodeRef& ref, const ZoneLeaf& leaf, Range range,
+                     bool follows, const std::function<void(const FoundZone&, size_t)>& visit) const;
+  [[nodiscard]] bool meets_conditions(const Track& track) const;
   /// Whether a zone of a carrier is a copy of a match.
   bool is_copy_of_match(Reader& reader, const Snapshot& snapshot, const Track& carrier, const FoundZone& copy) const;
   [[nodiscard]] bool may_have_matches(const Track& track) const;
@@ -73,7 +82,6 @@ class ZoneSearch : public NodeScan {
                  NodeMap& map) const override;
   void add_entering(const NodeRef& ref, const FoundZone& zone, NodeMap& map) const override;
 
-  [[nodiscard]] bool has_wanted_name(const ZoneNode& node) const;
   [[nodiscard]] std::optional<uint64_t> count_by_table(const ZoneNode& node) const;
   std::optional<uint64_t> count_in(Reader& reader, const TrackPointer& thread, const NodeRef& ref) const;
   void add_rank(Reader& reader, const TrackPointer& thread, const std::vector<NodeRef>& refs, bool holds_edge,

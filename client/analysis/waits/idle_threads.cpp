@@ -50,7 +50,7 @@ std::optional<ThreadActivity> activity_of(Reader& reader, const Snapshot& snapsh
 
 void fold_idle_threads(Dictionary& dictionary, Scope& scope) {
   if (dictionary.text(scope.event) != "wall-clock" || scope.call || scope.function || scope.within || scope.task ||
-      scope.state)
+      scope.state || !scope.where.empty())
     return;
   dictionary.add_name(kIdleThreadsName);  // so that it does not count as one of the program's run-time names
   scope.idle_label = dictionary.with_name(kNoLabel, kIdleThreadsName);

@@ -1,5 +1,4 @@
-// Exact percentiles and a histogram of durations, in a few megabytes. One pass counts the lengths by their leading
-// bits, and further passes subdivide only the cells that hold a percentile.
+// Exact percentiles and a histogram of durations, in a few megabytes.
 #pragma once
 
 #include <array>

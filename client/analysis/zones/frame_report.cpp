@@ -14,8 +14,8 @@ bool visit_frames(Reader& reader, const Snapshot& snapshot, SeriesIndex series_i
                   const OnProgress& on_progress, const std::function<void(Nanos begin, Nanos end)>& visit) {
   const Series& series = *snapshot.series[series_index];
   const Range range = scope.range;
-  const Scope timed{.range = range, .area = scope.area};
-  Gates gates(reader, snapshot, {.process = series.process}, timed, {snapshot, reader.dictionary(), timed});
+  const Scope timed = scope.without_threads();
+  Gates gates(reader, snapshot, Gates::track_for(series.process), timed, {snapshot, reader.dictionary(), timed});
   const std::optional<Point> last = point_after(reader, series, range.to - 1);
   const auto all = static_cast<double>(series.total.count);
   double seen = 0;

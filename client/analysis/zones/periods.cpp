@@ -30,7 +30,7 @@ bool add_periods_of_rows(Reader& reader, const Snapshot& snapshot, Scope scope, 
                          const OnProgress& on_progress, size_t most_kept, NameRow& periods) {
   const Nanos end = scope.call ? kEndOfTime : scope.range.to;
   // With a condition on time, whether a call counts may depend on any part of the range after its begin.
-  const bool can_end_early = !scope.area && !scope.state;
+  const bool can_end_early = !scope.area && !scope.state && scope.where.empty();
   std::optional<Nanos> previous;
   const auto take = [&](Nanos time) {
     if (previous) periods.add_finished(time - *previous);

@@ -175,13 +175,12 @@ Stack stack_at(Reader& reader, const Track& track, Nanos time, uint32_t most_zon
   return stack;
 }
 
-std::optional<ZoneFacts> zone_facts(Reader& reader, const Track& track, const FoundZone& zone) {
-  constexpr int kMaxLeaves = 64;
+std::optional<ZoneFacts> zone_facts(Reader& reader, const Track& track, const FoundZone& zone, FactLimits limits) {
   std::optional<ZoneFacts> facts;
   const auto add_details = [&](const ZoneLeaf& leaf, size_t index) {
     for (const ZoneDetail& detail : leaf.details) {
       if (detail.depth != zone.depth || detail.index != index) continue;
-      facts->has_more_details = facts->details.size() == ZoneFacts::kMaxDetails;
+      facts->has_more_details = facts->details.size() == limits.details;
       if (!facts->has_more_details) facts->details.push_back(detail);
     }
   };
@@ -207,18 +206,17 @@ std::optional<ZoneFacts> zone_facts(Reader& reader, const Track& track, const Fo
   });
   if (!continues) return facts;
 
-  int leaves = 0;
+  size_t leaves = 0;
   visit_leaves(
       reader, track.roots,
       [&](const NodeRef& ref) {
-        return ref.extent.offset > first_leaf && ref.begin <= facts->zone.end &&
-               (ref.details & NodeRef::kDetails) != 0 && ref.min_depth <= zone.depth + 1;
+        return ref.extent.offset > first_leaf && ref.begin <= facts->zone.end && ref.may_describe(zone.depth);
       },
       [&](const NodeRef&, const ZoneLeaf& leaf) {
         const std::span<const Zone> row = row_of(leaf, zone.depth);
         if (row.empty() || !row[0].inherited || row[0].begin != zone.begin) return false;
         add_details(leaf, 0);
-        facts->has_more_details |= ++leaves == kMaxLeaves;
+        facts->has_more_details |= ++leaves == limits.leaves;
         return row[0].continues && !facts->has_more_details;
       });
   return facts;

@@ -19,6 +19,10 @@ struct FoundZone {
   bool operator==(const FoundZone&) const = default;
 };
 
+/// A value for each zone of a leaf, by depth and by index in its row.
+template <typename T>
+using ForZones = std::vector<std::vector<T>>;
+
 /// Follows a zone of `leaf` to where it ends.
 FoundZone follow_zone(Reader& reader, const Track& track, const NodeRef& leaf, uint32_t depth, const Zone& zone);
 
@@ -42,14 +46,17 @@ struct Stack {
 Stack stack_at(Reader& reader, const Track& track, Nanos time, uint32_t most_zones);
 
 struct ZoneFacts {
-  static constexpr size_t kMaxDetails = 100;
-
   FoundZone zone;
   std::vector<ZoneDetail> details;
   bool has_more_details = false;
 };
-/// Looks a zone up again, since a live zone may have grown, and gathers its texts and numbers.
-std::optional<ZoneFacts> zone_facts(Reader& reader, const Track& track, const FoundZone& zone);
+/// How much `zone_facts` gathers. With the defaults, all of its leaves fit in the cache.
+struct FactLimits {
+  size_t details = 100;
+  size_t leaves = 64;
+};
+/// Looks a zone up again, since a live zone may have grown, and gathers its attributes, texts and numbers.
+std::optional<ZoneFacts> zone_facts(Reader& reader, const Track& track, const FoundZone& zone, FactLimits limits = {});
 
 /// A finished zone with that name and length, such as the `max` of a row of statistics, that ends at `from` or later.
 std::optional<FoundZone> find_by_length(Reader& reader, const Track& track, NameId name, Nanos length, Nanos from);

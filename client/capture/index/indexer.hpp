@@ -126,6 +126,7 @@ class Indexer {
   void read_points(uint32_t stream, TrackIndex track_index);
   void read_last_values(uint32_t stream, ByteReader& in);
   void read_point(SeriesIndex series_index, Symbol symbol, Point&& point);
+  void read_message_attribute(uint32_t stream, TrackIndex track_index, uint32_t site, std::string_view text);
   void read_problem(uint32_t site, const Point& point);
   void read_own_time(uint32_t stream, Point& point);
   void read_link(const Point& point);
@@ -150,6 +151,7 @@ class Indexer {
   IndexedVector<SeriesIndex, SeriesIndexer> series_;
   std::map<SeriesKey, SeriesIndex> series_indices_;
   std::multimap<TrackIndex, TrackIndex> tracks_by_subject_;  // tracks by their subjects
+  std::map<TrackIndex, std::string> message_attributes_;     // the attribute list for a thread's next message
   ProblemCounts problems_;
   Annotations annotations_;
   std::vector<Attachment> attachments_;

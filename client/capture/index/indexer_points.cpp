@@ -45,7 +45,9 @@ void Indexer::read_points(uint32_t stream, TrackIndex track_index) {
   for (size_t index = 0; index < block_.palette.size(); ++index) {
     const EventKind kind = kind_of(block_.palette[index]);
     const std::optional<Destination> to = destination_of(kind, track_kind);
-    if (!to && (track_kind != TrackKind::pools || (kind != EventKind::link && kind != EventKind::repair))) continue;
+    const bool is_link_or_repair =
+        track_kind == TrackKind::pools && (kind == EventKind::link || kind == EventKind::repair);
+    if (!to && !is_link_or_repair && kind != EventKind::extension) continue;
     series_indices.resize(block_.palette.size(), kNoSeries);
     series_indices[index] =
         to ? series_for(to->kind, stream, track_index, site_of(block_.palette[index]), to->signal) : kElsewhere;
@@ -58,6 +60,11 @@ void Indexer::read_points(uint32_t stream, TrackIndex track_index) {
     const Payload payload = has_payload(symbol) ? *next_payload++ : Payload{};
     const SeriesIndex series_index = series_indices[block_.symbols[event]];
     if (series_index == kNoSeries) continue;
+    if (kind_of(symbol) == EventKind::extension) {
+      if (payload.number == static_cast<int64_t>(Extension::message_attribute))
+        read_message_attribute(stream, track_index, site_of(symbol), payload.text);
+      continue;
+    }
     read_point(series_index, symbol,
                {block_.times[event], payload.number, subject != kNoTrack ? subject : track_index,
                 kind_of(symbol) == EventKind::counter_real, std::string(payload.text)});
@@ -86,10 +93,26 @@ void Indexer::read_point(SeriesIndex series_index, Symbol symbol, Point&& point)
       point.is_real = true;
       point.text.clear();
       break;
+    case EventKind::message:
+      if (auto waiting = message_attributes_.extract(point.track)) {
+        point.text += suffix_for(waiting.mapped());
+        point.attribute_list = std::make_shared<const std::string>(std::move(waiting.mapped()));
+      }
+      break;
     case EventKind::packet: read_own_time(thread.state().stream, point); break;
     default: break;
   }
   add_point(series_index, std::move(point));
+}
+
+void Indexer::read_message_attribute(uint32_t stream, TrackIndex track_index, uint32_t site, std::string_view text) {
+  constexpr size_t kMostWaitingThreads = 1024;
+  if (message_attributes_.size() == kMostWaitingThreads && !message_attributes_.contains(track_index))
+    return count(Problem::detail_without_zone);
+  std::string& list = message_attributes_[track_index];
+  if (list.size() >= kMaxTextBytes) return count(Problem::text_shortened);
+  const NameId key = dictionary_.site_of_label(dictionary_.label_of(stream, site)).name;
+  append_attribute(list, {dictionary_.text(key), AttributeRecord::read(text).value});
 }
 
 void Indexer::read_problem(uint32_t site, const Point& point) {

@@ -110,7 +110,13 @@ class LeafBuilder::Walker {
 
   [[nodiscard]] uint32_t depth() const { return static_cast<uint32_t>(depth_); }
   LabelId& innermost_label() { return frames_[depth_].label; }
-  void detail(EventKind /*kind*/, const Payload& /*payload*/) { leaf_.ref_.details |= NodeRef::kDetails; }
+
+  [[gnu::noinline]] void detail(const DetailKey& key, EventKind kind, const Payload& payload) {
+    leaf_.ref_.details |= NodeRef::kDetails | NodeRef::depth_bit(depth() - 1) | key.bit;
+    if ((make_symbol(kind) & kHasText) == 0 || key.text != kTextKey) return;
+    if (const std::optional<Attribute> named = attribute_in_text(payload.text))
+      leaf_.ref_.details |= NodeRef::key_bit(named->key);
+  }
 
   void amount(SiteId metric, int64_t value, Nanos /*time*/) {
     leaf_.ref_.details |= NodeRef::kAmounts;

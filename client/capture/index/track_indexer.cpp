@@ -13,10 +13,8 @@ bool is_about_zones(Symbol symbol) {
     case EventKind::cut:
     case EventKind::position:
     case EventKind::zone_color:
-    case EventKind::zone_amount:
-    case EventKind::zone_number:
-    case EventKind::zone_text: return true;
-    default: return false;
+    case EventKind::zone_amount: return true;
+    default: return is_detail(kind_of(symbol));
   }
 }
 

@@ -40,6 +40,19 @@ class NamedLabels {
   std::vector<Known> known_;
 };
 
+/// What the events of one symbol that `is_detail` have in common.
+struct DetailKey {
+  std::string_view text;  // in the dictionary, or a constant
+  uint64_t bit = 0;       // NodeRef::key_bit
+};
+
+inline DetailKey detail_key_of(Symbol symbol, uint32_t stream, Dictionary& dictionary) {
+  std::string_view key = kind_of(symbol) == EventKind::zone_text ? kTextKey : kNumberKey;
+  if (is_attribute(kind_of(symbol)))
+    key = dictionary.text(dictionary.site_of_label(dictionary.label_of(stream, site_of(symbol))).name);
+  return {key, NodeRef::key_bit(key)};
+}
+
 /// Allocations and waits are amounts of the innermost zone, if there is one.
 constexpr bool has_amounts(EventKind kind) {
   return kind == EventKind::allocate || kind == EventKind::waited || kind == EventKind::idled;
@@ -76,8 +89,6 @@ template <typename Visitor>
   } else if (kind == EventKind::zone_color) {
     LabelId& innermost = visitor.innermost_label();
     innermost = dictionary.with_color(innermost, static_cast<uint32_t>(payload->number));
-  } else if (kind == EventKind::zone_number || kind == EventKind::zone_text) {
-    visitor.detail(kind, *payload);
   } else if (kind == EventKind::zone_amount) {
     visitor.amount(dictionary.label(label).site, std::clamp<int64_t>(payload->number, 0, kMaxAmount), time);
   } else if constexpr (requires { visitor.position(0, 0, time); }) {
@@ -94,7 +105,7 @@ template <typename Visitor>
 ///   void cut(Nanos)
 ///   uint32_t depth()
 ///   LabelId& innermost_label()
-///   void detail(EventKind, const Payload&)
+///   void detail(const DetailKey&, EventKind, const Payload&)
 ///   void amount(SiteId metric, int64_t value, Nanos)
 ///   void position(SiteId, int64_t depth, Nanos)   optional
 ///   size_t run(entries, symbols, end, times)      optional: takes as many of the next events as it likes
@@ -107,12 +118,17 @@ void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Vis
   };
   std::vector<Entry> entries(block.palette.size());
   std::vector<std::array<SiteId, 2>> metrics;
+  std::vector<DetailKey> keys;
   for (size_t index = 0; index < entries.size(); ++index) {
     Entry& entry = entries[index];
     entry.kind = kind_of(block.palette[index]);
     if (has_amounts(entry.kind)) {
       metrics.resize(entries.size());
       metrics[index] = metrics_of(entry.kind, dictionary.label_of(stream, site_of(block.palette[index])), dictionary);
+    }
+    if (is_detail(entry.kind)) {
+      keys.resize(entries.size());
+      keys[index] = detail_key_of(block.palette[index], stream, dictionary);
     }
     if (entry.kind != EventKind::begin && entry.kind != EventKind::begin_named &&
         entry.kind != EventKind::zone_amount && entry.kind != EventKind::position)
@@ -137,6 +153,8 @@ void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Vis
       visitor.begin(entry.opener, *next_time);
     } else if (entry.kind == EventKind::end) {
       visitor.end(*next_time);
+    } else if (is_detail(entry.kind)) {
+      visitor.detail(keys[*next], entry.kind, *payload++);
     } else if (has_amounts(entry.kind)) {
       walk_amounts(entry.kind, metrics[*next], *next_time, *payload++, visitor);
     } else {

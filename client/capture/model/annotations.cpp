@@ -39,6 +39,8 @@ std::vector<uint8_t> Annotations::chunk() const {
       out.put_int(start.since);
       out.put_int(start.entered);
     }
+    if (!queries.empty()) out.put_uint(queries.size());
+    for (const std::string& query : queries) out.put_text(query);
   });
   return {bytes.written().begin(), bytes.written().end()};
 }
@@ -62,6 +64,8 @@ std::optional<Annotations> Annotations::read(Bytes body) {
   if (!in.done()) result.inspectors = in.get_text();
   for (size_t count = in.done() ? 0 : in.get_uint32(kMostAnnotations); count != 0 && in.ok(); --count)
     result.inspector_starts.push_back({std::string(in.get_text()), in.get_uint32(), in.get_time(), in.get_time()});
+  for (size_t count = in.done() ? 0 : in.get_uint32(kMostAnnotations); count != 0 && in.ok(); --count)
+    result.queries.emplace_back(in.get_text());
   const auto is_earlier = [](const Bookmark& left, const Bookmark& right) { return left.time < right.time; };
   if (!in.ok() || !std::is_sorted(result.bookmarks.begin(), result.bookmarks.end(), is_earlier)) return std::nullopt;
   return result;

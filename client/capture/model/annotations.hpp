@@ -45,6 +45,7 @@ struct Annotations {
   std::string views;       // the viewer's, as JSON; empty for none
   std::string inspectors;  // the inspectors' definitions
   std::vector<InspectorStart> inspector_starts;
+  std::vector<std::string> queries;  // in SQL; only the user runs them
 
   /// Encodes the annotations as a chunk, with its header.
   [[nodiscard]] std::vector<uint8_t> chunk() const;

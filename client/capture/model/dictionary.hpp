@@ -51,6 +51,11 @@ struct Site {
   bool operator==(const Site&) const = default;
 };
 
+/// The category of an imported zone, or 0. The format stores it as the function of a site that has no place.
+inline NameId category_of(const Site& site) {
+  return site.file == 0 && site.module == 0 && site.unit == 0 ? site.function : 0;
+}
+
 /// How a zone appears: its site, with the name and colour that it got at run time. For a site that is named after a
 /// function, `name` is the shown name, which tells the function apart from others with the same recorded name.
 struct Label {

@@ -37,6 +37,7 @@ enum class TrackKind : uint8_t {
 
 struct TrackTraits {
   TrackKind kind{};
+  const char* key = "other";  // its name in SQL and Parquet
 
   // In queries.
   bool is_thread = false;           // it describes one of the system's threads, whose id is its `system_id`
@@ -67,40 +68,41 @@ struct TrackTraits {
 // view.
 // clang-format off
 inline constexpr TrackTraits kTrackTraits[] = {
-    {.kind = TrackKind::zones, .is_thread = true, .has_call_stacks = true, .has_own_zones = true,
+    {.kind = TrackKind::zones, .key = "thread", .is_thread = true, .has_call_stacks = true, .has_own_zones = true,
      .has_listed_zones = true, .is_system_object = true},
-    {.kind = TrackKind::samples, .is_thread = true, .has_call_stacks = true, .is_system_object = true,
+    {.kind = TrackKind::samples, .key = "samples", .is_thread = true, .has_call_stacks = true, .is_system_object = true,
      .has_stream_process = true, .rank = 5},
-    {.kind = TrackKind::schedule, .is_thread = true, .is_system_object = true, .rank = 6},
-    {.kind = TrackKind::core, .is_system_object = true},
-    {.kind = TrackKind::process, .is_system_object = true},
-    {.kind = TrackKind::charts},
-    {.kind = TrackKind::task, .has_call_stacks = true, .has_own_zones = true, .has_listed_zones = true,
+    {.kind = TrackKind::schedule, .key = "schedule", .is_thread = true, .is_system_object = true, .rank = 6},
+    {.kind = TrackKind::core, .key = "core", .is_system_object = true},
+    {.kind = TrackKind::process, .key = "process", .is_system_object = true},
+    {.kind = TrackKind::charts, .key = "charts"},
+    {.kind = TrackKind::task, .key = "task", .has_call_stacks = true, .has_own_zones = true, .has_listed_zones = true,
      .has_stream_process = true, .is_group = true, .has_overlap_rows = true, .rank = 2, .track_noun = "Task",
      .tag = "tasks"},
-    {.kind = TrackKind::task_states, .has_stream_process = true},
-    {.kind = TrackKind::carrier, .has_call_stacks = true, .has_stream_process = true, .is_member = true},
-    {.kind = TrackKind::state, .has_listed_zones = true, .has_stream_process = true, .has_values = true,
+    {.kind = TrackKind::task_states, .key = "task_states", .has_stream_process = true},
+    {.kind = TrackKind::carrier, .key = "carrier", .has_call_stacks = true, .has_stream_process = true,
+     .is_member = true},
+    {.kind = TrackKind::state, .key = "state", .has_listed_zones = true, .has_stream_process = true, .has_values = true,
      .is_group = true, .rank = 0, .zone_noun = "state", .track_noun = "Variable", .tag = "state"},
-    {.kind = TrackKind::state_value, .has_stream_process = true, .has_values = true, .is_member = true,
-     .track_noun = "Variable"},
-    {.kind = TrackKind::spans, .has_listed_zones = true, .has_stream_process = true, .is_group = true,
+    {.kind = TrackKind::state_value, .key = "state_value", .has_stream_process = true, .has_values = true,
+     .is_member = true, .track_noun = "Variable"},
+    {.kind = TrackKind::spans, .key = "spans", .has_listed_zones = true, .has_stream_process = true, .is_group = true,
      .has_overlap_rows = true, .rank = 3, .zone_noun = "span", .track_noun = nullptr, .tag = "spans",
      .is_exported_as_spans = true},
-    {.kind = TrackKind::lock, .has_stream_process = true, .is_group = true, .rank = 4, .track_noun = "Lock",
-     .tag = "lock"},
-    {.kind = TrackKind::lock_user, .has_listed_zones = true, .has_stream_process = true, .follows_subject = true,
-     .is_member = true, .zone_noun = "lock"},
-    {.kind = TrackKind::traces, .has_stream_process = true, .follows_subject = true},
-    {.kind = TrackKind::zone_traces, .has_stream_process = true, .follows_subject = true},
-    {.kind = TrackKind::pools, .has_stream_process = true},
-    {.kind = TrackKind::first_task, .has_stream_process = true},
-    {.kind = TrackKind::points, .has_stream_process = true},
+    {.kind = TrackKind::lock, .key = "lock", .has_stream_process = true, .is_group = true, .rank = 4,
+     .track_noun = "Lock", .tag = "lock"},
+    {.kind = TrackKind::lock_user, .key = "lock_use", .has_listed_zones = true, .has_stream_process = true,
+     .follows_subject = true, .is_member = true, .zone_noun = "lock"},
+    {.kind = TrackKind::traces, .key = "stacks", .has_stream_process = true, .follows_subject = true},
+    {.kind = TrackKind::zone_traces, .key = "zone_stacks", .has_stream_process = true, .follows_subject = true},
+    {.kind = TrackKind::pools, .key = "pool", .has_stream_process = true},
+    {.kind = TrackKind::first_task, .key = "first_task", .has_stream_process = true},
+    {.kind = TrackKind::points, .key = "points", .has_stream_process = true},
 
-    {.kind = TrackKind::gpu, .has_call_stacks = true, .has_own_zones = true, .is_gpu = true, .has_listed_zones = true,
-     .has_stream_process = true, .is_group = true, .has_overlap_rows = true, .rank = 2, .zone_noun = "GPU zone",
-     .track_noun = "Track", .tag = "GPU"},
-    {.kind = TrackKind::gpu_waits, .has_stream_process = true, .follows_subject = true},
+    {.kind = TrackKind::gpu, .key = "gpu", .has_call_stacks = true, .has_own_zones = true, .is_gpu = true,
+     .has_listed_zones = true, .has_stream_process = true, .is_group = true, .has_overlap_rows = true, .rank = 2,
+     .zone_noun = "GPU zone", .track_noun = "Track", .tag = "GPU"},
+    {.kind = TrackKind::gpu_waits, .key = "gpu_waits", .has_stream_process = true, .follows_subject = true},
 };
 // clang-format on
 

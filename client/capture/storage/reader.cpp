@@ -39,14 +39,15 @@ template <typename T, typename Load>
 std::shared_ptr<const T> Reader::fetch(const NodeRef& ref, Part part, Load load) {
   constexpr bool kOfPoints = std::is_same_v<T, PointNode> || std::is_same_v<T, PointLeaf>;
   const Cache::Key key = key_of(ref, static_cast<uint8_t>(part), kOfPoints);
-  if (Cache::Value found = capture_->cache.find(key)) {
+  Cache* const cache = std::is_same_v<T, ZoneLeaf> && leaves_ != nullptr ? leaves_ : &capture_->cache;
+  if (Cache::Value found = cache->find(key)) {
     const auto* checked = static_cast<const Checked<T>*>(found.get());
     if (checked->is_for(ref)) return {found, &checked->part};
     capture_->has_unreadable_parts = true;
     return std::make_shared<T>();
   }
 
-  auto job = [capture = capture_, ref, key, load] {
+  auto job = [capture = capture_, cache, ref, key, load] {
     auto value = std::make_shared<Checked<T>>();
     value->ref = ref;
     value->ref.resident = nullptr;
@@ -54,7 +55,7 @@ std::shared_ptr<const T> Reader::fetch(const NodeRef& ref, Part part, Load load)
       value->part = {};
       capture->has_unreadable_parts = true;
     }
-    capture->cache.insert(key, value, value->part.bytes() + sizeof ref, ref.resident);
+    cache->insert(key, value, value->part.bytes() + sizeof ref, ref.resident);
     return std::shared_ptr<const T>(value, &value->part);
   };
   if (loader_ == nullptr) return job();

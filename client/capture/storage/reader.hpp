@@ -12,12 +12,22 @@ class Loader;
 /// zone.
 constexpr uint32_t kFineBuckets = 1024;
 
+/// The size of the cache for `Reader::with_leaves_in`. It holds the leaves that are read ahead, and a few more.
+constexpr size_t kScanCacheBytes = size_t{32} << 20U;
+
 /// One query's access to a capture's index, through the cache. A damaged part reads as empty.
 class Reader {
  public:
   /// With a loader, the reader never waits: a part that is not in the cache is requested, and returned as null for now.
   /// The loader must be destroyed before the capture.
   explicit Reader(Capture& capture, Loader* loader = nullptr) : capture_(&capture), loader_(loader) {}
+
+  /// A blocking reader that keeps its leaves of zones in `leaves`, for a scan that must not evict more useful parts.
+  [[nodiscard]] Reader with_leaves_in(Cache& leaves) const {
+    Reader reader(*capture_);
+    reader.leaves_ = &leaves;
+    return reader;
+  }
 
   std::shared_ptr<const ZoneNode> zone_node(const NodeRef& ref);
   std::shared_ptr<const ZoneLeaf> zones(const NodeRef& leaf);
@@ -36,6 +46,7 @@ class Reader {
   /// How many requests have been left to the loader. While this is 0, answers are complete.
   [[nodiscard]] uint64_t misses() const { return misses_; }
   [[nodiscard]] const Dictionary& dictionary() const { return capture_->dictionary; }
+  [[nodiscard]] Capture& capture() const { return *capture_; }
   [[nodiscard]] const Store& store() const { return capture_->store; }
 
  private:
@@ -46,6 +57,7 @@ class Reader {
 
   Capture* capture_;
   Loader* loader_;
+  Cache* leaves_ = nullptr;
   uint64_t misses_ = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "client/analysis/units.hpp"
+#include "client/capture/model/text.hpp"
 #include "client/cli/console.hpp"
 #include "client/cli/query.hpp"
 
@@ -30,6 +31,9 @@ int write_export(const ExportOptions& options, const DrawTimeline& draw_timeline
   request.strips = options.strips;
   request.has_source = options.has_source;
   request.folds_idle = !options.shows_idle && !options.thread;
+  request.has_spans = options.spans;
+  for (const std::string& tag : options.tags)
+    request.tags[valid_utf8(tag.substr(0, tag.find('=')))] = tag.substr(tag.find('=') + 1);
   request.on_loss = [&](const std::string& loss) { losses.push_back(loss); };
   request.on_progress = [&, show = show_progress("writing")](double done) {
     return show(done) && !(may_start_again && query.needs_rebuilding());

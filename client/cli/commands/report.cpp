@@ -1,4 +1,5 @@
 // `kymo stats` for locks, states, tasks, spans, flows, signals, memory, processes and findings.
+#include <cmath>
 #include <numeric>
 
 #include "client/analysis/cut_window.hpp"
@@ -84,7 +85,9 @@ int show_memory(const StatsOptions& options, Query& query) {
                            : is_cut_short  ? "at the end of the cut"
                                            : "at the end, and so never freed";
   std::printf("\nlive %s, by where it was allocated%s\n", when.c_str(),
-              query.scope.area ? "; --while narrows what was allocated, but not what is live" : "");
+              query.scope.area             ? "; --while narrows what was allocated, but not what is live"
+              : !query.scope.where.empty() ? "; --where narrows what was allocated, but not what is live"
+                                           : "");
   print_table(report.paths.table, "call path");
   if (!options.top && paths > kUsualPaths) std::printf("and more, which --top N shows\n");
   return 0;

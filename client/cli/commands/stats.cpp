@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "client/analysis/attributes/grouping.hpp"
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/coverage.hpp"
 #include "client/analysis/waits/scheduling.hpp"
@@ -32,20 +33,15 @@ void print_histogram(const Distribution& lengths) {
   print_table(">><", rows);
 }
 
-/// Looks up a span's name, and switches the query's scope to the span tracks.
-Result<NameId> find_span(Query& query, const std::string& name) {
-  if (const char* advice = advice_on(Topic::spans, *query.snapshot)) return Error{advice};
-  const std::vector<std::string> names = names_of(*query.snapshot, TrackKind::spans);
-  if (std::find(names.begin(), names.end(), name) == names.end())
-    return Error{"no span is named '" + name + "'; the capture has " + list_names(names)};
-  query.scope = scope_for(TrackKind::spans, *query.snapshot, query.scope);
-  return query.capture->dictionary.add_name(name);
+bool has_groups(const StatsOptions& options) {
+  return !options.group_by.empty() || options.attribute || (options.percentiles && options.spans && !options.function);
 }
 
 int show_function(const StatsOptions& options, Query& query) {
   const bool is_of_spans = options.data == StatsData::spans;
   Result<NameId> function = is_of_spans ? find_span(query, *options.function) : query.find_function(*options.function);
   if (!function.ok()) return query.fail(function.error());
+  if (has_groups(options)) return print_groups(options, query, *function);
   Reader reader(*query.capture);
   FunctionDetails details = *function_details(reader, *query.snapshot, query.scope, *function, show_progress());
   if (is_of_spans) details.periods = {};  // periods would cover only one of the name's rows
@@ -74,11 +70,19 @@ int show_function(const StatsOptions& options, Query& query) {
 int print_statistics(const StatsOptions& options, Query& query) {
   if (options.frames) return print_frames(options, query);
   if (options.function) return show_function(options, query);
+  if (options.spans) {
+    if (const char* advice = advice_on(Topic::spans, *query.snapshot)) return query.fail({advice});
+    query.scope = scope_for(TrackKind::spans, *query.snapshot, query.scope);
+  }
+  if (has_groups(options)) return print_groups(options, query, std::nullopt);
+  if (options.percentiles && query.scope.event != 0)
+    return query.fail({"--percentiles is of zones' lengths, and the capture has only samples"});
 
   if (!options.per_thread) query.fold_idle(options);
   Reader reader(*query.capture);
   FlatTable flat = *flat_table(reader, *query.snapshot, query.scope,
                                options.per_thread ? Grouping::thread_and_name : Grouping::name, show_progress());
+  if (options.percentiles) add_percentiles(reader, *query.snapshot, query.scope, flat, show_progress());
   const auto order = options.order != StatsOptions::kUsualOrder ? static_cast<CallTree::Order>(options.order)
                      : query.scope.event != 0                   ? CallTree::Order::self
                                                                 : CallTree::Order::total;
@@ -121,9 +125,18 @@ int print_statistics(const StatsOptions& options, Query& query) {
 
 }  // namespace
 
+Result<NameId> find_span(Query& query, const std::string& name) {
+  if (const char* advice = advice_on(Topic::spans, *query.snapshot)) return Error{advice};
+  const std::vector<std::string> names = names_of(*query.snapshot, TrackKind::spans);
+  if (std::find(names.begin(), names.end(), name) == names.end())
+    return Error{"no span is named '" + name + "'; the capture has " + list_names(names)};
+  query.scope = scope_for(TrackKind::spans, *query.snapshot, query.scope);
+  return query.capture->dictionary.add_name(name);
+}
+
 int run_stats(const StatsOptions& options) {
   const bool is_of_zones = options.data == StatsData::zones;
-  if (!is_of_zones && !options.function) return run_report(options);
+  if (!is_of_zones && !options.function && !has_groups(options)) return run_report(options);
   return with_query(
       options, [&](Query& query) { return print_statistics(options, query); },
       is_of_zones ? ScopeTracks::usual : ScopeTracks::zones);

@@ -26,15 +26,9 @@ void add_kind(Json& json, const Query& query, NameId name) {
 void print_stats_json(const Query& query, const FlatTable& flat, const Coverage& coverage, const Warnings& warnings) {
   Json list = Json::array();
   for (const FlatRow& row : flat.rows) {
-    list.push_back({{"name", name_in(query, row.name)},
-                    {"count", row.count()},
-                    {"unfinished", row.unfinished},
-                    {"inclusive_ns", row.inclusive},
-                    {"self_ns", row.self},
-                    {"min_ns", row.finished != 0 ? row.min : 0},
-                    {"mean_ns", mean_of(row)},
-                    {"max_ns", row.max},
-                    {"deviation_ns", deviation_of(row)}});
+    list.push_back({{"name", name_in(query, row.name)}});
+    list.back().update(json_of_totals(row));
+    if (flat.has_percentiles) add_percentiles(list.back(), row.percentiles);
     if (query.scope.event != 0) {
       list.back()["count"] = row.samples().inclusive;
       list.back().update({{"min_ns", 0},
@@ -202,15 +196,24 @@ void print_callers_json(const Query& query, const Callers& callers, const Warnin
 }
 
 void print_compare_json(const Comparison& comparison, const std::vector<Difference>& regressions,
-                        const Warnings& warnings) {
-  print({{"rows", json_of(comparison.rows)},
-         {"total", json_of(std::vector{comparison.total})[0]},
-         {"regressions", json_of(regressions)},
-         {"metric", comparison.metric.empty() ? "time" : valid_utf8(comparison.metric)},
-         {"unit", valid_utf8(comparison.unit)},
-         {"old_unknown_ns", comparison.old_coverage.unknown},
-         {"new_unknown_ns", comparison.new_coverage.unknown},
-         {"warnings", warnings}});
+                        const std::optional<Verdicts>& verdicts, const Warnings& warnings) {
+  Json json{{"rows", json_of(comparison.rows)},
+            {"total", json_of(std::vector{comparison.total})[0]},
+            {"regressions", json_of(regressions)},
+            {"metric", comparison.metric.empty() ? "time" : valid_utf8(comparison.metric)},
+            {"unit", valid_utf8(comparison.unit)},
+            {"old_unknown_ns", comparison.old_coverage.unknown},
+            {"new_unknown_ns", comparison.new_coverage.unknown}};
+  if (verdicts) add_verdicts(json, *verdicts);
+  json["warnings"] = warnings;
+  print(json);
+}
+
+void print_verdicts_json(const Verdicts& verdicts, const Warnings& warnings) {
+  Json json;
+  add_verdicts(json, verdicts);
+  json["warnings"] = warnings;
+  print(json);
 }
 
 }  // namespace kymo::cli

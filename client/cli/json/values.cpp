@@ -45,6 +45,50 @@ Json json_of(const Distribution& lengths) {
   return json;
 }
 
+Json json_of_totals(const NameRow& row) {
+  return {{"count", row.count()},
+          {"unfinished", row.unfinished},
+          {"inclusive_ns", row.inclusive},
+          {"self_ns", row.self},
+          {"min_ns", row.finished != 0 ? row.min : 0},
+          {"mean_ns", mean_of(row)},
+          {"max_ns", row.max},
+          {"deviation_ns", deviation_of(row)}};
+}
+
+std::string percentile_key(size_t index) {
+  return fmt::format("p{:g}", kTablePercentiles[index]);
+}
+
+void add_percentiles(Json& json, std::span<const double> percentiles) {
+  for (size_t index = 0; index < kTablePercentiles.size(); ++index)
+    json[percentile_key(index) + "_ns"] = index < percentiles.size() ? Json(std::llround(percentiles[index])) : Json();
+}
+
+void add_verdicts(Json& json, const Verdicts& verdicts) {
+  const auto number = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
+  json["outcome"] = verdicts.words_for(verdicts.outcome());
+  if (!verdicts.is_budget) json["method"] = verdicts.method;
+  Json& list = json["checks"] = Json::array();
+  for (const Verdict& row : verdicts.rows) {
+    Json& check = list.emplace_back(Json{{"kind", row.kind},
+                                         {"name", valid_utf8(row.name)},
+                                         {"statistic", valid_utf8(row.statistic)},
+                                         {"unit", valid_utf8(row.unit)},
+                                         {"outcome", verdicts.words_for(row.outcome)},
+                                         {"limit", row.limit}});
+    if (verdicts.is_budget) check["value"] = number(row.after);
+    if (row.change) {
+      check.update({{"old", number(row.before)},
+                    {"new", number(row.after)},
+                    {"change", row.change->estimate},
+                    {"change_low", row.change->low},
+                    {"change_high", row.change->high}});
+    }
+    if (!row.reason.empty()) check["reason"] = row.reason;
+  }
+}
+
 Json time_json(std::optional<Nanos> time) {
   return time ? Json(*time) : Json();
 }

@@ -17,6 +17,14 @@ std::string name_in(const Query& query, NameId name);
 /// A weight of the query's samples, as the number that the imported file had. A time is unchanged.
 Json weight_in(const Query& query, int64_t weight);
 Json json_of(const Distribution& lengths);
+/// The count and the times of a row of statistics.
+Json json_of_totals(const NameRow& row);
+/// "p50" for the first of kTablePercentiles.
+std::string percentile_key(size_t index);
+/// Adds those percentiles of lengths, which are null if `percentiles` is empty.
+void add_percentiles(Json& json, std::span<const double> percentiles);
+/// Adds a gate's "outcome", "method" and "checks".
+void add_verdicts(Json& json, const Verdicts& verdicts);
 Json time_json(std::optional<Nanos> time);
 /// Adds a thread's "pid" and "tid", which are null if unknown.
 void add_ids(Json& json, const ThreadIds& ids);

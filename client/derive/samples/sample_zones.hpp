@@ -18,6 +18,10 @@ class SampleZones {
  public:
   /// Makes `sites`, outermost first, the open zones. Returns how many of those were open already.
   size_t set_stack(TrackWriter& writer, std::span<const uint32_t> sites, Nanos time);
+  /// Makes `site` the outermost open zone. Returns true if that has begun a zone, which is then the only open one.
+  bool set_root(TrackWriter& writer, uint32_t site, Nanos time) {
+    return (stack_.empty() || stack_[0] != site) && set_stack(writer, {&site, 1}, time) == 0;
+  }
   void add_amounts(TrackWriter& writer, SampleMetrics metrics, Nanos time, int64_t samples, int64_t weight) const;
   /// Ends the open zones at `until`, or at `latest` if that is sooner.
   void end_stack(TrackWriter& writer, Nanos latest = kEndOfTime);

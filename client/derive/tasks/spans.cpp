@@ -36,6 +36,22 @@ bool Spans::take(const Step& step, RepairPolicy policy) {
   return true;
 }
 
+bool Spans::take_attribute(const Step& step, RepairPolicy policy) {
+  const AttributeRecord record = AttributeRecord::read(step.words());
+  const NamedId key{context_.writer.dictionary().site_of_label(step.label).unit, record.owner};
+  if (const auto in_row = open_.find(key); in_row != open_.end()) {
+    context_.writer.add_attribute(rows_[key.name].overlap_rows[in_row->second].track, site_of(step.symbol),
+                                  record.value);
+  } else if (const auto waiting = waiting_.find(key); waiting != waiting_.end()) {
+    context_.keep_attribute(step, waiting->second.attributes);
+  } else if (policy == RepairPolicy::may_wait) {
+    return false;
+  } else {
+    context_.suspect(Problem::detail_without_zone, step);
+  }
+  return true;
+}
+
 void Spans::begin(const NamedId& key, const Step& step) {
   Rows& rows = rows_[key.name];
   if (const std::optional<uint32_t> row =
@@ -83,7 +99,7 @@ uint32_t Spans::late_row(NameId name, Nanos begin, Nanos end) {
 
 void Spans::write_late(const NamedId& key, const Waiting& span, EventKind how, Nanos time) {
   const uint32_t overflow = rows_[key.name].overflow;
-  if (overflow == 0) return;
+  if (overflow == 0) return context_.write_attributes(0, span.attributes);
   time = std::max(time, span.time);
   uint32_t track = how == EventKind::end ? late_row(key.name, span.time, time) : 0;
   if (track != 0) {
@@ -92,6 +108,7 @@ void Spans::write_late(const NamedId& key, const Waiting& span, EventKind how, N
     context_.writer.begin_in_past(track = overflow, span.site, span.time, time);
   }
   context_.writer.add(track, make_symbol(EventKind::zone_number), span.time, static_cast<int64_t>(key.id));
+  context_.write_attributes(track, span.attributes);
   context_.writer.add(track, make_symbol(how), time);
 }
 

@@ -15,6 +15,7 @@ class Spans {
   explicit Spans(CorrelationContext& context) : context_(context) {}
 
   bool take(const Step& step, RepairPolicy policy);
+  bool take_attribute(const Step& step, RepairPolicy policy);
   [[nodiscard]] bool is_open(const NamedId& key) const { return open_.contains(key) || waiting_.contains(key); }
   /// Announces a step from a summary. A summary has only the latest event of each id, so until `time` an end may belong
   /// to another span than the one that seems open. That span stays unfinished.
@@ -33,6 +34,7 @@ class Spans {
   struct Waiting {
     Nanos time = 0;  // when the span began
     uint32_t site = 0;
+    WaitingAttributes attributes;
   };
 
   void begin(const NamedId& key, const Step& step);

@@ -60,6 +60,7 @@ bool Tasks::evict(TaskGroup& group, Nanos time) {
 
 void Tasks::cut_rows(const Task& task, Nanos time) {
   book_queue_time(task, time);
+  context_.write_attributes(0, task.attributes);
   for (const uint32_t track : {task.row.track, task.row.states}) context_.writer.cut(track, time);
   names_[task.name].rows.give_back(task.number);
 }
@@ -106,6 +107,7 @@ void Tasks::destroy(Task& task, const Step& step) {
   if (task.stack.size() > 1) context_.suspect(Problem::begin_without_end, step);
   book_queue_time(task, step.time);
   context_.writer.leave(task.row.track, 1, step.time);
+  context_.write_attributes(task.row.track, std::exchange(task.attributes, {}));
   context_.writer.add(task.row.track, task.has_returned ? make_symbol(EventKind::cut) : kEnd, step.time);
   context_.writer.leave(task.row.states, 0, step.time);
   names_[task.name].rows.give_back(task.number);
@@ -228,6 +230,20 @@ bool Tasks::take(const Step& step, RepairPolicy policy) {
   return true;
 }
 
+bool Tasks::take_attribute(const Step& step, RepairPolicy policy) {
+  const AttributeRecord record = AttributeRecord::read(step.words());
+  const auto found = tasks_.find(record.owner);
+  if (found == tasks_.end()) {
+    if (policy == RepairPolicy::may_wait) return false;
+    context_.suspect(Problem::detail_without_zone, step);
+  } else if (Task& task = found->second; task.stack.size() == 1) {
+    context_.writer.add_attribute(task.row.track, site_of(step.symbol), record.value);
+  } else {
+    context_.keep_attribute(step, task.attributes);
+  }
+  return true;
+}
+
 void Tasks::forget(TrackIndex thread, Nanos time, bool has_ended) {
   const auto found = carriers_.find(thread);
   if (found == carriers_.end()) return;
@@ -266,6 +282,7 @@ void Tasks::end_zone(Carrier& carrier, const Step& step) {
   if (depth + 1 != task.stack.size()) context_.suspect(Problem::begin_without_end, step);
   task.stack.resize(depth);
   context_.writer.leave(task.row.track, static_cast<uint32_t>(depth), step.time);
+  if (depth == 1) context_.write_attributes(task.row.track, std::exchange(task.attributes, {}));
   carrier.track.end(context_, depth, step.time);
 }
 

@@ -32,6 +32,8 @@ class Tasks {
   /// Does the same for every task, since any may have run or ended unseen.
   void cut_all(Nanos time);
 
+  bool take_attribute(const Step& step, RepairPolicy policy);
+
   /// The track of the task that the thread is running, or else the thread's own track.
   [[nodiscard]] TrackIndex context_of(TrackIndex thread) const;
   /// The path in Traces of the zones that are open in the thread's task.
@@ -55,6 +57,7 @@ class Tasks {
     bool is_ready_again = false;       // the task was made ready while it ran
     std::optional<CausalLink> waking;  // the link from its waker, completed when the task runs
     std::vector<OpenZone> stack;       // the first is the task itself
+    WaitingAttributes attributes;      // the task's own, which wait until it is the innermost zone again
     uint64_t skipped_depth = 0;
     bool has_returned = false;            // the task had lost its row, so its length is unknown
     std::list<uint64_t>::iterator order;  // its position in `by_last_run`

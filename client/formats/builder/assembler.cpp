@@ -20,6 +20,7 @@ Assembler::Assembler(ImportStreams& streams, const SpillFile& end_texts)
       end_texts_(end_texts, 4 << 10U),
       point_tracks_(catalog_.processes.size()),
       samples_(catalog_.sample_tracks.size()),
+      sample_details_(samples_.size()),
       samples_name_(add_own_name(catalog_, kSamplesMetric)),
       weight_name_(add_own_name(catalog_, kWeightMetric)) {
   for (Catalog::Event& event : catalog_.events) {
@@ -44,7 +45,10 @@ void Assembler::take(const ImportEvent& item, std::string_view text) {
     case ImportEvent::Kind::state: return add_state(item);
     case ImportEvent::Kind::sample: return add_sample(item, text);
     case ImportEvent::Kind::gpu_wait: return add_gpu_wait(item);
-    default: return add_message(item, text);
+    default: {
+      const size_t size = std::min(static_cast<size_t>(item.value), text.size());
+      return add_message(item, text.substr(0, size), text.substr(size));
+    }
   }
 }
 
@@ -60,13 +64,13 @@ std::string_view Assembler::end_text_of(const ImportEvent& item) {
 }
 
 void Assembler::add_details(const ImportEvent& item, uint32_t track, std::string_view text) {
-  TrackWriter& writer = streams_.part_of(item.thread).writer;
-  ImportStreams::add_details(writer, track, text);
-  ImportStreams::add_details(writer, track, end_text_of(item));
+  streams_.add_details(item.thread, track, text);
+  streams_.add_details(item.thread, track, end_text_of(item));
 }
 
-void Assembler::add_message(const ImportEvent& item, std::string_view text) {
+void Assembler::add_message(const ImportEvent& item, std::string_view text, std::string_view details) {
   nesting_.catch_up(item.thread, item.time);
+  streams_.add_message_details(item.thread, item.time, details);
   streams_.part_of(item.thread)
       .writer.add(streams_.track_of(item.thread), make_symbol(EventKind::message), item.time, 0, text);
 }
@@ -75,9 +79,8 @@ void Assembler::add_message(const ImportEvent& item, std::string_view text) {
 /// would hide the profile behind a table of zeros.
 void Assembler::add_marker(const ImportEvent& zone, std::string_view text) {
   catalog_.report("no zone beside the samples has a length, so each became a message", zone.position, false);
-  std::string lines(text);
-  if (zone.key != 0) lines.append(lines.empty() ? "" : "\n").append(end_text_of(zone));
-  add_message(zone, message_with_details(catalog_.names[zone.name].text, lines));
+  const std::string details = std::string(text).append(end_text_of(zone));
+  add_message(zone, catalog_.names[zone.name].text, details);
 }
 
 void Assembler::add_zone(const ImportEvent& zone, std::string_view text) {
@@ -169,6 +172,11 @@ void Assembler::add_sample(const ImportEvent& sample, std::string_view text) {
   if (zones.id == 0) return catalog_.report(kTooManyRows, sample.position);
   TrackWriter& writer = streams_.part_of(sample.thread).writer;
   if (zones.has_expired(sample.time)) zones.end_stack(writer);
+  // Samples share their outermost frame only if they have the same details.
+  const std::string_view details = text.substr(std::min(sizeof(Nanos), text.size()));
+  std::string& open_details = sample_details_[sample.name];
+  if (details != open_details && zones.depth() != 0) zones.set_stack(writer, {}, sample.time);
+  open_details = details;
 
   stack_.clear();
   auto stack = static_cast<uint32_t>(sample.key);
@@ -177,11 +185,14 @@ void Assembler::add_sample(const ImportEvent& sample, std::string_view text) {
   if (stack != 0) catalog_.report("a stack was cut to its innermost 4,096 frames", sample.position);
   std::reverse(stack_.begin(), stack_.end());
   for (uint32_t& frame : stack_) frame = streams_.site_of(sample.thread, frame);
+  if (!details.empty() && zones.set_root(writer, stack_[0], sample.time))
+    streams_.add_details(sample.thread, zones.id, details);
   waiting_bytes_ += sizeof sample * (stack_.size() - zones.set_stack(writer, stack_, sample.time));
   zones.add_amounts(writer,
                     {streams_.site_of(sample.thread, samples_name_), streams_.site_of(sample.thread, weight_name_)},
                     sample.time, static_cast<int64_t>(sample.key >> 32U), sample.value);
-  zones.length = text.empty() ? usual_lengths_[event] : load<Nanos>(as_bytes(text).data());
+  const Nanos length = text.empty() ? 0 : load<Nanos>(as_bytes(text).data());
+  zones.length = length != 0 ? length : usual_lengths_[event];
   zones.until = std::min(sample.time + zones.length, kLatestTime);
 }
 

@@ -41,7 +41,7 @@ class Assembler {
   void add_details(const ImportEvent& item, uint32_t track, std::string_view text);
   void add_zone(const ImportEvent& zone, std::string_view text);
   void add_marker(const ImportEvent& zone, std::string_view text);
-  void add_message(const ImportEvent& item, std::string_view text);
+  void add_message(const ImportEvent& item, std::string_view text, std::string_view details);
   void add_span(const ImportEvent& span, std::string_view text);
   void add_point(const ImportEvent& point, EventKind kind);
   void add_state(const ImportEvent& state);
@@ -64,7 +64,8 @@ class Assembler {
   WaitLinks wait_links_;
   std::map<uint32_t, TrackIndex> device_tracks_;  // by thread; a look-up in the indexer has to wait for its worker
   std::vector<SampleZones> samples_;
-  std::vector<Nanos> usual_lengths_;  // by event
+  std::vector<std::string> sample_details_;  // of the latest sample of each of `samples_`
+  std::vector<Nanos> usual_lengths_;         // by event
   std::vector<uint32_t> stack_;
   uint32_t samples_name_;
   uint32_t weight_name_;

@@ -27,16 +27,6 @@ bool sorts_before(const ImportEvent& paired, const ImportEvent& whole) {
 
 }  // namespace
 
-std::string message_with_details(std::string_view name, std::string_view details) {
-  std::string text(name);
-  for (const char* separator = " ("; !details.empty(); separator = ", ") {
-    const std::string_view line = details.substr(0, details.find('\n'));
-    details.remove_prefix(std::min(line.size() + 1, details.size()));
-    text.append(separator).append(line).append(details.empty() ? ")" : "");
-  }
-  return text;
-}
-
 struct Builder::Parts {
   explicit Parts(size_t sort_bytes)
       : edges(sort_bytes, catalog.status), wholes(sort_bytes, catalog.status), flows(sort_bytes, catalog.status) {}
@@ -241,8 +231,9 @@ void Builder::flow(Thread thread, uint64_t key, Name name, Phase phase, Nanos ti
                .flags = binds_to_next ? ImportEvent::kBindsToNext : uint8_t{}});
 }
 
-void Builder::instant(Thread thread, Nanos time, std::string_view text) {
-  parts_->add(parts_->wholes, thread, {.time = time, .kind = EventType::instant}, text);
+void Builder::instant(Thread thread, Nanos time, std::string_view text, std::string_view details) {
+  parts_->add(parts_->wholes, thread, {.time = time, .value = std::ssize(text), .kind = EventType::instant},
+              std::string(text).append(details));
 }
 
 void Builder::bookmark(Nanos time, std::string_view title) {
@@ -268,8 +259,8 @@ void Builder::state(Thread of, Name variable, Nanos time, Name value) {
   parts_->add_point(EventType::state, of, variable, time, number_of(value));
 }
 
-void Builder::sample(Thread thread, Event event, Stack stack, Nanos time, Nanos length, int64_t weight,
-                     uint32_t count) {
+void Builder::sample(Thread thread, Event event, Stack stack, Nanos time, Nanos length, int64_t weight, uint32_t count,
+                     std::string_view details) {
   constexpr size_t kEnoughDistances = 1001;
   Catalog& catalog = parts_->catalog;
   if (stack == Stack::empty) stack = this->stack(stack, name("[unknown]"));
@@ -287,7 +278,9 @@ void Builder::sample(Thread thread, Event event, Stack stack, Nanos time, Nanos 
                .key = uint64_t{count} << 32U | number_of(stack),
                .name = track,
                .kind = EventType::sample},
-              length != 0 ? as_text(bytes_of(length)) : std::string_view());
+              !details.empty() ? std::string(as_text(bytes_of(length))).append(details)
+              : length != 0    ? as_text(bytes_of(length))
+                               : std::string_view());
 }
 
 const Status& Builder::status() const {

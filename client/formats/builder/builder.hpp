@@ -16,9 +16,6 @@ struct InputPosition {
   uint64_t number = 0;        // from 1
 };
 
-/// "name (first, second)", for details that are one on each line.
-std::string message_with_details(std::string_view name, std::string_view details);
-
 /// Takes an importer's events in any order, sorts them on disk, pairs and nests them, repairs or leaves out what does
 /// not fit, and says so in the capture. Its memory depends only on the number of names, threads and stacks.
 ///
@@ -93,7 +90,7 @@ class Builder {
   /// What samples are of, such as "cycles", and the unit of their weights: "ns", "bytes", or none.
   Event event(std::string_view name, std::string_view unit);
 
-  // `details` are lines of text that are shown with the zone.
+  // `details` are an attribute list: see attributes.hpp.
 
   /// An end of kEndOfTime makes it unfinished. Zones with the same times nest in the order of these calls.
   void zone(Thread thread, Name name, Nanos begin, Nanos end, std::string_view details = {});
@@ -118,7 +115,7 @@ class Builder {
   /// zone begins.
   void flow(Thread thread, uint64_t key, Name name, Phase phase, Nanos time, bool binds_to_next = false);
 
-  void instant(Thread thread, Nanos time, std::string_view text);
+  void instant(Thread thread, Nanos time, std::string_view text, std::string_view details = {});
   void bookmark(Nanos time, std::string_view title);
   // The following belong to the process of the thread `of`.
   void counter(Thread of, Name name, Nanos time, int64_t value);
@@ -128,8 +125,9 @@ class Builder {
 
   /// Adds a record that stands for `count` samples, which weigh `weight` together. The timeline shows it for `length`,
   /// or until the thread's next sample if that is sooner. A length of 0 means about the usual distance between that
-  /// event's samples.
-  void sample(Thread thread, Event event, Stack stack, Nanos time, Nanos length, int64_t weight, uint32_t count = 1);
+  /// event's samples. The `details` go to its outermost frame.
+  void sample(Thread thread, Event event, Stack stack, Nanos time, Nanos length, int64_t weight, uint32_t count = 1,
+              std::string_view details = {});
 
   [[nodiscard]] const Status& status() const;
   /// Whether the builder has been given no event of any kind.

@@ -129,11 +129,47 @@ uint32_t ImportStreams::site_of(uint32_t thread, uint32_t name) {
   return site = writer.add_site({0, entry.line, 0, entry.text, entry.category, entry.file, entry.unit, entry.module});
 }
 
-void ImportStreams::add_details(TrackWriter& writer, uint32_t track, std::string_view lines) {
-  while (!lines.empty()) {
-    const std::string_view line = lines.substr(0, lines.find('\n'));
-    writer.add(track, make_symbol(EventKind::zone_text), kStartOfTime, 0, line);
-    lines.remove_prefix(std::min(line.size() + 1, lines.size()));
+uint32_t ImportStreams::site_of_key(uint32_t thread, std::string_view key) {
+  constexpr size_t kMostKeys = 65'536;
+  constexpr size_t kLongestKey = 256;
+  auto known = key_names_.find(key);
+  if (known == key_names_.end()) {
+    if ((keys_.size() >= kMostKeys && key != kTextKey) || key.size() > kLongestKey) return 0;
+    known = key_names_.emplace(keys_.emplace_back(key), catalog.names.size()).first;
+    catalog.names.push_back({.text = known->first});
+  }
+  return site_of(thread, known->second);
+}
+
+void ImportStreams::add_details(uint32_t thread, uint32_t track, std::string_view list) {
+  TrackWriter& writer = part_of(thread).writer;
+  while (const std::optional<Attribute> attribute = take_attribute(list)) {
+    const auto& [key, value] = *attribute;
+    if (key == kTextKey && value.type == AttributeType::text) {
+      writer.add(track, make_symbol(EventKind::zone_text), kStartOfTime, 0, value.text);
+    } else if (const uint32_t site = site_of_key(thread, key)) {
+      writer.add_attribute(track, site, value);
+    } else {
+      writer.add(track, make_symbol(EventKind::zone_text), kStartOfTime, 0,
+                 std::string(key) + ": " + spelling_of(value));
+    }
+  }
+}
+
+void ImportStreams::add_message_details(uint32_t thread, Nanos time, std::string_view list) {
+  while (std::optional<Attribute> attribute = take_attribute(list)) {
+    uint32_t site = site_of_key(thread, attribute->key);
+    std::string text;
+    if (site == 0) {
+      text = std::string(attribute->key) + ": " + spelling_of(attribute->value);
+      attribute->value = AttributeValue::of_text(text);
+      site = site_of_key(thread, kTextKey);
+    }
+    Buffer record;
+    AttributeRecord{0, attribute->value}.write_head(record);
+    record.put_bytes(as_bytes(attribute->value.text));
+    part_of(thread).writer.add(track_of(thread), make_symbol(EventKind::extension, site), time,
+                               static_cast<int64_t>(Extension::message_attribute), as_text(record.written()));
   }
 }
 

@@ -32,8 +32,10 @@ class ImportStreams {
   uint32_t add_sample_track(uint32_t thread, const Catalog::Event& event, Nanos start);
   uint32_t site_of(uint32_t thread, uint32_t name);
 
-  /// Adds each line as a text of the track's innermost zone, which has just begun.
-  static void add_details(TrackWriter& writer, uint32_t track, std::string_view lines);
+  /// Gives the attribute list to the innermost zone of `track`, one of the thread's, which has just begun.
+  void add_details(uint32_t thread, uint32_t track, std::string_view list);
+  /// Gives the attribute list to the thread's next message, which is at `time`.
+  void add_message_details(uint32_t thread, Nanos time, std::string_view list);
 
   /// Flushes all writers, and sets the catalog's status if writing the capture has failed.
   void flush();
@@ -45,6 +47,8 @@ class ImportStreams {
  private:
   static constexpr size_t kWaitingChunks = 128;
 
+  /// The site for an attribute's key, or 0 if there are too many keys.
+  uint32_t site_of_key(uint32_t thread, std::string_view key);
   [[nodiscard]] std::string name_of_process(uint32_t process) const;
   [[nodiscard]] std::string name_of_thread(uint32_t thread) const;
   [[nodiscard]] uint32_t system_id_of(uint32_t thread) const;
@@ -57,7 +61,9 @@ class ImportStreams {
   std::vector<std::unique_ptr<Part>> parts_;  // by process; null for one without events
   std::vector<uint32_t> tracks_;
   PairMap sites_;
-  Worker worker_{kWaitingChunks};  // declared last, since its jobs use the parts
+  std::deque<std::string> keys_;
+  std::unordered_map<std::string_view, uint32_t> key_names_;  // indices in the catalog's names
+  Worker worker_{kWaitingChunks};                             // declared last, since its jobs use the parts
 };
 
 }  // namespace kymo::formats

@@ -30,7 +30,8 @@ struct ImportEvent {
   static constexpr uint8_t kBindsToNext = 4;
 
   Nanos time = 0;
-  int64_t value = 0;  // a zone's or span's end; a flow's Phase; a weight, a number, or a state's value
+  int64_t value = 0;  // a zone's or span's end; a flow's Phase; a weight, a number, a state's value, or the size of
+                      // an instant's own text, which its details follow
   // Depends on the kind. Span or flow: its key. Sample: its count and stack. A zone's begin or end: its number among
   // its thread's begins and ends in the file. Once paired: the offset of the end's text plus 1, or 0.
   uint64_t key = 0;

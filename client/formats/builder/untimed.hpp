@@ -19,9 +19,9 @@ inline double nanos_per_weight(int64_t total) {
 
 /// Adds the sample at `clock`, and advances `clock` to the sample's end.
 inline void lay_sample(Builder& builder, Builder::Thread thread, Builder::Event event, Builder::Stack stack,
-                       Nanos& clock, double scale, int64_t weight, uint32_t count = 1) {
+                       Nanos& clock, double scale, int64_t weight, uint32_t count = 1, std::string_view details = {}) {
   const Nanos length = std::llround(std::clamp(static_cast<double>(weight) * scale, 1.0, double{Builder::kMostWeight}));
-  builder.sample(thread, event, stack, clock, length, weight, count);
+  builder.sample(thread, event, stack, clock, length, weight, count, details);
   clock = std::min(clock + length, kLatestTime - length);
 }
 

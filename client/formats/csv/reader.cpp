@@ -171,6 +171,17 @@ class CsvReader {
     return column && *column < cells_.size() ? std::string_view(cells_[*column]) : std::string_view();
   }
 
+  /// An attribute list with each line of the row's text.
+  [[nodiscard]] std::string details() const {
+    const std::string lines = words(CsvColumn::text);
+    std::string list;
+    for (std::string_view rest = lines; !rest.empty();) {
+      const std::string_view line = rest.substr(0, rest.find('\n'));
+      append_attribute(list, {kTextKey, AttributeValue::of_text(line)});
+      rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    }
+    return list;
+  }
   [[nodiscard]] std::string words(CsvColumn field) const { return unescaped(text_of_cell(cell(field))); }
 
   [[nodiscard]] std::optional<LocalNumber> local_number(CsvColumn field) const {
@@ -264,8 +275,7 @@ class CsvReader {
     if (what == "zone" || what == "gpu") return take_zone(own, *time, interval);
     if (what == "sample") return take_sample(own, *time, *length);
     const Builder::Name title = builder_.name(words(name));
-    if (what == "span")
-      builder_.span(own, title, *time, interval.is_unfinished ? kEndOfTime : interval.end, words(text));
+    if (what == "span") builder_.span(own, title, *time, interval.is_unfinished ? kEndOfTime : interval.end, details());
     if (what == "state") builder_.state(own, title, *time, builder_.name(words(text)));
     if (what == "flow") {
       builder_.flow(own, builder_.position.number, title, Phase::begin, *time);
@@ -314,11 +324,11 @@ class CsvReader {
                          (level == 0 || zone.end <= stack.open[level - 1].end) &&
                          (level == stack.open.size() || stack.open[level].end <= time);
     if (!follows) {
-      builder_.zone(own, title, time, zone.is_unfinished ? kEndOfTime : zone.end, words(text));
+      builder_.zone(own, title, time, zone.is_unfinished ? kEndOfTime : zone.end, details());
       return builder_.reach(zone.end);
     }
     leave(own, stack, level);
-    builder_.begin(own, title, time, words(text));
+    builder_.begin(own, title, time, details());
     stack.open.push_back(zone);
     stack.time = time;
   }

@@ -52,6 +52,7 @@ std::string describe_scope(const ExportJob& job) {
     add("while a thread is " + (text(*scope.state) == name_of_state(RunState::running) ? "" : std::string("on ")) +
         text(*scope.state));
   if (scope.area) add("while " + text(scope.area->variable) + " = " + text(scope.area->value));
+  for (const ZoneQuery& query : scope.where) add("where " + title_of(query));
   return words;
 }
 
@@ -249,7 +250,7 @@ class Reporter {
     std::vector<SeriesIndex> series = frame_series(snapshot_);
     std::erase_if(series, [&](SeriesIndex each) { return !scope_.has_process(snapshot_.series[each]->process); });
     if (series.empty() || scope_.event != 0) return on_progress(1);
-    const Scope frames_scope{.range = scope_.extent(), .area = scope_.area};
+    const Scope frames_scope = scope_.without_threads();
     std::optional<FrameReport> report =
         frame_report(reader_, snapshot_, series[0], frames_scope, 0, part_of(on_progress, 0, 0.5));
     if (!report || !report->median) return report.has_value();

@@ -17,10 +17,6 @@ bool ends_zones(EventKind kind) {
   return kind == EventKind::end || kind == EventKind::cut;
 }
 
-bool is_detail(EventKind kind) {
-  return kind == EventKind::zone_number || kind == EventKind::zone_text;
-}
-
 void add_detail(std::vector<CarriedZone::Detail>& details, Symbol symbol, const Payload& payload) {
   if (details.size() < kMostDetails) details.push_back({symbol, payload.number, std::string(payload.text)});
 }

@@ -81,9 +81,13 @@ void strip_texts(Block& block) {
   for (const uint16_t index : block.symbols) {
     const Symbol symbol = block.palette[index];
     if (!has_payload(symbol)) continue;
+    const int64_t number = payload->number;
     std::string_view& text = payload++->text;
     const EventKind kind = kind_of(symbol);
-    if (kind == EventKind::message || kind == EventKind::zone_text) text = kRemovedText;
+    if (kind == EventKind::message || kind == EventKind::zone_text || kind == EventKind::attribute_text)
+      text = kRemovedText;
+    if (kind == EventKind::extension && number <= UINT8_MAX && is_attribute(static_cast<Extension>(number)))
+      text.remove_suffix(AttributeRecord::read(text).value.text.size());
     if (kind == EventKind::packet) text = {kZeros.data(), std::min(text.size(), kZeros.size())};
   }
 }

@@ -151,7 +151,9 @@ Status export_capture(const ExportJob& job, Output& out) {
   const std::vector<bool> kept = tracks_for(job);
   if (std::find(kept.begin(), kept.end(), true) == kept.end() || scope.range.from > snapshot.end)
     return Error{"that part of the capture has nothing in it"};
-  Annotations annotations{.bookmarks = job.annotations.bookmarks, .inspectors = job.annotations.inspectors};
+  Annotations annotations{.bookmarks = job.annotations.bookmarks,
+                          .inspectors = job.annotations.inspectors,
+                          .queries = job.annotations.queries};
   std::erase_if(annotations.bookmarks,
                 [&](const Bookmark& each) { return each.time < scope.range.from || each.time >= scope.range.to; });
   if (scope.range == window_of(snapshot) && job.has_all_threads) annotations = job.annotations;

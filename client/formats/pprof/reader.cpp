@@ -125,11 +125,12 @@ class PprofReader {
     uint32_t first_line = 0;  // index in `lines_` of the innermost line
     uint32_t lines = 0;
   };
-  /// What a sample's labels say of its thread.
+  /// What a sample's labels say of its thread, and its other labels.
   struct Owner {
     std::string pid;
     std::string tid;
     std::string name;
+    std::string attributes;  // an attribute list
   };
 
   bool take(const ProtobufField& field) {
@@ -319,7 +320,7 @@ class PprofReader {
         continue;
       }
       lay_sample(builder_, thread, *type.event, stack, clocks_[{thread, type_index}], type.scale, values_[type_index],
-                 static_cast<uint32_t>(std::clamp<int64_t>(count, 1, UINT32_MAX)));
+                 static_cast<uint32_t>(std::clamp<int64_t>(count, 1, UINT32_MAX)), owner.attributes);
     }
   }
 
@@ -337,7 +338,12 @@ class PprofReader {
                         : key == "tid" || key == "threadid"                             ? &owner.tid
                         : key == "thread" || key == "threadname" || key == "threadcomm" ? &owner.name
                                                                                         : nullptr;
-    if (part == nullptr) return builder_.remark("a label that names no thread was skipped");
+    if (part == nullptr) {
+      if (owner.attributes.size() > kMaxTextBytes) return;
+      const AttributeValue value = label[2] != 0 ? AttributeValue::of_text(string_at(label[2]).substr(0, kMaxTextBytes))
+                                                 : AttributeValue::of_integer(static_cast<int64_t>(label[3]));
+      return append_attribute(owner.attributes, {string_at(label[1]).substr(0, kMaxTextBytes), value});
+    }
     if (label[2] != 0) *part = string_at(label[2]).substr(0, kMaxTextBytes);
     if (label[2] == 0) *(key == "thread" ? &owner.tid : part) = std::to_string(static_cast<int64_t>(label[3]));
   }

@@ -45,9 +45,11 @@ struct ExportJob {
   bool is_close_up = false;  // the timeline picture is one of several, and so is less tall
   /// Command lines and titles can hold secrets, so only a capture has them unless this is set.
   bool has_command_lines = false;
-  bool strips = false;             // a capture is written without paths and texts; see kymo/stripping.hpp
-  std::optional<bool> has_source;  // by default, only a capture has it
-  bool folds_idle = true;          // a report folds idle threads into one row
+  bool strips = false;                      // a capture is written without paths and texts; see kymo/stripping.hpp
+  std::optional<bool> has_source;           // by default, only a capture has it
+  bool folds_idle = true;                   // a report folds idle threads into one row
+  bool has_spans = false;                   // Parquet gets the spans in place of the zones
+  std::map<std::string, std::string> tags;  // what Parquet says of the capture in each row
 };
 
 }  // namespace kymo::formats

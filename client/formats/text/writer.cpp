@@ -33,7 +33,8 @@ std::string describe(const EventWalk& walk, Spellings& names, const ExportStep& 
       if (step.depth > kDeepestIndent) text += fmt::format("[depth {}] ", step.depth);
       text += names[step.name];
       for (const ZoneDetail& detail : step.details)
-        text += detail.is_text ? "  \"" + printable(detail.text) + "\"" : fmt::format("  {}", detail.number);
+        text +=
+            fmt::format("  {0}{1}{0}", detail.type == AttributeType::text ? "\"" : "", printable(detail.spelling()));
       return step.is_unfinished ? text + "  (unfinished)" : text;
     case ExportStep::Kind::sample:
       for (const NameId name : walk.names_in(step.stack)) (text += text.empty() ? "" : " > ") += names[name];

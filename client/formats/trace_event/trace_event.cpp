@@ -43,6 +43,35 @@ std::string_view id_in(const JsonValue& id, std::string& room) {
   return room = std::to_string(*number);
 }
 
+/// Kymo writes a zone's further texts and numbers as "text 2", "number 2" and so on.
+std::string_view without_repeat_count(std::string_view key) {
+  const std::string_view word = key.substr(0, key.find(' '));
+  const bool is_repeat = (word == kTextKey || word == kNumberKey) && key.size() > word.size() + 1 &&
+                         key.find_first_not_of("0123456789", word.size() + 1) == std::string_view::npos;
+  return is_repeat ? word : key;
+}
+
+/// `room` may get the value's text.
+AttributeValue attribute_value_of(const JsonValue& value, std::string& room) {
+  if (value.is_string()) return AttributeValue::of_text(value.plain(room));
+  if (value.kind == Kind::word) {
+    if (value.text == "true" || value.text == "false") return AttributeValue::of_boolean(value.text == "true");
+    if (const std::optional<int64_t> integer = read_integer(value.text)) return AttributeValue::of_integer(*integer);
+    // An integer that is too large stays a text, and so keeps its digits.
+    const std::optional<double> real =
+        value.text.find_first_of(".eE") != std::string_view::npos ? read_real(value.text) : std::nullopt;
+    return real ? AttributeValue::of_real(*real) : AttributeValue::of_text(value.text);
+  }
+  // Drop the line breaks and indentation of the nested JSON.
+  room.clear();
+  bool is_indent = false;
+  for (const char letter : value.text.substr(0, 4 * kMaxTextBytes)) {
+    is_indent = letter == '\n' || letter == '\r' || (is_indent && (letter == ' ' || letter == '\t'));
+    if (!is_indent) room += letter;
+  }
+  return AttributeValue::of_text(room);
+}
+
 }  // namespace
 
 void TraceEvent::read(JsonCursor& cursor) {
@@ -115,26 +144,21 @@ void TraceEventTranslator::add_details(const JsonValue& object, std::string_view
       add_details(value, std::string(prefix).append(key.plain(rooms_[0])).append("."), depth + 1);
       continue;
     }
-    if (!details_.empty()) details_ += '\n';
-    details_.append(prefix).append(key.plain(rooms_[0])).append(": ");
-    if (value.kind < Kind::object) {
-      details_ += value.plain(rooms_[0]);
-      continue;
-    }
-    // Drop the line breaks and indentation of the nested JSON.
-    bool is_indent = false;
-    for (const char letter : value.text.substr(0, 4 * kMaxTextBytes)) {
-      is_indent = letter == '\n' || letter == '\r' || (is_indent && (letter == ' ' || letter == '\t'));
-      if (!is_indent) details_ += letter;
-    }
+    const std::string_view own_key = key.plain(rooms_[0]);
+    const std::string whole_key = prefix.empty() ? "" : std::string(prefix).append(own_key);
+    append_attribute(
+        details_, {prefix.empty() ? without_repeat_count(own_key) : whole_key, attribute_value_of(value, rooms_[1])});
   }
 }
 
 std::string_view TraceEventTranslator::details_of(const TraceEvent& event) {
-  if (event.arguments.text == "{}") return {};
-  if (event.arguments.kind != Kind::object) return event.arguments ? event.arguments.text : std::string_view();
+  if (event.arguments.text == "{}" || !event.arguments) return {};
   details_.clear();
-  add_details(event.arguments, {}, 0);
+  if (event.arguments.kind == Kind::object) {
+    add_details(event.arguments, {}, 0);
+  } else {
+    append_attribute(details_, {kTextKey, attribute_value_of(event.arguments, rooms_[1])});
+  }
   return details_;
 }
 
@@ -245,7 +269,7 @@ void TraceEventTranslator::take_instant(const TraceEvent& event, char phase, Nan
   if (event.category.text == kEndCategory) return builder_.reach(time);
   if (event.category.text == kFrameCategory) return builder_.frame(event.thread(builder_), builder_.name(text_), time);
   if (phase == 'R') return builder_.bookmark(time, text_);
-  builder_.instant(event.thread(builder_), time, message_with_details(text_, details_of(event)));
+  builder_.instant(event.thread(builder_), time, text_, details_of(event));
 }
 
 void TraceEventTranslator::take_counters(const TraceEvent& event, Nanos time) {

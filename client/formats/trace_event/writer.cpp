@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "client/analysis/reports/summary.hpp"
@@ -37,16 +38,37 @@ void append_microseconds(std::string& out, Nanos time) {
   for (const int digit : {rest / 100, rest / 10 % 10, rest % 10}) out += static_cast<char>('0' + digit);
 }
 
-std::string arguments_of(std::span<const ZoneDetail> details) {
-  std::string text;
-  std::array<size_t, 2> counts{};
-  for (const ZoneDetail& detail : details) {
-    const size_t count = ++counts[detail.is_text ? 1 : 0];
-    text += fmt::format(R"({}"{}{}":{})", text.empty() ? "" : ",", detail.is_text ? "text" : "number",
-                        count == 1 ? "" : " " + std::to_string(count),
-                        detail.is_text ? json_text(detail.text) : std::to_string(detail.number));
+/// The members of an event's "args". A key that comes again gets a count, as in "text 2".
+class Arguments {
+ public:
+  void add(const Attribute& attribute) {
+    const auto& [key, value] = attribute;
+    const size_t count = ++counts_[key];
+    const bool is_word = value.type != AttributeType::text && std::isfinite(value.real());
+    std::string spelling = spelling_of(value);
+    if (is_word && value.type == AttributeType::real && spelling.find_first_of(".e") == std::string::npos)
+      spelling += ".0";
+    text += fmt::format("{}{}:{}", text.empty() ? "" : ",",
+                        json_text(count == 1 ? std::string(key) : fmt::format("{} {}", key, count)),
+                        is_word ? spelling : json_text(spelling));
   }
-  return text;
+
+  std::string text;
+
+ private:
+  std::map<std::string_view, size_t> counts_;
+};
+
+std::string arguments_of(std::span<const ZoneDetail> details) {
+  Arguments arguments;
+  for (const ZoneDetail& detail : details) arguments.add({detail.key, detail.value()});
+  return arguments.text;
+}
+
+std::string arguments_of(std::string_view list) {
+  Arguments arguments;
+  while (const std::optional<Attribute> attribute = take_attribute(list)) arguments.add(*attribute);
+  return arguments.text;
 }
 
 /// The writer uses no X events: once a file has one, Perfetto puts ends before begins at equal times.
@@ -81,9 +103,9 @@ class TraceWriter {
         line_ += fmt::format(R"(,"cat":"{}","s":"p")", kFrameCategory);
         return finish();
       case ExportStep::Kind::message:
-        start('i', track, step.time, json_text(step.text));
+        start('i', track, step.time, json_text(without_suffix(step.text, step.point->attributes())));
         line_ += R"(,"s":"t")";
-        return finish();
+        return finish(arguments_of(step.point->attributes()));
       case ExportStep::Kind::flow:
         start('s', track, step.time, json_text(step.text));
         line_ += fmt::format(R"(,"cat":"flow","id":{})", ++last_id_);
@@ -144,6 +166,8 @@ class TraceWriter {
       start(begins ? 'B' : 'E', track, step.time, names_[step.name]);
       if (track.traits().is_gpu)
         line_ += fmt::format(R"(,"cat":"{}")", walk_.text(track.unit) == kGpuUnit ? kGpuCategory : kDeviceCategory);
+      const NameId category = category_of(walk_.dictionary().site(step.site));
+      if (category != 0 && !track.traits().is_gpu) (line_ += R"(,"cat":)") += names_[category];
     } else {
       const bool is_state = track.kind == TrackKind::state;
       start(begins ? 'b' : 'e', track, step.time, is_state ? json_text(track.name) : names_[step.name]);

@@ -434,8 +434,8 @@ Status EventWalk::finish() {
                                    text(track->unit) == kOverflowUnit;
                           }),
       "spans that found no row are written at their ends, with no length; only a .kymo file holds their begins");
-  report_loss_if(read_context_.has_cut_details, "a zone keeps only its first 1,000 texts and numbers");
-  report_loss_if(scope.has_gates() && scope.event == 0,
+  report_loss_if(read_context_.has_cut_details, "a zone keeps only its first 1,000 attributes, texts and numbers");
+  report_loss_if((scope.state || scope.area || scope.task || scope.task_row) && scope.event == 0,
                  "zones that are partly in the scope's core, state or task are written whole");
   report_loss_if(std::any_of(snapshot_.streams.begin(), snapshot_.streams.end(),
                              [](const Stream& stream) { return stream.lost_events != 0; }),
@@ -479,7 +479,7 @@ std::string lines_of(std::span<const ZoneDetail> details) {
   std::string text;
   for (const ZoneDetail& detail : details) {
     if (&detail != details.data()) text += '\n';
-    text += detail.is_text ? detail.text : std::to_string(detail.number);
+    text += detail.spelling();
   }
   return text;
 }

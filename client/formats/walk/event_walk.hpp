@@ -113,7 +113,7 @@ std::string iso_date(Nanos unix_time);
 /// A counter's value, with the fewest digits that tell it exactly.
 std::string digits_of(const Point& point);
 
-/// A zone's texts and numbers, one a line.
+/// A zone's attributes, texts and numbers, one a line.
 std::string lines_of(std::span<const ZoneDetail> details);
 
 /// "zone", "gpu", "span", "state", "counter" and so on.

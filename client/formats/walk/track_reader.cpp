@@ -1,5 +1,7 @@
 #include "client/formats/walk/track_reader.hpp"
 
+#include "client/analysis/search/where_filter.hpp"
+
 namespace kymo::formats {
 
 uint32_t StackTable::add(uint32_t callers, NameId name) {
@@ -55,7 +57,7 @@ void TrackReader::read() {
   }
   if (is_narrowed_ && scope.has_gates() && gates_ == nullptr)
     gates_ = std::make_unique<Gates>(read_context_.reader, read_context_.snapshot, thread_, scope,
-                                     read_context_.gate_tracks);
+                                     read_context_.gate_tracks, Gates::Where::by_zone);
   const ZoneLeaf leaf = read_context_.reader.zones_once(ref);
   if (!(gives_samples_ ? read_samples(leaf) : read_zones(ref, leaf))) return;
   waiting_.pop_back();
@@ -88,8 +90,7 @@ void TrackReader::follow(const std::vector<NodeRef>& refs, const NodeRef& after,
                          uint32_t outermost, uint32_t& depth) {
   for (const NodeRef& ref : refs) {
     if (depth <= outermost) return;
-    const bool may_hold_them =
-        ref.min_depth < depth || (ref.min_depth == depth && (ref.details & NodeRef::kDetails) != 0);
+    const bool may_hold_them = ref.min_depth < depth || ref.may_describe(depth - 1);
     if (ref.extent.offset <= after.extent.offset || !may_hold_them) continue;
     if (ref.level != 0) {
       follow(read_context_.reader.zone_node(ref)->children, after, open, outermost, depth);
@@ -151,8 +152,10 @@ bool TrackReader::read_zones(const NodeRef& ref, const ZoneLeaf& leaf) {
     keep(std::move(item));
   };
 
+  const ForZones<bool> inside = read_context_.gate_tracks.where(read_context_.reader)
+                                    .inside(read_context_.reader, thread_, ref, leaf,
+                                            [&](uint32_t depth, const Zone& zone) { return is_inside(depth, zone); });
   std::vector<uint32_t> next(leaf.rows.size());
-  uint32_t inside_from = UINT32_MAX;  // the depth of the outermost open zone that the scope has
   size_t seen = 0;
   for (uint32_t depth = 0;;) {
     if (depth == next.size() || next[depth] == leaf.rows[depth].size() ||
@@ -162,12 +165,11 @@ bool TrackReader::read_zones(const NodeRef& ref, const ZoneLeaf& leaf) {
     }
     const uint32_t index = next[depth]++;
     const Zone& zone = leaf.rows[depth][index];
-    if (depth <= inside_from) inside_from = is_inside(depth, zone) ? depth : UINT32_MAX;
     if (seen++ >= taken_ && is_new(zone)) {
       if (is_full()) return false;
       taken_ = seen;
       closes_ = std::min(closes_, depth);
-      if (depth >= inside_from) take(depth, index);
+      if (inside[depth][index]) take(depth, index);
     }
     ++depth;
   }

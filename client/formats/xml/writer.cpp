@@ -63,8 +63,10 @@ class XmlWriter {
         if (step.is_unfinished) add("unfinished", "true");
         if (step.track->traits().has_own_zones) add_depth_and_source(step);
         for (const ZoneDetail& detail : step.details) {
-          inside += detail.is_text ? "<text>" + xml_text(detail.text) + "</text>"
-                                   : fmt::format("<number>{}</number>", detail.number);
+          const std::string value = xml_text(spelling_of(detail.value()));
+          inside += detail.is_plain() ? fmt::format("<{0}>{1}</{0}>", detail.key, value)
+                                      : fmt::format(R"(<attribute key="{}" type="{}">{}</attribute>)",
+                                                    xml_text(detail.key), name_of_type(detail.type), value);
         }
         break;
       case sample:

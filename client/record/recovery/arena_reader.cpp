@@ -28,7 +28,7 @@ size_t size_of_valid(Bytes events) {
   for (ByteReader in(events); !in.done(); size = events.size() - in.rest().size()) {
     const Bytes head = in.get_bytes(kEventBytes);
     const Symbol symbol = in.ok() ? load<Symbol>(head.data()) & ~(KYMO_SCOPED_ | kTentative) : 0;
-    if (std::find(std::begin(kKinds), std::end(kKinds), kind_of(symbol)) == std::end(kKinds)) break;
+    if (std::ranges::count(kKinds, kind_of(symbol)) == 0 && !is_attribute(kind_of(symbol))) break;
     if ((symbol & kHasNumber) != 0) in.get_bytes(sizeof(int64_t));
     const Bytes length = in.get_bytes((symbol & kHasText) != 0 ? sizeof(uint32_t) : 0);
     if (!length.empty() && in.get_bytes(load<uint32_t>(length.data())).size() > kMaxTextBytes) break;

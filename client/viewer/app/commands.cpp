@@ -113,6 +113,15 @@ void ask_for_function(Workspace& workspace) {
   document.finder.wants_focus = false;
 }
 
+void flip_scope_to_matches(Workspace& workspace) {
+  Document& document = *workspace.document();
+  document.models.choice.where =
+      document.has_matches_as_scope() ? std::vector<ZoneQuery>() : std::vector{document.finder.search->query()};
+  if (!document.models.choice.where.empty() && !workspace.preferences.is_showing(PanelKind::groups) &&
+      !workspace.preferences.is_showing(PanelKind::statistics) && !workspace.preferences.is_showing(PanelKind::flame))
+    workspace.preferences.show(PanelKind::tree);
+}
+
 void step_match(Workspace& workspace, int direction) {
   go_to_match(timeline(workspace), direction, workspace.preferences.snaps_to_matches ? Reveal::fit : Reveal::none);
 }
@@ -301,6 +310,8 @@ std::vector<Action> make_actions() {
       in(find_bar, {"Find", "Snap matches into view", icon::kSnap, "", {}, nothing,
        [](Workspace& it) { it.preferences.snaps_to_matches = !it.preferences.snaps_to_matches; },
        [](const Workspace& it) { return it.preferences.snaps_to_matches; }}),
+      in(find_bar, {"Find", "Use the matches as the scope", "Scope", "", {}, search, flip_scope_to_matches,
+       [](const Workspace& it) { return it.document() != nullptr && it.document()->has_matches_as_scope(); }}),
       group({"Find", "Search messages", nullptr, "Ctrl+M", {{'M', kControl}}, data, show_events}),
 
       in(view_bar, {"Tracks", "X-Ray: colour by core", "X-Ray", "Y", {{'Y'}}, data,

@@ -70,6 +70,11 @@ std::string report_of_models(const Document& document) {
   for (const Text& label : models.flame.list().texts) text += label.text + (label.is_match ? "!;" : ";");
   text += "\nfindings=";
   for (const Finding& finding : models.findings.list()) text += finding.title + ";";
+  text += "\ngroups=";
+  for (const TableRow& row : models.groups.table.table().rows) text += row.title + ";";
+  text += "\noutliers=";
+  for (const TableRow& row : models.outliers.table.table().rows) text += row.title + ";";
+  text += "\nwhere=" + where_title(models.choice.where) + "\nsql=" + models.sql.status();
   text += "\nhud=";
   for (const Hud::Bar& bar : models.hud.bars) text += bar.title + ";";
   text += fmt::format("\nline={}\ninstructions={}", models.source.line(),

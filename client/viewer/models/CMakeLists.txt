@@ -9,6 +9,7 @@ kymo_layer(models
     plots/plot_axes.cpp plots/plot_model.cpp plots/plot_text.cpp plots/plot_tracks.cpp plots/plot_zoom.cpp
     queries/inspector_runner.cpp queries/reshape_choice.cpp queries/scope_choice.cpp
     reports/comparison_model.cpp reports/frames_model.cpp reports/processes_model.cpp reports/reports_model.cpp
+    questions/groups_model.cpp questions/outliers_model.cpp questions/sql_model.cpp questions/sql_result.cpp
     reports/findings_model.cpp
     source/source_model.cpp
     tables/column_choice.cpp tables/event_list.cpp tables/sorted_table.cpp
@@ -16,5 +17,5 @@ kymo_layer(models
     workspace/frame_times.cpp workspace/notices.cpp workspace/preferences_saver.cpp workspace/recents.cpp
     workspace/panel_placement.cpp workspace/preset_chooser.cpp
     workspace/start_page_model.cpp workspace/view_printer.cpp
-  USES kymo_settings kymo_inspectors kymo_print kymo_arguments
+  USES kymo_settings kymo_inspectors kymo_sql kymo_print kymo_arguments
   PRIVATE third_party::gio)

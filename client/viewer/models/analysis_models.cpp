@@ -90,6 +90,10 @@ void AnalysisModels::update_panel(PanelKind panel, Timeline& timeline) {
     case Tab::processes: return processes.update(tracker, scope_.scope.extent());
     case Tab::plot: return plot.update(tracker, choice, scope_.scope, function_, timeline);
     case Tab::findings: return findings.update(tracker, timeline);
+    case Tab::groups: return groups.update(tracker, scope_.scope);
+    case Tab::outliers:
+      return outliers.update(tracker, scope_.scope.is_gpu ? scope_.scope : scope_of_zones(), function_, timeline);
+    case Tab::sql: return sql.update(tracker, scope_of_zones(), !choice.tracks);
     default: return;
   }
 }
@@ -210,8 +214,8 @@ std::string AnalysisModels::open_window(const ScopeChoice& wanted, const Timelin
 void AnalysisModels::apply_filter() {
   Result<Pattern> filter = Pattern::part(filter_text);
   if (!filter.ok()) return;
-  for (SortedTable* table :
-       {&statistics, &caller_tables[0], &caller_tables[2], &frames.differences, &comparison.differences})
+  for (SortedTable* table : {&statistics, &caller_tables[0], &caller_tables[2], &frames.differences,
+                             &comparison.differences, &groups.table, &outliers.table})
     table->set_filter(*filter);
   processes.view.table.set_filter(*filter);
   tree.set_filter(*filter);
@@ -251,6 +255,7 @@ void AnalysisModels::update_hud(const Timeline& timeline) {
   scope.range = range;
   scope.state = scope_.scope.state;
   scope.area = scope_.scope.area;
+  scope.where = scope_.scope.where;
   scope.task = scope_.scope.task;
   if (choice.tracks)
     scope.tracks = tracks_of(*source_.snapshot, {choice.tracks->begin(), choice.tracks->end()}, scope.event);
@@ -333,15 +338,15 @@ void AnalysisModels::update_callers() {
   };
   if (std::optional<Callers> found = ask(callers_query_, {scope_.reshaped, *function_}, attribute)) {
     callers = std::move(found);
-    const std::array<std::span<const CallerRow>, 3> groups{callers->callers, {&callers->function, 1}, callers->callees};
-    for (size_t group = 0; group < groups.size(); ++group)
-      caller_tables[group].set(table_of(*callers, groups[group], source_.capture->dictionary));
+    const std::array<std::span<const CallerRow>, 3> parts{callers->callers, {&callers->function, 1}, callers->callees};
+    for (size_t group = 0; group < parts.size(); ++group)
+      caller_tables[group].set(table_of(*callers, parts[group], source_.capture->dictionary));
   }
   caller_tables[1].sort_like(caller_tables[0]);
   caller_tables[2].sort_like(caller_tables[0]);
 }
 
-void AnalysisModels::update_reports(Timeline& timeline, Tab tab) {
+Scope AnalysisModels::scope_of_zones() const {
   Scope scope = scope_.scope.is_gpu ? zones_beside(*source_.snapshot, scope_.scope) : scope_.scope;
   scope.idle_label = kNoLabel;
   if (std::exchange(scope.event, 0) != 0) {
@@ -350,6 +355,11 @@ void AnalysisModels::update_reports(Timeline& timeline, Tab tab) {
                        : Scope::everything(*source_.snapshot).tracks;
     scope.function.reset();
   }
+  return scope;
+}
+
+void AnalysisModels::update_reports(Timeline& timeline, Tab tab) {
+  Scope scope = scope_of_zones();
   if (tab == Tab::locks) add_schedules(*source_.snapshot, scope_.scope, scope);
   QueryTracker tracker{source_, queries_, has_changed_};
   if (tab == Tab::memory) return reports_model.update_memory(tracker, scope, timeline);

@@ -9,6 +9,9 @@
 #include "client/viewer/models/calls/tree_model.hpp"
 #include "client/viewer/models/plots/plot_model.hpp"
 #include "client/viewer/models/queries/scope_choice.hpp"
+#include "client/viewer/models/questions/groups_model.hpp"
+#include "client/viewer/models/questions/outliers_model.hpp"
+#include "client/viewer/models/questions/sql_model.hpp"
 #include "client/viewer/models/reports/comparison_model.hpp"
 #include "client/viewer/models/reports/findings_model.hpp"
 #include "client/viewer/models/reports/frames_model.hpp"
@@ -84,6 +87,9 @@ class AnalysisModels {
   ReportsModel reports_model;
   ProcessesModel processes;
   FindingsModel findings;
+  GroupsModel groups;
+  OutliersModel outliers;
+  SqlModel sql;
 
  private:
   struct Branch {
@@ -104,6 +110,8 @@ class AnalysisModels {
   void update_reports(Timeline& timeline, Preferences::Tab tab);
   void update_hud(const Timeline& timeline);
   [[nodiscard]] NameId sampled_event() const;
+  /// The scope, for the threads' zones even if the panels count samples or the GPU's zones.
+  [[nodiscard]] Scope scope_of_zones() const;
 
   QuerySource source_;
   Loader& loader_;

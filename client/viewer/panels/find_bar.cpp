@@ -18,11 +18,12 @@ struct Field {
   const char* meaning;
   float share = 0;  // of the fields' width
 };
-constexpr Field kFields[] = {{"zone name", "Part of a zone's name", 0.3F},
-                             {"duration", "Such as >2ms, <50us or 1ms..5ms. A time alone is the least", 0.205F},
-                             {"value", "A number that is attached to it: 42, >100 or 1..5", 0.145F},
-                             {"text", "Part of a text that is attached to it", 0.175F},
-                             {"thread", "Part of its thread's name", 0.175F}};
+constexpr Field kFields[] = {{"zone name", "Part of a zone's name", 0.21F},
+                             {"duration", "Such as >2ms, <50us or 1ms..5ms. A time alone is the least", 0.15F},
+                             {"value", "A number that is attached to it: 42, >100 or 1..5", 0.1F},
+                             {"text", "Part of a text that is attached to it", 0.12F},
+                             {"thread", "Part of its thread's name", 0.12F},
+                             {"where", "Conditions on its attributes, such as: tenant=acme and size>4096", 0.3F}};
 
 constexpr Field kTimings[] = {{"duration", "The zone's length"},
                               {"self time", "Its length less its children's"},
@@ -85,7 +86,7 @@ void find_bar(const WindowStyle& style, const Area& area, Document& document, Co
   ZoneQueryForm& form = finder.form;
   begin_panel(style, "find", area, {style(10), style(4)},
               ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
-  const float width = std::clamp((area.width() - style(250)) * 0.6F, style(350), style(720));
+  const float width = std::clamp((area.width() - style(300)) * 0.68F, style(350), style(900));
   bool changed = false;
   finder.has_focus = false;
   for (size_t field = 0; field < ZoneQueryForm::kFields; ++field) {

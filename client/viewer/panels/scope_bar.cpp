@@ -11,11 +11,7 @@
 #include "client/viewer/widgets/widgets.hpp"
 
 namespace kymo::viewer {
-namespace {
 
-using Tab = Preferences::Tab;
-
-/// Moves the cursor to the next line, if a control of that width would pass the right of the clip rectangle.
 void wrap_for(const WindowStyle& style, float width) {
   const ImVec2 cursor = ImGui::GetCursorScreenPos();
   const float left = ImGui::GetWindowDrawList()->GetClipRectMin().x;
@@ -43,6 +39,10 @@ void menu_button(const PanelContext& panel, const char* name, const std::string&
   panel.commands.popup_menu(style, name, items);
   ImGui::SameLine(0, style(4));
 }
+
+namespace {
+
+using Tab = Preferences::Tab;
 
 void thread_items(const PanelContext& panel) {
   panel.commands.menu_items(panel.style, "Threads");
@@ -129,6 +129,16 @@ void area_button(const PanelContext& panel) {
                   }
                   panel.positions.note("while " + title);
                 });
+              });
+}
+
+void where_button(const PanelContext& panel) {
+  std::vector<ZoneQuery>& where = panel.models.choice.where;
+  if (where.empty()) return;
+  menu_button(panel, "kept zones", "Where " + where_title(where), true,
+              "Only these zones count, with what happened in them", [&] {
+                if (named_item(panel.style, "All zones", false)) where.clear();
+                panel.positions.note("All zones");
               });
 }
 
@@ -227,6 +237,7 @@ float scope_bar(const PanelContext& panel, Area area) {
   }
   if (shows_any(panel, [](Tab tab) { return Preferences::follows_scope(tab) && tab != Tab::processes; }))
     area_button(panel);
+  where_button(panel);
   if (shows_any(panel, [](Tab tab) { return Preferences::is_profile(tab) && tab != Tab::frames; }) ||
       (panel.document.summary().gpu_zones != 0 && panel.preferences.is_showing(Tab::frames)))
     data_button(panel);
@@ -237,8 +248,9 @@ float scope_bar(const PanelContext& panel, Area area) {
     menu_button(panel, "reshape", "Reshape", false, "Focus on, merge, drop, fold or group functions",
                 [&] { panel.commands.menu_items(style, "Reshape"); });
   }
-  const bool has_filter = shows_any(
-      panel, [](Tab tab) { return Preferences::follows_scope(tab) && tab != Tab::source && tab != Tab::plot; });
+  const bool has_filter = shows_any(panel, [](Tab tab) {
+    return Preferences::follows_scope(tab) && tab != Tab::source && tab != Tab::plot && tab != Tab::sql;
+  });
   if (has_filter) wrap_for(style, style(110));
   const float top = ImGui::GetCursorScreenPos().y;
   area = {area.left, top, area.right, top + area.height()};

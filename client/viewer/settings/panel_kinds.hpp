@@ -28,6 +28,9 @@ enum class PanelKind : uint8_t {
   processes,
   plot,
   findings,
+  groups,
+  outliers,
+  sql,
   details,  // the side panel
 };
 
@@ -79,6 +82,11 @@ inline constexpr PanelTraits kPanelTraits[] = {
      "A function's calls over time, and where each frame's time went", nullptr, true},
     {PanelKind::findings, "findings", "Findings", "Ctrl+F7", PanelTraits::Follows::nothing,
      "What stands out: hitches, contended locks, leaks, zones that grow, and more"},
+    {PanelKind::groups, "groups", "Groups", "Ctrl+F8", PanelTraits::Follows::profile,
+     "Counts, times and percentiles by attribute, thread or process"},
+    {PanelKind::outliers, "outliers", "Outliers", "Ctrl+F9", PanelTraits::Follows::scope,
+     "What sets a zone's slowest calls apart from its others", "What is different about the slowest?", true},
+    {PanelKind::sql, "sql", "SQL", "Ctrl+F10", PanelTraits::Follows::scope, "Ask the capture in SQL"},
     {PanelKind::details, "details", "Details", "", PanelTraits::Follows::nothing,
      "The selection, and each track's stack or value at the caret", "Details of the selection and the caret"},
 };

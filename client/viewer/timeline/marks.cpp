@@ -99,6 +99,12 @@ void Marks::remove_pin(size_t index) {
   commit(std::move(next));
 }
 
+void Marks::flip_query(const std::string& query) {
+  Annotations next = now_;
+  if (std::erase(next.queries, query) == 0) next.queries.push_back(query);
+  commit(std::move(next));
+}
+
 void Marks::set_inspectors(std::string text) {
   Annotations next = now_;
   next.inspectors = std::move(text);

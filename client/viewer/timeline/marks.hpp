@@ -1,4 +1,4 @@
-// A capture's markers, bookmarks, pins and inspectors, while they are edited.
+// A capture's markers, bookmarks, pins, inspectors and queries, while they are edited.
 #pragma once
 
 #include <deque>
@@ -20,7 +20,7 @@ class Marks {
   [[nodiscard]] const Annotations& now() const { return now_; }
   [[nodiscard]] bool is_saved() const { return now_ == saved_; }
   void note_saved(const Annotations& saved) {
-    saved_ = {saved.markers, saved.bookmarks, saved.pins, {}, saved.inspectors};
+    saved_ = {saved.markers, saved.bookmarks, saved.pins, {}, saved.inspectors, {}, saved.queries};
   }
 
   /// Merges in the bookmarks that a live capture records, such as for a system suspend. This adds no undo step.
@@ -36,6 +36,8 @@ class Marks {
   void add_pin(Pin pin);
   void remove_pin(size_t index);
   void set_inspectors(std::string text);
+  /// Saves the query with the capture, or forgets it if it is saved.
+  void flip_query(const std::string& query);
 
   [[nodiscard]] bool can_undo() const { return !undone_by_.empty(); }
   [[nodiscard]] bool can_redo() const { return !redone_by_.empty(); }

@@ -65,6 +65,11 @@ std::string title_of_metric(const PanelContext& panel, NameId metric);
 /// A menu's contents: a switch for each value and share that the table has.
 void column_items(const PanelContext& panel, SortedTable& table);
 
+/// Moves the cursor to the next line, if a control of that width would pass the right of the clip rectangle.
+void wrap_for(const WindowStyle& style, float width);
+/// A drop-down button and its menu. The next item goes beside it.
+void menu_button(const PanelContext& panel, const char* name, const std::string& text, bool is_highlighted,
+                 const char* meaning, const std::function<void()>& items);
 /// The scope, progress and the filter, which the panels share. Returns its bottom, as it may take more lines.
 float scope_bar(const PanelContext& panel, Area area);
 
@@ -83,5 +88,8 @@ void memory_panel(const PanelContext& panel, Area area);
 void processes_panel(const PanelContext& panel, const Area& area);
 void path_panel(const PanelContext& panel, Area area);
 void findings_panel(const PanelContext& panel, Area area);
+void groups_panel(const PanelContext& panel, Area area);
+void outliers_panel(const PanelContext& panel, Area area);
+void sql_panel(const PanelContext& panel, Area area);
 
 }  // namespace kymo::viewer

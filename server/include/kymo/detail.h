@@ -2,7 +2,7 @@
  *
  * All of the ABI that programs compile in is here: the thread-local kymo_thread_v1, the lane that it points to, and the
  * twelve bytes of a begin or an end (a 32-bit site id << 8 | kind, then 64-bit ticks). A lock's step has its 64-bit
- * address after those.
+ * address after those. An integer attribute has its value there, and ticks of 0, since it needs no time.
  */
 #ifndef KYMO_DETAIL_H
 #define KYMO_DETAIL_H
@@ -65,6 +65,7 @@
 #define KYMO_TRACK_TEXT_(track, site, begin, end, submission, text) \
   (KYMO_CAST_(void, text), kymo_track_zone(track, site, begin, end, submission, 0, "", 0))
 #define KYMO_GPU_WAIT_(variable, name, what) KYMO_IGNORE_(0)
+#define KYMO_ARG_(key, span, owner, id, value) KYMO_IGNORE_((KYMO_CAST_(void, id), value))
 
 #else
 
@@ -115,6 +116,12 @@
   __attribute__((cleanup(kymo_end_wait_), unused)) kymo_site* const KYMO_JOIN_(variable, _wait) = \
       (kymo_gpu_wait(&KYMO_JOIN_(variable, _site), what), &KYMO_JOIN_(variable, _site))
 
+#define KYMO_ARG_(key, span, owner, id, value)                                                 \
+  do {                                                                                         \
+    KYMO_CONSTANT_ static kymo_site kymo_site_ = {0, __LINE__, 0, 0, key, "", __FILE__, span}; \
+    KYMO_ARG_FUNCTION_(value)(&kymo_site_, owner, id, value);                                  \
+  } while (0)
+
 /* kymo.hpp replaces these seven. */
 #define KYMO_TRACK_TEXT_(track, site, begin, end, submission, text) \
   kymo_track_zone(track, site, begin, end, submission, 0, text, KYMO_C_STRING)
@@ -132,6 +139,7 @@
 #define KYMO_BEGIN_KIND_ 0x01U
 #define KYMO_END_KIND_ 0x02U
 #define KYMO_SCOPED_ 0x20U
+#define KYMO_INTEGER_KIND_ 0x40U
 #define KYMO_INLINE_ static inline __attribute__((always_inline, no_instrument_function, unused))
 
 #ifdef __cplusplus
@@ -200,22 +208,84 @@ KYMO_INLINE_ void kymo_end_(uint32_t word) {
   }
 }
 
-KYMO_INLINE_ void kymo_lock_(kymo_site* site, const volatile void* address, uint32_t step) {
+/* Writes an event with a number. Returns 0 if the library must do that. */
+KYMO_INLINE_ int kymo_put_number_(kymo_site* site, uint32_t kind, uint64_t number) {
   kymo_lane_v1* lane = kymo_thread_v1;
   unsigned char* cursor = __atomic_load_n(&lane->cursor, __ATOMIC_RELAXED);
   const uintptr_t limit = __atomic_load_n(&lane->limit, __ATOMIC_RELAXED);
-  const uint64_t number = KYMO_ADDRESS_(address);
-  const uint32_t word = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE) | step;
-  if (__builtin_expect(KYMO_ADDRESS_(cursor) + sizeof number < limit && word != step, 1)) {
-    const uint64_t ticks = kymo_ticks_();
+  const uint32_t word = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE) | kind;
+  if (__builtin_expect(KYMO_ADDRESS_(cursor) + sizeof number < limit && word != kind, 1)) {
+    const uint64_t ticks = kind != KYMO_INTEGER_KIND_ ? kymo_ticks_() : 0;
     __builtin_memcpy(cursor, &word, sizeof word);
     __builtin_memcpy(cursor + sizeof word, &ticks, sizeof ticks);
     __builtin_memcpy(cursor + sizeof word + sizeof ticks, &number, sizeof number);
     __atomic_store_n(&lane->cursor, cursor + sizeof word + sizeof ticks + sizeof number, __ATOMIC_RELEASE);
-  } else if (limit != 0) {
-    kymo_lock(site, address, step);
+    return 1;
   }
+  return limit == 0;
 }
+
+KYMO_INLINE_ void kymo_lock_(kymo_site* site, const volatile void* address, uint32_t step) {
+  if (kymo_put_number_(site, step, KYMO_ADDRESS_(address)) == 0) kymo_lock(site, address, step);
+}
+
+KYMO_INLINE_ void kymo_arg_integer_(kymo_site* site, uint32_t owner, uint64_t id, int64_t value) {
+  if (owner != KYMO_OF_ZONE || kymo_put_number_(site, KYMO_INTEGER_KIND_, KYMO_CAST_(uint64_t, value)) == 0)
+    kymo_arg_integer(site, owner, id, value);
+}
+
+KYMO_INLINE_ void kymo_arg_unsigned_(kymo_site* site, uint32_t owner, uint64_t id, uint64_t value) {
+  if (owner != KYMO_OF_ZONE || value >> 63U != 0 || kymo_put_number_(site, KYMO_INTEGER_KIND_, value) == 0)
+    kymo_arg_unsigned(site, owner, id, value);
+}
+
+KYMO_INLINE_ void kymo_arg_real_(kymo_site* site, uint32_t owner, uint64_t id, long double value) {
+  kymo_arg_real(site, owner, id, KYMO_CAST_(double, value));
+}
+
+KYMO_INLINE_ void kymo_arg_float_(kymo_site* site, uint32_t owner, uint64_t id, float value) {
+  kymo_arg_real(site, owner, id, KYMO_CAST_(double, value));
+}
+
+KYMO_INLINE_ void kymo_arg_string_(kymo_site* site, uint32_t owner, uint64_t id, const char* value) {
+  kymo_arg_text(site, owner, id, value, KYMO_C_STRING);
+}
+
+/* KYMO_ARG_FUNCTION_ names the function for a value's type, and does not evaluate the value. */
+#ifdef __cplusplus
+#define KYMO_ARG_FUNCTION_(value) kymo_arg_
+#define KYMO_ARG_FOR_(type, function)                                                     \
+  KYMO_INLINE_ void kymo_arg_(kymo_site* site, uint32_t owner, uint64_t id, type value) { \
+    function(site, owner, id, value);                                                     \
+  }
+extern "C++" {
+KYMO_ARG_FOR_(bool, kymo_arg_boolean)
+KYMO_ARG_FOR_(float, kymo_arg_float_)
+KYMO_ARG_FOR_(double, kymo_arg_real)
+KYMO_ARG_FOR_(long double, kymo_arg_real_)
+KYMO_ARG_FOR_(unsigned long, kymo_arg_unsigned_)
+KYMO_ARG_FOR_(unsigned long long, kymo_arg_unsigned_)
+KYMO_ARG_FOR_(const char*, kymo_arg_string_)
+template <typename Integer>
+KYMO_INLINE_ auto kymo_arg_(kymo_site* site, uint32_t owner, uint64_t id, const Integer& value)
+    -> decltype(void(static_cast<int64_t>(value))) {
+  kymo_arg_integer_(site, owner, id, static_cast<int64_t>(value));
+}
+template <typename Text>
+KYMO_INLINE_ auto kymo_arg_(kymo_site* site, uint32_t owner, uint64_t id, const Text& value)
+    -> decltype(void(value.size())) {
+  kymo_arg_text(site, owner, id, value.data(), value.size());
+}
+}
+#else
+/* clang-format off */
+#define KYMO_ARG_FUNCTION_(value)                                                                                   \
+  (__extension__ _Generic((value), _Bool: kymo_arg_boolean, float: kymo_arg_float_, double: kymo_arg_real,          \
+                          long double: kymo_arg_real_, char*: kymo_arg_string_, const char*: kymo_arg_string_,      \
+                          unsigned long: kymo_arg_unsigned_, unsigned long long: kymo_arg_unsigned_,                \
+                          default: kymo_arg_integer_))
+/* clang-format on */
+#endif
 
 KYMO_INLINE_ void kymo_count_(kymo_site* site, int64_t value, int is_unsigned) {
   if (is_unsigned != 0 && value < 0) {

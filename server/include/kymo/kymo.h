@@ -43,6 +43,14 @@
 #define KYMO_ZONE_NUMBER(integer) KYMO_ALWAYS_(kymo_zone_number(KYMO_CAST_(int64_t, integer)))
 #define KYMO_ZONE_COLOR(color) KYMO_ALWAYS_(kymo_zone_color(color))
 
+/* An attribute of the innermost zone, to group and filter by. The `key` is a constant. The `value` is an integer, a
+ * real number, a boolean or a run-time text. */
+#define KYMO_ARG(key, value) KYMO_ARG_(key, "", KYMO_OF_ZONE, 0, value)
+/* The same for an open span, for a kymo_task that has been created, and for the thread's next message. */
+#define KYMO_SPAN_ARG(name, id, key, value) KYMO_ARG_(key, name, KYMO_OF_SPAN, KYMO_CAST_(uint64_t, id), value)
+#define KYMO_TASK_ARG(task, key, value) KYMO_ARG_(key, "", KYMO_OF_TASK, (task)->id, value)
+#define KYMO_MESSAGE_ARG(key, value) KYMO_ARG_(key, "", KYMO_OF_MESSAGE, 0, value)
+
 /* In a signal handler: a yellow zone until the end of the scope, on a track beside the thread's. Other macros may be
  * used inside it. It never waits for a reader. Do not leave it by longjmp. */
 #define KYMO_INTERRUPT(name) KYMO_INTERRUPT_(KYMO_UNIQUE_, name)
@@ -285,6 +293,11 @@ typedef struct kymo_interrupt {
 #define KYMO_WAIT_FOR_GPU 0U
 #define KYMO_WAIT_FOR_PRESENT 1U
 
+#define KYMO_OF_ZONE 0U
+#define KYMO_OF_SPAN 1U
+#define KYMO_OF_TASK 2U
+#define KYMO_OF_MESSAGE 3U
+
 #define KYMO_ACQUIRE 0x4aU
 #define KYMO_SHARE 0x4bU
 #define KYMO_RELEASE 0x4cU
@@ -300,6 +313,13 @@ KYMO_API_ void kymo_end(uint32_t scope);
 KYMO_API_ void kymo_zone_text(const char* text, size_t size);
 KYMO_API_ void kymo_zone_number(int64_t number);
 KYMO_API_ void kymo_zone_color(uint32_t color);
+/* The site's name is the key, and for a span its unit is the span's name. `owner` is one of the KYMO_OF_ constants, and
+ * `id` is that of a span or a task. An unsigned integer above INT64_MAX is stored as its digits. */
+KYMO_API_ void kymo_arg_integer(kymo_site* site, uint32_t owner, uint64_t id, int64_t value);
+KYMO_API_ void kymo_arg_unsigned(kymo_site* site, uint32_t owner, uint64_t id, uint64_t value);
+KYMO_API_ void kymo_arg_real(kymo_site* site, uint32_t owner, uint64_t id, double value);
+KYMO_API_ void kymo_arg_boolean(kymo_site* site, uint32_t owner, uint64_t id, int value);
+KYMO_API_ void kymo_arg_text(kymo_site* site, uint32_t owner, uint64_t id, const char* text, size_t size);
 KYMO_API_ void kymo_frame(kymo_site* site);
 KYMO_API_ void kymo_counter_integer(kymo_site* site, int64_t value);
 KYMO_API_ void kymo_counter_real(kymo_site* site, double value);

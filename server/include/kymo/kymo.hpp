@@ -99,6 +99,8 @@ class Task {
   void enter() { kymo_task_enter(&task_); }
   static void leave() { kymo_task_leave(); }
   void ready() { kymo_task_ready(&task_); }
+  /// For KYMO_TASK_ARG.
+  kymo_task* get() { return &task_; }
 
  private:
   kymo_task task_;

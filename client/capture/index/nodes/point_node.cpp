@@ -37,12 +37,12 @@ double merged_mean(const PointBucket& early, const PointBucket& late) {
 
 size_t PointLeaf::bytes() const {
   size_t total = sizeof *this + points.capacity() * sizeof(Point);
-  for (const Point& point : points) total += point.text.size();
+  for (const Point& point : points) total += point.text.size() + point.attributes().size();
   return total;
 }
 
 Extent PointLeaf::write(Store& store) const {
-  static_assert(sizeof(Point) >= 4 * kMaxVarintBytes);
+  static_assert(sizeof(Point) >= 5 * kMaxVarintBytes);
   std::vector<uint8_t> room(bytes());
   ByteWriter out(room);
   out.put_uint(points.size());
@@ -55,6 +55,9 @@ Extent PointLeaf::write(Store& store) const {
     out.put_int(point.is_real ? point.number : static_cast<int64_t>(number - std::exchange(whole, number)));
   }
   for (const Point& point : points) out.put_text(point.text);
+  if (std::ranges::any_of(points, [](const Point& point) { return point.attribute_list != nullptr; })) {
+    for (const Point& point : points) out.put_text(point.attributes());
+  }
   return store.append_packed(ChunkKind::points, out.written());
 }
 
@@ -80,6 +83,10 @@ bool PointLeaf::read(const Store& store, const NodeRef& ref, Extent extent) {
     if (ref.ancestry.has_lengths && (point.is_real || !is_length(point.number))) return false;
   }
   for (Point& point : points) point.text = in.get_text();
+  for (Point& point : std::span(points).first(in.done() ? 0 : points.size())) {
+    if (const std::string_view list = in.get_text(); !list.empty())
+      point.attribute_list = std::make_shared<const std::string>(list);
+  }
   return in.ok();
 }
 

@@ -17,7 +17,10 @@ struct Point {
   TrackIndex track{0};   // the track that the point was recorded on
   bool is_real = false;  // `number` is as `pack_real` made it
   std::string text;
+  /// A message's attribute list, or null. Its `text` then ends with the suffix for them; see attributes.hpp.
+  std::shared_ptr<const std::string> attribute_list;
 
+  [[nodiscard]] std::string_view attributes() const { return attribute_list ? *attribute_list : std::string_view(); }
   [[nodiscard]] double value() const { return is_real ? unpack_real(number) : static_cast<double>(number); }
 };
 

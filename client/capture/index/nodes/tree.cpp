@@ -69,7 +69,9 @@ std::vector<NodeRef> read_refs(ByteReader& in, const NodeRef& parent) {
     ref.end = previous = in.get_time(ref.begin);
     ref.count = in.get_uint();
     ref.min_depth = in.get_uint32();
-    ref.details = in.get_uint32(NodeRef::kDetails | NodeRef::kAmounts);
+    ref.details = in.get_uint();
+    // Format version 1 first had no bits for depths and keys, so such a node may have any.
+    if (ref.details < NodeRef::depth_bit(0) && (ref.details & NodeRef::kDetails) != 0) ref.details |= ~uint64_t{0xff};
     if (ref.extent.offset >= parent.extent.offset || ref.level >= parent.level || ref.end < ref.begin) in.fail();
     if (ref.extent.offset <= ancestry.after || ref.begin < parent.begin || ref.end > parent.end) in.fail();
     ref.ancestry = ancestry;

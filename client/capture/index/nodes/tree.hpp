@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "client/capture/model/attributes.hpp"
 #include "client/capture/storage/store.hpp"
 #include "common/base/buffer.hpp"
 #include "common/base/time.hpp"
@@ -27,8 +28,13 @@ struct Ancestry {
 ///
 /// A node is written right after its last child, so offsets also give the order of a tree's leaves.
 struct NodeRef {
-  static constexpr uint32_t kDetails = 1;
-  static constexpr uint32_t kAmounts = 2;
+  // The bits of `details`. Each says that some zone gets such a thing in the node, so that scans can skip the others.
+  static constexpr uint64_t kDetails = 1;  // an attribute, a text or a number
+  static constexpr uint64_t kAmounts = 2;
+  /// A detail at this depth. All from 15 on share a bit.
+  static constexpr uint64_t depth_bit(uint32_t depth) { return uint64_t{1} << (8 + std::min(depth, 15U)); }
+  /// An attribute with this key, or with another that shares its bit.
+  static uint64_t key_bit(std::string_view key) { return uint64_t{1} << (24 + stable_hash(key) % 40); }
 
   Extent extent;
   uint32_t level = 0;  // 0 for a leaf
@@ -36,11 +42,16 @@ struct NodeRef {
   Nanos end = 0;
   uint64_t count = 0;      // points, or zones that end here
   uint32_t min_depth = 0;  // the fewest zones that are open at any moment in the node
-  uint32_t details = 0;    // kDetails if any zone gets a text or number in the node; kAmounts if any gets an amount
+  uint64_t details = 0;
   Ancestry ancestry;
 
   /// The newest leaf of a live track is still growing, and so is in memory, not in the file.
   std::shared_ptr<const void> resident;
+
+  /// Whether a zone at this depth, which is open when the node begins or ends, may get a detail in the node.
+  [[nodiscard]] bool may_describe(uint32_t depth) const {
+    return (details & depth_bit(depth)) != 0 && min_depth <= depth + 1;
+  }
 
   /// Makes this refer to a leaf in memory, and gives it a unique offset beyond any file.
   void make_resident(std::shared_ptr<const void> node);

@@ -45,9 +45,10 @@ class LeafFiller {
 
   LabelId& innermost_label() { return innermost().label; }
 
-  void detail(EventKind kind, const Payload& payload) {
-    leaf_.details.push_back({depth() - 1, static_cast<uint32_t>(leaf_.rows[depth() - 1].size() - 1),
-                             kind == EventKind::zone_text, payload.number, std::string(payload.text)});
+  void detail(const DetailKey& key, EventKind kind, const Payload& payload) {
+    const AttributeValue value = AttributeValue::of_event(kind, payload.number, payload.text);
+    leaf_.details.push_back({depth() - 1, static_cast<uint32_t>(leaf_.rows[depth() - 1].size() - 1), key.text,
+                             value.type, value.number, std::string(value.text)});
   }
 
   void amount(SiteId metric, int64_t value, Nanos time) {
@@ -98,6 +99,7 @@ bool ZoneLeaf::read(const Store& store, Dictionary& dictionary, const NodeRef& r
     if (block.times.empty() || block.times.front() < time || block.header.end > ref.end) return false;
     if (block.header.start_depth != filler.depth() || (events += block.header.events) > kMaxLeafEvents) return false;
     time = block.header.end;
+    if (details.empty() && (ref.details & NodeRef::kDetails) != 0) details.reserve(block.payloads.size());
     walk_zones(block, node.stream, dictionary, filler);
   }
   filler.close(ref.end, node.kept_depth);

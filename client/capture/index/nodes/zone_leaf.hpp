@@ -16,13 +16,31 @@ struct Zone {
   bool recursive : 1 = false;  // a zone of the same name encloses it
 };
 
-/// A text or a number that the program attached to a zone.
+/// An attribute, a text or a number that the program attached to a zone.
 struct ZoneDetail {
   uint32_t depth = 0;
   uint32_t index = 0;
-  bool is_text = false;
+  std::string_view key;  // lasts as long as the capture
+  AttributeType type = AttributeType::integer;
   int64_t number = 0;
   std::string text;
+
+  [[nodiscard]] AttributeValue value() const { return {type, number, text}; }
+  /// Whether it is a plain text or a plain number, which is shown without its key.
+  [[nodiscard]] bool is_plain() const {
+    return type == AttributeType::text ? key == kTextKey : type == AttributeType::integer && key == kNumberKey;
+  }
+  /// "key=value", or a plain text or number alone. It is not yet safe to print.
+  [[nodiscard]] std::string spelling() const {
+    return is_plain() ? spelling_of(value()) : std::string(key) + "=" + spelling_of(value());
+  }
+
+  /// Calls `visit(Attribute)` for the detail, and then for the attribute that its text names, if any.
+  void visit_attributes(const auto& visit) const {
+    visit(Attribute{key, value()});
+    if (type != AttributeType::text || key != kTextKey) return;
+    if (const std::optional<Attribute> named = attribute_in_text(text)) visit(*named);
+  }
 };
 
 struct ZoneAmount {

@@ -92,7 +92,7 @@ bool Document::update(const Preferences& preferences) {
     timeline().set_search(finder.is_open ? finder.search : nullptr);
     changed = true;
   }
-  changed |= inspector_runner.update(timeline().marks().now().inspectors);
+  changed |= inspector_runner.update(timeline().marks().now().inspectors, models.sql.tracks());
   if (timeline().budget() != preferences.frame_budget) timeline().set_budget(preferences.frame_budget);
   changed |= timeline().update();
   changed |= update_search(was_recording && !is_recording());

@@ -81,6 +81,9 @@ class Document {
   /// The inspectors in `text` replace those of the same names.
   void add_inspectors(const std::string& text);
   void apply_find();
+  [[nodiscard]] bool has_matches_as_scope() const {
+    return finder.search != nullptr && std::ranges::count(models.choice.where, finder.search->query()) != 0;
+  }
   void show_finder(bool shows);
   void stop_recording();
   /// Marks the document as unsaved data, recovered from the spool of another viewer or of an earlier document.

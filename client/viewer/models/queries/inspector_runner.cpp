@@ -18,15 +18,18 @@ void InspectorRunner::restart(const std::string& text) {
   cautions_.clear();
   Result<InspectorText> all = parse_inspector_text(text);
   if (!all.ok()) cautions_ = {"the inspectors are left out: " + printable(all.error().message)};
-  inspection_ = all.ok() && !all->empty()
-                    ? std::make_unique<Inspection>(*capture_, std::move(all->inspectors), all->plots)
+  InspectorText wanted = all.ok() ? std::move(*all) : InspectorText();
+  inspection_ = !wanted.empty() || !results_.empty()
+                    ? std::make_unique<Inspection>(*capture_, std::move(wanted.inspectors), wanted.plots, results_)
                     : nullptr;
   if (inspection_ == nullptr) capture_->publish_inspectors({});
 }
 
-bool InspectorRunner::update(const std::string& text) {
-  bool has_changed = text != text_ || progress();
-  if (text != text_) restart(text);
+bool InspectorRunner::update(const std::string& text, const ResultTracks& results) {
+  const bool is_new = text != text_ || results != results_;
+  bool has_changed = is_new || progress();
+  results_ = results;
+  if (is_new) restart(text);
   if (const Status* status = job_ != nullptr ? job_->result() : nullptr) {
     cautions_ = status->ok() ? inspection_->cautions() : std::vector{printable(status->error().message)};
     if (!status->ok()) inspection_.reset();

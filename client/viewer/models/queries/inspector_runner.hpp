@@ -13,7 +13,7 @@ class InspectorRunner {
       : capture_(std::move(capture)), wake_(std::move(wake)) {}
 
   /// Returns true when something that shows has changed.
-  bool update(const std::string& text);
+  bool update(const std::string& text, const ResultTracks& results = {});
 
   [[nodiscard]] bool is_settled() const { return job_ == nullptr && !is_behind_; }
   /// The progress of the first pass over the capture, once that has taken long enough to be shown.
@@ -27,6 +27,7 @@ class InspectorRunner {
   std::shared_ptr<Capture> capture_;
   std::function<void()> wake_;
   std::string text_;
+  ResultTracks results_;
   std::vector<std::string> cautions_;
   std::shared_ptr<const Snapshot> inspected_;
   bool is_behind_ = false;

@@ -21,6 +21,12 @@ std::string area_title(const StateValue& area, const Dictionary& dictionary) {
   return one_line(dictionary.text(area.variable) + " = " + dictionary.text(area.value));
 }
 
+std::string where_title(std::span<const ZoneQuery> where) {
+  std::string title;
+  for (const ZoneQuery& query : where) title += (title.empty() ? "" : ", and ") + title_of(query);
+  return one_line(title);
+}
+
 std::string whole_title(const ResolvedScope& resolved, const ScopeChoice& choice, const Snapshot& snapshot,
                         const Dictionary& dictionary) {
   const Scope& scope = resolved.scope;
@@ -36,6 +42,7 @@ std::string whole_title(const ResolvedScope& resolved, const ScopeChoice& choice
                  ? ", CPU time"
                  : ", on " + one_line(dictionary.text(*scope.state));
   if (scope.area) title += ", while " + area_title(*scope.area, dictionary);
+  if (!scope.where.empty()) title += ", where " + where_title(scope.where);
   return title;
 }
 
@@ -151,6 +158,7 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
       break;
   }
   scope.area = choice.area;
+  scope.where = choice.where;
   if (!scope.is_gpu) apply(timeline.tracks().context, snapshot, dictionary, scope);
   if (choice.folds_idle()) fold_idle_threads(dictionary, scope);
   result.reshaped = scope;

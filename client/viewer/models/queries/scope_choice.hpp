@@ -21,6 +21,7 @@ struct ScopeChoice {
   std::optional<uint32_t> core;
   std::optional<std::set<TrackIndex>> tracks;  // none for all
   std::optional<StateValue> area;
+  std::vector<ZoneQuery> where;  // as in Scope
   bool keeps_threads_apart = false;
   bool shows_idle = false;
   ReshapeChoice reshaping;
@@ -44,6 +45,8 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
 std::string whole_title(const ResolvedScope& resolved, const ScopeChoice& choice, const Snapshot& snapshot,
                         const Dictionary& dictionary);
 
+/// "tenant=acme and duration>5ms", safe to print.
+std::string where_title(std::span<const ZoneQuery> where);
 /// "phase = loading", safe to print.
 std::string area_title(const StateValue& area, const Dictionary& dictionary);
 

@@ -24,6 +24,7 @@ Run alike(Run before, const Run& after) {
         .range = before.scope.extent(), .tracks = tracks_of(*before.snapshot, threads, event), .event = event};
   }
   if (before.capture == after.capture) return before;
+  before.scope.where = after.scope.where;
   if (after.scope.state) before.scope.state = translate(*after.scope.state);
   if (const std::optional<StateValue>& area = after.scope.area)
     before.scope.area = {translate(area->variable), translate(area->value)};

@@ -32,7 +32,8 @@ void FramesModel::update(QueryTracker& tracker, const ScopeChoice& choice, const
       .range = choice.kind != ScopeChoice::Kind::frame ? resolved.range : Range(),
       .tracks = resolved.is_gpu ? resolved.tracks : tracks_of(*tracker.source.snapshot, resolved.tracks, 0),
       .state = resolved.state,
-      .area = resolved.area};
+      .area = resolved.area,
+      .where = resolved.where};
   const auto explain = [=, budget = timeline.budget()](Reader& reader, const Snapshot& snapshot,
                                                        const OnProgress& on_progress) -> std::optional<FramesView> {
     std::optional<FrameReport> report = frame_report(reader, snapshot, series, scope, budget, on_progress);

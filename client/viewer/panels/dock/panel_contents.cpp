@@ -26,6 +26,9 @@ void draw_panel(const PanelContext& panel, const Area& area) {
     case PanelKind::processes: return processes_panel(panel, area);
     case PanelKind::plot: return plot_panel(panel, area);
     case PanelKind::findings: return findings_panel(panel, area);
+    case PanelKind::groups: return groups_panel(panel, area);
+    case PanelKind::outliers: return outliers_panel(panel, area);
+    case PanelKind::sql: return sql_panel(panel, area);
     case PanelKind::details: return details_panel(panel.style, area, panel.document, panel.positions);
   }
 }

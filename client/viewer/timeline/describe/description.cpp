@@ -38,7 +38,15 @@ void add_attachments(const ZoneFacts& facts, bool has_id, Detail detail, Descrip
   constexpr size_t kShortText = 20;
   const size_t count = std::min(facts.details.size(), detail == Detail::brief ? kBriefCount : SIZE_MAX);
   for (const ZoneDetail& each : std::span(facts.details).first(count)) {
-    if (!each.is_text) {
+    if (!each.is_plain()) {
+      const std::string value = spelling_of(each.value());
+      if (value.size() <= kShortText) {
+        result.facts.push_back({one_line(std::string(each.key)), printable(value)});
+      } else {
+        const std::string line = std::string(each.key) + ": " + value;
+        result.notes.push_back(detail == Detail::full ? printable(line) : one_line(line));
+      }
+    } else if (each.type != AttributeType::text) {
       result.facts.push_back({has_id && &each == facts.details.data() ? "Id" : "Number", std::to_string(each.number)});
     } else if (each.text.size() <= kShortText) {
       result.facts.push_back({"Text", printable(each.text)});

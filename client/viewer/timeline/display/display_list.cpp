@@ -22,7 +22,7 @@ std::string tag_of(const Snapshot& snapshot, const Dictionary& dictionary, const
   switch (track.kind) {
     case TrackKind::zones: return track.parent != kNoTrack ? "overlaps" : "";
     case TrackKind::state:
-      return placed.id.track_index() >= snapshot.first_inspector ? "inspector" : track.traits().tag;
+      return placed.id.track_index() >= snapshot.first_inspector ? dictionary.text(track.unit) : track.traits().tag;
     case TrackKind::gpu:
     case TrackKind::lock: return track.unit != 0 ? one_line(dictionary.text(track.unit)) : track.traits().tag;
     default: return track.traits().tag;
