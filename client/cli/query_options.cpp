@@ -14,11 +14,12 @@ void add_conditions(CLI::App& command, const std::string& name, std::vector<Cond
                     const std::string& help) {
   const auto read = [&conditions, name](const std::vector<std::string>& texts) {
     for (const std::string& text : texts) {
-      const Result<Condition> condition = Condition::parse(text);
-      if (!condition.ok()) throw CLI::ValidationError(name, condition.error().message);
-      if (conditions.size() == Condition::kMostAtOnce)
-        throw CLI::ValidationError(name, "it may be given up to 24 times");
-      conditions.push_back(*condition);
+      const Result<std::vector<Condition>> more = Condition::parse_all(text);
+      if (!more.ok()) throw CLI::ValidationError(name, more.error().message);
+      if (more->empty()) throw CLI::ValidationError(name, "a condition is missing, such as tenant=acme");
+      if (conditions.size() + more->size() > Condition::kMostAtOnce)
+        throw CLI::ValidationError(name, "there may be up to 24 conditions");
+      conditions.insert(conditions.end(), more->begin(), more->end());
     }
   };
   command.add_option_function<std::vector<std::string>>(name, read, help)

@@ -29,9 +29,10 @@ expect_hello ./hello
 mkdir "any where"
 tar -xf packed/kymo-*.tar.gz -C "any where" --strip-components 1
 kymo="$work/any where/bin/kymo"
-for library in libfmt libre2 libuv libcapstone libglfw libsqlite3 libedit; do
+for library in libfmt libre2 libuv libcapstone libglfw libsqlite3; do
   expect "$library.* => $work/any where/" ldd "$kymo-viewer"
 done
+expect "libedit.* => $work/any where/" ldd "$kymo"
 expect_no 'libabsl.* => (/usr)?/lib' ldd "$kymo" "$kymo-viewer"
 quietly "$kymo" record -o demo.kymo --locks -- "$kymo-demo" 0.3
 # On a system with no fonts.

@@ -10,6 +10,7 @@ static void named_after_me(int only_for_kymo) {
   KYMO_FUNCTION();
   KYMO_ZONE_NUMBER(only_for_kymo);
   KYMO_ZONE_TEXT("a text");
+  KYMO_ARG("kind", "plain");
   KYMO_ZONE_COLOR(0x123456);
 }
 
@@ -30,7 +31,6 @@ static void use_a_task(void) {
   kymo_task task;
   kymo_task_create(&task, "fiber");
   KYMO_TASK_ARG(&task, "priority", 2);
-  KYMO_ARG("kind", "fiber");
   KYMO_MESSAGE_ARG("level", 1U);
   kymo_task_enter(&task);
   kymo_task_leave();

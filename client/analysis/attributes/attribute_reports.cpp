@@ -120,7 +120,8 @@ Table table_of(const Outliers& outliers) {
 std::string describe(const Outliers& outliers, std::string_view function) {
   const std::string all =
       count_of(outliers.chosen.count + outliers.others.count, "finished call") + " of " + printable(function);
-  if (outliers.chosen.count == 0) return "None of the " + all + " is chosen.";
+  if (outliers.chosen.count == 0)
+    return "None of the " + all + " is chosen. Conditions must hold for the call itself, and not for a zone in it.";
   if (outliers.others.count == 0) return "No others are left to compare the " + all + " with.";
   const std::string these = outliers.shortest
                                 ? fmt::format("The slowest {} of {}, from {} up,", format_count(outliers.chosen.count),

@@ -27,6 +27,7 @@ bool ScanContext::go_on(std::optional<double> done) {
 void ScanContext::restart(OnProgress on_progress) {
   on_progress_ = std::move(on_progress);
   done_ = 0;
+  open_scans = 0;
   is_cancelled_ = false;
 }
 

@@ -58,6 +58,8 @@ class ScanContext {
 
   const Snapshot& snapshot;
   const Scope scope;
+  /// How many scans have given a leaf and not yet ended. In a join, only the outermost one knows the progress.
+  size_t open_scans = 0;
 
  private:
   const ForZones<bool>& find_inside(LeafZones& zones);

@@ -71,7 +71,9 @@ std::shared_ptr<LeafZones> LeafScan::next() {
     const std::optional<Pending> leaf = find_leaf();
     if (!leaf) {
       if (pool_ != nullptr) pool_->finish();
-      if (decoded_.empty()) return nullptr;
+      if (!decoded_.empty()) break;
+      if (level_) context_.open_scans = *std::exchange(level_, std::nullopt);
+      return nullptr;
     } else if (pool_ == nullptr) {
       decoded_.push_back(*leaf);
     } else {
@@ -82,8 +84,9 @@ std::shared_ptr<LeafZones> LeafScan::next() {
   const Pending leaf = std::move(decoded_.front());
   decoded_.pop_front();
 
+  if (!level_) level_ = context_.open_scans++;
   std::optional<double> done;
-  if (pool_ != nullptr) {
+  if (level_ == 0) {
     const Range range = clipped(request_.range, {context_.snapshot.begin, context_.snapshot.end});
     const double within =
         static_cast<double>(range.overlap(range.from, leaf.ref.begin)) / static_cast<double>(range.to - range.from + 1);

@@ -43,6 +43,7 @@ class LeafScan {
   std::vector<Pending> waiting_;  // the next is last
   std::deque<Pending> decoded_;
   size_t leaves_ = 0;
+  std::optional<size_t> level_;            // among the open scans
   std::unique_ptr<OrderedWorkPool> pool_;  // declared last, since its jobs use the rest
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "client/analysis/attributes/key.hpp"
 #include "client/analysis/search/nearest_names.hpp"
 #include "client/analysis/sql/bindings.hpp"
 #include "client/capture/model/text.hpp"
@@ -145,6 +146,7 @@ Status Database::run(std::string_view text, const SqlSink& sink, const OnProgres
   if (text.find('\0') != std::string_view::npos)
     return Error{"the query has a zero byte; " + std::string(kEncodingAdvice)};
   source_.context.restart(on_progress);
+  source_.missed_keys.clear();
   Status result;
   for (size_t start = 0; result.ok() && start < text.size();) {
     sqlite3_stmt* prepared = nullptr;
@@ -162,8 +164,15 @@ Status Database::run(std::string_view text, const SqlSink& sink, const OnProgres
 }
 
 std::vector<std::string> Database::warnings() const {
-  if (!source_.context.has_cut_details()) return {};
-  return {std::string(kCutDetailsWarning)};
+  std::vector<std::string> all;
+  if (source_.context.has_cut_details()) all.emplace_back(kCutDetailsWarning);
+  Reader reader(*run_.capture);
+  for (const std::string& name : source_.missed_keys) {
+    const Key key{Key::Kind::attribute, name};
+    const Status status = check_key(reader, *run_.snapshot, key);
+    if (!status.ok() && !check_key(reader, *run_.snapshot, key, true).ok()) all.push_back(status.error().message);
+  }
+  return all;
 }
 
 std::optional<std::pair<TrackIndex, FoundZone>> Database::zone_with_id(int64_t id) {

@@ -9,8 +9,9 @@ namespace {
 
 template <bool kInherits>
 void look_up_attribute(sqlite3_context* result, int /*count*/, sqlite3_value** values) {
-  ScanContext& context = static_cast<SqlSource*>(sqlite3_user_data(result))->context;
-  const HeldZone held = context.zone_with_id(sqlite3_value_int64(values[0]));
+  constexpr size_t kMostMissedKeys = 16;
+  SqlSource& source = *static_cast<SqlSource*>(sqlite3_user_data(result));
+  const HeldZone held = source.context.zone_with_id(sqlite3_value_int64(values[0]));
   const std::string_view key = text_in(values[1]);
   std::optional<AttributeValue> last;
   for (ScannedZone zone = held.zone; zone && !last; zone = kInherits ? zone.parent() : ScannedZone()) {
@@ -18,6 +19,8 @@ void look_up_attribute(sqlite3_context* result, int /*count*/, sqlite3_value** v
       if (attribute.key == key) last = attribute.value;
     });
   }
+  if (!last && source.missed_keys.size() < kMostMissedKeys && !source.missed_keys.contains(key))
+    source.missed_keys.emplace(key);
   set_result(result, last ? cell_of(*last) : Cell());
 }
 

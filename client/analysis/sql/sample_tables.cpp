@@ -66,12 +66,14 @@ std::vector<SqlColumn> stack_columns(std::initializer_list<SqlColumn> own) {
           "time_ns", kInteger, "From the capture's start", [](S& row) { return row.source.time(row.scan.time); },
           SqlColumn::Role::start)};
   columns.insert(columns.end(), own);
-  columns.insert(columns.end(), {column_of<S>("function", kTextType, "The innermost frame's name",
-                                              [](S& row) -> Cell { return row.name_of(row.scan.zone); }),
-                                 column_of<S>("frame_id", kInteger, "The innermost frame, in stack_frames",
-                                              [](S& row) -> Cell { return row.scan.zone.id(); }),
-                                 column_of<S>("stack", kTextType, "The names from the outside in, with ; between them",
-                                              stack_text_of)});
+  columns.insert(
+      columns.end(),
+      {column_of<S>("function", kTextType, "The innermost frame's name",
+                    [](S& row) -> Cell { return row.name_of(row.scan.zone); }),
+       column_of<S>("frame_id", kInteger,
+                    "The innermost frame, in stack_frames; inherited_arg(frame_id, key) gives a label",
+                    [](S& row) -> Cell { return row.scan.zone.id(); }),
+       column_of<S>("stack", kTextType, "The names from the outside in, with ; between them", stack_text_of)});
   return columns;
 }
 

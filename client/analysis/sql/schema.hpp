@@ -45,6 +45,7 @@ class SqlSource {
   [[nodiscard]] Cell text(NameId name) const;
 
   ScanContext context;
+  std::set<std::string, std::less<>> missed_keys;  // some that `arg` did not find on a zone
 
  private:
   std::vector<bool> is_chosen_;

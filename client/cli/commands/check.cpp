@@ -16,7 +16,15 @@ int run_check(const CheckOptions& options) {
     const Result<Verdicts> verdicts = check_budget(*budget, query, show_progress());
     if (!verdicts.ok()) return query.fail(verdicts.error());
     if (query.needs_rebuilding()) return kRetryAfterRebuild;
-    const Warnings warnings = query.warn();
+    Warnings cautions;
+    for (size_t index = 0; index < budget->size(); ++index) {
+      const BudgetLine& line = (*budget)[index];
+      const bool is_sum =
+          line.statistic == BudgetLine::Statistic::count || line.statistic == BudgetLine::Statistic::total;
+      if (is_sum && !line.where.empty() && verdicts->rows[index].after == 0)
+        cautions.push_back(line.place + ": nothing meets " + printable(spelling_of(line.where)));
+    }
+    const Warnings warnings = query.warn(cautions);
     if (options.json) print_verdicts_json(*verdicts, warnings);
     if (!options.json && !options.verdicts.takes_output()) print_verdicts(*verdicts);
     const Status status = write_verdicts(*verdicts, options.verdicts, {options.file, options.budget});

@@ -130,7 +130,13 @@ int compare_captures(const CompareOptions& options, const Query& before, const Q
   if (options.json) print_compare_json(*comparison, regressions, verdicts, warnings);
   if (options.csv) print_csv(table_of(*comparison, "Old", "New", false));
   const bool prints_text = !options.json && !options.csv && !options.verdicts.takes_output();
-  if (prints_text) print_table(table_of(*comparison, "Old", "New", true));
+  Table table = table_of(*comparison, "Old", "New", true);
+  // A gate's own verdicts follow, which go by its limit.
+  for (TableRow& row : table.rows) {
+    if (options.fail_over && row.note == "slower" && std::ranges::count(regressions, row.title, &Difference::name) == 0)
+      row.note.clear();
+  }
+  if (prints_text) print_table(table);
   if (!verdicts) return 0;
 
   std::fflush(stdout);

@@ -51,6 +51,11 @@ int print_groups(const StatsOptions& options, Query& query, std::optional<NameId
     print_error(request.measured
                     ? "no value of that attribute in that part of the capture is a number"
                     : std::string("that part of the capture has no such ") + (is_of_spans ? "spans" : "zones"));
+  const auto has_no_value = [](const GroupRow& row) {
+    return std::ranges::count(row.values, Value()) == std::ssize(row.values) && !row.is_rest;
+  };
+  if (has_keys && !request.function && !groups.rows.empty() && std::ranges::all_of(groups.rows, has_no_value))
+    print_error("note: these zones lack the key; with --function NAME, they take it from the zones around them");
   if (options.csv) return print_csv(table, {has_keys ? "group" : "name", has_keys ? "name" : nullptr});
   if (options.json) print_groups_json(query, groups, request, warnings);
   if (!options.json && !groups.rows.empty()) print_table(table, has_keys ? title_of_keys(request.keys) : "name");

@@ -66,7 +66,7 @@ class CsvWriter {
     if (is_state) row_ += cells_[step.name];
     if (step.kind == message) append_csv_text(row_, step.text);
     if (step.kind == sample) add_stack(step.stack);
-    if (!is_state && !step.details.empty()) append_csv_text(row_, lines_of(step.details));
+    if (!is_state && step.kind != sample && !step.details.empty()) append_csv_text(row_, lines_of(step.details));
 
     add(step.kind != bookmark ? std::string_view(tracks_[track.index]) : ",,,");
     const Site& site = walk_.dictionary().site(is_zone ? step.site : 0);
@@ -111,7 +111,12 @@ Status export_csv(const ExportJob& job, Output& output) {
   EventWalk walk(job, output);
   CsvWriter writer(walk, output);
   output.write(kHeader);
-  const Status status = walk.run({}, [&](const ExportStep& step) { writer.write(step); });
+  bool has_labels = false;
+  const Status status = walk.run({}, [&](const ExportStep& step) {
+    has_labels |= step.kind == ExportStep::Kind::sample && !step.details.empty();
+    writer.write(step);
+  });
+  if (has_labels) job.on_loss("the samples' labels are left out; .pprof, .json and .xml hold them");
   return status.ok() ? walk.finish() : status;
 }
 

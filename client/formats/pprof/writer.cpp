@@ -4,7 +4,9 @@
 
 #include <protozero/pbf_writer.hpp>
 
+#include "client/analysis/attributes/key.hpp"
 #include "client/analysis/reports/summary.hpp"
+#include "client/analysis/scan/zone_scan.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/formats/walk/paths.hpp"
 #include "client/formats/walk/stack_exporters.hpp"
@@ -63,6 +65,18 @@ class Gzip {
   bool is_valid_;
 };
 
+/// Plain texts and numbers say too little to be labels, and the other keys name the sample's thread.
+bool is_label(std::string_view key) {
+  return key != kTextKey && key != kNumberKey && key != kCategoryKey && key != "thread" && key != "tid" && key != "pid";
+}
+
+bool has_labels(const Run& run) {
+  Reader reader(*run.capture);
+  std::vector<TrackIndex> tracks = Scope::everything(*run.snapshot).tracks;
+  tracks.insert(tracks.end(), run.scope.tracks.begin(), run.scope.tracks.end());
+  return std::ranges::any_of(sample_keys(reader, *run.snapshot, tracks), is_label);
+}
+
 class ProfileWriter {
  public:
   ProfileWriter(const Run& run, const std::vector<Metric>& metrics, Output& out)
@@ -99,6 +113,34 @@ class ProfileWriter {
       has_samples = true;
       if (profile_.bytes.size() >= kHeldBytes) gzip_.take(profile_.bytes, false);
     }
+  }
+
+  /// Writes each sample by itself, with its attributes and those of the zones around it as labels. Returns false if it
+  /// was cancelled.
+  bool write_with_labels(const OnProgress& on_progress) {
+    ScanContext context(*run_.capture, *run_.snapshot, run_.scope, on_progress);
+    AmountScan scan(context);
+    for (const TrackIndex& track : run_.scope.tracks) {
+      const std::string own_labels = labels_of(subject_of(*run_.snapshot, context.track(track)));
+      for (scan.start({{&track, 1}}); scan.next();) {
+        std::vector<uint64_t> locations;
+        std::map<std::string, Message> labels;
+        for (ScannedZone frame = scan.zone; frame; frame = frame.parent())
+          locations.push_back(location_of(frame.part().label));
+        const HeldZone around = context.zone_of_thread(track, scan.time);
+        add_labels(scan.zone, labels);
+        add_labels(around.zone, labels);
+        Message sample;
+        sample.numbers(1, locations)
+            .numbers(2, {static_cast<uint64_t>(scan.values[AmountScan::samples]),
+                         static_cast<uint64_t>(scan.values[AmountScan::weight])});
+        for (const auto& [key, label] : labels) sample.message(3, label);
+        profile_.text(2, sample.bytes + own_labels);
+        has_samples = true;
+        if (profile_.bytes.size() >= kHeldBytes) gzip_.take(profile_.bytes, false);
+      }
+    }
+    return !context.is_cancelled();
   }
 
   bool finish() { return gzip_.take(profile_.bytes, true); }
@@ -150,6 +192,20 @@ class ProfileWriter {
     return labels.bytes;
   }
 
+  /// The innermost zone that has a key decides its value. pprof takes the number 0 for no label, so that is a text.
+  void add_labels(ScannedZone zone, std::map<std::string, Message>& labels) {
+    for (; zone; zone = zone.parent()) {
+      zone.visit_attributes([&](const Attribute& attribute) {
+        const std::string key(attribute.key);
+        if (!is_label(key) || labels.contains(key)) return;
+        Message& label = labels[key].number(1, string_of(key));
+        attribute.value.type == AttributeType::integer&& attribute.value.number != 0
+            ? label.number(3, static_cast<uint64_t>(attribute.value.number))
+            : label.number(2, string_of(capture::spelling_of(attribute.value)));
+      });
+    }
+  }
+
   uint64_t location_of(LabelId id) {
     if (id < locations_.size() && locations_[id] != 0) return locations_[id];
     locations_.resize(std::max<size_t>(locations_.size(), id + 1));
@@ -186,10 +242,21 @@ Status export_pprof(const ExportJob& job, Output& out) {
   const std::optional<std::vector<Metric>> metrics = metrics_in(job.run, part_of(job.on_progress, 0, 0.3));
   if (!metrics) return cancelled();
   ProfileWriter writer(job.run, *metrics, out);
-  Status status = visit_merged_paths(
-      job.run, *metrics, Merge::by_label, out, part_of(job.on_progress, 0.3, 1),
-      [&](const Paths& paths, const auto& should_continue) { writer.write(paths, should_continue); });
-  if (!status.ok()) return status;
+  const Scope& scope = job.run.scope;
+  const bool is_as_recorded = scope.event != 0 && scope.reshaping.steps.empty() && scope.idle_label == kNoLabel &&
+                              metrics->size() == 1 && (*metrics)[0].name == Metric::kTime;
+  const bool is_labelled = has_labels(job.run);
+  if (is_labelled && is_as_recorded) {
+    if (!writer.write_with_labels(part_of(job.on_progress, 0.3, 1))) return cancelled();
+  } else if (Status status = visit_merged_paths(
+                 job.run, *metrics, Merge::by_label, out, part_of(job.on_progress, 0.3, 1),
+                 [&](const Paths& paths, const auto& should_continue) { writer.write(paths, should_continue); });
+             !status.ok()) {
+    return status;
+  }
+  if (is_labelled && !is_as_recorded)
+    job.on_loss(
+        "attributes are left out, since paths are merged; only samples as they were recorded keep them as labels");
   if (!writer.finish()) return Error{"cannot compress the profile: out of memory"};
   report_path_losses(job, writer.has_samples);
   return out.flush();

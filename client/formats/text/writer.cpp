@@ -26,18 +26,21 @@ std::string describe(const EventWalk& walk, Spellings& names, const ExportStep& 
     return unit != 0 ? value + " " + names[unit] : value;
   };
   std::string text;
+  const auto add_details = [&] {
+    for (const ZoneDetail& detail : step.details)
+      text += fmt::format("  {0}{1}{0}", detail.type == AttributeType::text ? "\"" : "", printable(detail.spelling()));
+  };
   switch (step.kind) {
     case ExportStep::Kind::begin:
       if (track.kind == TrackKind::state) return printable(track.name) + " = " + names[step.name];
       text.assign(2 * std::min(step.depth, kDeepestIndent), ' ');
       if (step.depth > kDeepestIndent) text += fmt::format("[depth {}] ", step.depth);
       text += names[step.name];
-      for (const ZoneDetail& detail : step.details)
-        text +=
-            fmt::format("  {0}{1}{0}", detail.type == AttributeType::text ? "\"" : "", printable(detail.spelling()));
+      add_details();
       return step.is_unfinished ? text + "  (unfinished)" : text;
     case ExportStep::Kind::sample:
       for (const NameId name : walk.names_in(step.stack)) (text += text.empty() ? "" : " > ") += names[name];
+      add_details();
       return fmt::format("{}  ({}: {}{})", text, names[track.event], with_unit(std::to_string(step.weight), track.unit),
                          step.count != 1 ? fmt::format(" in {} samples", step.count) : "");
     case ExportStep::Kind::counter: return names[step.name] + " = " + with_unit(digits_of(*step.point), step.unit);

@@ -137,7 +137,7 @@ class TraceWriter {
                          step.weight);
     if (track.unit != 0) (line_ += R"(,"unit":)") += names_[track.unit];
     if (step.count != 1) line_ += fmt::format(R"(,"count":{})", step.count);
-    finish();
+    finish(arguments_of(step.details));
   }
 
   void write_stacks() {

@@ -187,6 +187,12 @@ bool TrackReader::read_samples(const ZoneLeaf& leaf) {
       stacks[depth].push_back(is_wanted ? read_context_.stacks.add(callers, dictionary.label(zone.label).name) : 0);
     }
   }
+  // An imported sample's labels are on its outermost frame.
+  std::map<uint32_t, std::vector<ZoneDetail>> labels;
+  if (!open_labels_.empty()) labels[0] = open_labels_;
+  for (const ZoneDetail& detail : leaf.details) {
+    if (detail.depth == 0 && !detail.is_plain()) labels[detail.index].push_back(detail);
+  }
   for (; taken_ < leaf.amounts.size(); ++taken_) {
     const ZoneAmount& amount = leaf.amounts[taken_];
     const std::string& metric = dictionary.text(dictionary.site(amount.metric).name);
@@ -201,10 +207,18 @@ bool TrackReader::read_samples(const ZoneLeaf& leaf) {
       if (!items_.empty()) items_.back().end = std::min(items_.back().end, amount.time);
       if (is_full()) return false;
       const Zone& zone = leaf.rows[amount.depth][amount.index];
-      keep({.begin = amount.time, .end = zone.end, .label = zone.label, .stack = stack});
+      Item item{.begin = amount.time, .end = zone.end, .label = zone.label, .stack = stack};
+      uint32_t outermost = amount.index;
+      for (uint32_t depth = amount.depth; depth != 0 && !labels.empty(); --depth)
+        outermost = leaf.rows[depth][outermost].parent;
+      if (const auto found = labels.find(outermost); found != labels.end()) item.details = found->second;
+      keep(std::move(item));
     }
     add_to(metric == kSamplesMetric ? items_.back().count : items_.back().weight, amount.value);
   }
+  open_labels_.clear();
+  if (!leaf.rows.empty() && leaf.rows[0].back().continues)
+    open_labels_ = labels[static_cast<uint32_t>(leaf.rows[0].size() - 1)];
   return true;
 }
 

@@ -86,6 +86,7 @@ class TrackReader {
   std::vector<Item> items_;
   size_t next_ = 0;
   size_t bytes_ = 0;
+  std::vector<ZoneDetail> open_labels_;  // of the sample that the last leaf has left open
 };
 
 }  // namespace kymo::formats

@@ -62,12 +62,6 @@ class XmlWriter {
         add(step.track->kind == TrackKind::state ? "value" : "name", names_[step.name]);
         if (step.is_unfinished) add("unfinished", "true");
         if (step.track->traits().has_own_zones) add_depth_and_source(step);
-        for (const ZoneDetail& detail : step.details) {
-          const std::string value = xml_text(spelling_of(detail.value()));
-          inside += detail.is_plain() ? fmt::format("<{0}>{1}</{0}>", detail.key, value)
-                                      : fmt::format(R"(<attribute key="{}" type="{}">{}</attribute>)",
-                                                    xml_text(detail.key), name_of_type(detail.type), value);
-        }
         break;
       case sample:
         add("count", step.count);
@@ -86,6 +80,13 @@ class XmlWriter {
         add("to", step.target->index);
         break;
       default: inside = xml_text(step.text);
+    }
+    for (const ZoneDetail& detail :
+         step.kind == begin || step.kind == sample ? step.details : std::span<const ZoneDetail>()) {
+      const std::string value = xml_text(spelling_of(detail.value()));
+      inside += detail.is_plain() ? fmt::format("<{0}>{1}</{0}>", detail.key, value)
+                                  : fmt::format(R"(<attribute key="{}" type="{}">{}</attribute>)", xml_text(detail.key),
+                                                name_of_type(detail.type), value);
     }
     output_.write(line_ += inside.empty() ? "/>\n" : fmt::format(">{}</{}>\n", inside, noun));
   }

@@ -157,7 +157,7 @@ TEST_CASE("typed queries are read, and a wrong field is named") {
   CHECK(query_of({"a+(B"}).name.matches("xA+(by"));
   CHECK_FALSE(query_of({"^a+$"}, true).name.matches("A"));
 
-  ZoneQueryForm form{{"(", "5", "5..1", "fine", "["}, true};
+  ZoneQueryForm form{{"(", "5", "5..1", "fine", "[", "=5"}, true};
   CHECK_FALSE(form.read());
   for (size_t field = 0; field < form.errors.size(); ++field)
     CHECK(form.errors[field].empty() == (field == ZoneQueryForm::kText));

@@ -32,7 +32,9 @@ inline std::string save_every_kind(const std::string& path, const std::string& p
   builder.name_thread(first, prefix + "main");
   builder.name_thread(second, prefix + "worker");
   builder.zone(first, builder.name(prefix + "outer", prefix + "game.cpp", 12), 0, 900);
-  builder.zone(first, name("inner"), 100, 350, prefix + "detail");
+  std::string attributes;
+  append_attribute(attributes, {kTextKey, AttributeValue::of_text(prefix + "detail")});
+  builder.zone(first, name("inner"), 100, 350, attributes);
   builder.zone(second, name("job"), 400, kEndOfTime);
   builder.span(first, name("load"), 50, 650);
   builder.flow(first, 1, name("handoff"), Phase::begin, 200);

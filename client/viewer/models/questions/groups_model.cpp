@@ -1,6 +1,7 @@
 #include "client/viewer/models/questions/groups_model.hpp"
 
 #include "client/analysis/attributes/attribute_reports.hpp"
+#include "client/analysis/scan/zone_scan.hpp"
 
 namespace kymo::viewer {
 namespace {
@@ -18,6 +19,22 @@ std::optional<ZoneQuery> query_for_group(const GroupRow& row, const GroupRequest
   return query;
 }
 
+/// Moves to the front the key that has the fewest values among the first zones, but several.
+void lead_with_narrowest(Capture& capture, const Snapshot& snapshot, std::span<const TrackIndex> tracks,
+                         std::vector<std::string>& keys) {
+  constexpr int kZones = 2000;
+  std::map<std::string, std::set<std::string>> values;
+  ScanContext context(capture, snapshot, Scope::everything(snapshot));
+  ZoneScan scan(context);
+  scan.start({tracks, {}, [](const NodeRef& ref, const ZoneNode&) { return ref.details != 0; }});
+  for (int zone = 0; zone < kZones && scan.next(); ++zone)
+    scan.zone.visit_attributes(
+        [&](const Attribute& each) { values[std::string(each.key)].insert(capture::spelling_of(each.value)); });
+  const auto narrowest = std::ranges::min_element(
+      keys, {}, [&](const std::string& key) { return values[key].size() > 1 ? values[key].size() : SIZE_MAX; });
+  if (narrowest != keys.end()) std::rotate(keys.begin(), narrowest, narrowest + 1);
+}
+
 }  // namespace
 
 void GroupsModel::update(QueryTracker& tracker, Scope scope) {
@@ -26,7 +43,9 @@ void GroupsModel::update(QueryTracker& tracker, Scope scope) {
     for (const TrackIndex index : snapshot.tracks.indices()) {
       if (snapshot.tracks[index]->traits().has_call_stacks) all.push_back(index);
     }
-    return std::optional(sample_keys(reader, snapshot, all));
+    std::vector<std::string> keys = sample_keys(reader, snapshot, all);
+    lead_with_narrowest(reader.capture(), snapshot, all, keys);
+    return std::optional(keys);
   };
   if (const std::optional<std::vector<std::string>> found = tracker.ask(keys_query_, {}, list_keys)) {
     using Kind = analysis::Key::Kind;
@@ -59,9 +78,9 @@ void GroupsModel::update(QueryTracker& tracker, Scope scope) {
   }
 }
 
-void GroupsModel::flip_key(const analysis::Key& key) {
-  // The first choice replaces the key that nobody chose.
-  if (!std::exchange(has_own_keys_, true)) request_.keys.clear();
+void GroupsModel::choose_key(const analysis::Key& key, bool adds) {
+  has_own_keys_ = true;
+  if (!adds) request_.keys.clear();
   if (std::erase(request_.keys, key) == 0 || request_.keys.empty()) request_.keys.push_back(key);
   ++changes_;
 }

@@ -13,11 +13,12 @@ class GroupsModel {
   /// The table has all groups, whichever is chosen, since it is a way to choose them.
   void update(QueryTracker& tracker, Scope scope);
 
-  /// The capture's attributes, and then the keys that every zone has.
+  /// The capture's attributes, led by one that makes few groups, and then the keys that every zone has.
   [[nodiscard]] const std::vector<analysis::Key>& known_keys() const { return known_keys_; }
   /// Until the user chooses, the first of `known_keys`.
   [[nodiscard]] const std::vector<analysis::Key>& keys() const { return request_.keys; }
-  void flip_key(const analysis::Key& key);
+  /// With `adds`, the key joins the others, or leaves them if it is among them.
+  void choose_key(const analysis::Key& key, bool adds);
   [[nodiscard]] const std::optional<std::string>& measured() const { return request_.measured; }
   void measure(std::optional<std::string> attribute);
 

@@ -44,8 +44,6 @@ void OutliersModel::update(QueryTracker& tracker, const Scope& scope, std::optio
     sentence_ = describe(found->second, tracker.source.capture->dictionary.text(found->first));
     table.set(table_of(found->second));
     distinctions_ = std::move(found->second.distinctions);
-    if (distinctions_.empty() && found->second.chosen.count != 0 && found->second.others.count != 0)
-      sentence_ += " No attribute, callee, wait or thread sets them apart.";
   }
 }
 

@@ -26,11 +26,13 @@ void end_menu_line(const PanelContext& panel, Area& area, std::string_view sente
 void group_menus(const PanelContext& panel, GroupsModel& groups) {
   const std::vector<analysis::Key>& known = groups.known_keys();
   menu_button(panel, "group by", "By " + one_line(title_of_keys(groups.keys())), false,
-              "The keys whose values make a group", [&] {
+              "The keys whose values make a group. Ctrl and a click add a key", [&] {
                 long_list(panel.style, "keys", 240, known.size(), [&](uint32_t index) {
                   if (named_item(panel.style, one_line(known[index].spelling()),
-                                 std::ranges::count(groups.keys(), known[index]) != 0))
-                    groups.flip_key(known[index]);
+                                 std::ranges::count(groups.keys(), known[index]) != 0)) {
+                    groups.choose_key(known[index], ImGui::GetIO().KeyCtrl);
+                    panel.window_state.closes_menu = !ImGui::GetIO().KeyCtrl;
+                  }
                   panel.positions.note("key " + known[index].spelling());
                 });
               });

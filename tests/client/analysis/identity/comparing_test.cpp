@@ -107,9 +107,9 @@ TEST_CASE("old zones that vary widely do not hide new work") {
   const std::string before = captures.of(uneven, 2);
   std::vector<Step> more = uneven;
   more.push_back({"audit", 1500});
-  CHECK(regressions(before, captures.of(more, 2)) == "(total);");
-  // A rise of the same size in such zones alone could be chance.
-  CHECK(regressions(before, captures.of({{"serve", 1}, {"serve", 1}, {"serve", 1}, {"serve", 2500}}, 2)) == "");
+  CHECK(regressions(before, captures.of(more, 2)) == "(total);frame;");
+  // A rise of the same size in such zones alone could be chance. Every frame is longer, though.
+  CHECK(regressions(before, captures.of({{"serve", 1}, {"serve", 1}, {"serve", 1}, {"serve", 2500}}, 2)) == "frame;");
 }
 
 TEST_CASE("new hitches are not hidden by the variance that they add") {
@@ -134,7 +134,7 @@ TEST_CASE("a longer run is no regression per call or per frame, and hides none")
   for (const char* per : {"call", "frame"}) {
     INFO(per);
     CHECK(regressions(before, captures.of({{"serve", 100}}, 1600), {"--per", per}) == "");
-    CHECK(regressions(before, captures.of({{"serve", 100}, {"audit", 50}}, 200), {"--per", per}) == "(total);");
+    CHECK(regressions(before, captures.of({{"serve", 100}, {"audit", 50}}, 200), {"--per", per}) == "(total);frame;");
   }
 }
 
@@ -142,7 +142,7 @@ TEST_CASE("a renamed zone, and many small changes, count in the total") {
   Captures captures;
   const std::string before = captures.of({{"parse", 20}, {"query", 80}});
   CHECK(regressions(before, captures.of({{"parse", 20}, {"lookup", 80}})) == "");
-  CHECK(regressions(before, captures.of({{"parse", 20}, {"lookup", 120}})) == "(total);");
+  CHECK(regressions(before, captures.of({{"parse", 20}, {"lookup", 120}})) == "(total);frame;");
 
   // No name changes by 1% of the whole.
   std::vector<Step> steps;

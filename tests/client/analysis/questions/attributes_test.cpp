@@ -48,7 +48,28 @@ TEST_CASE("imported arguments and categories are attributes") {
   const Recording trace{path};
   CHECK(trace.column({"stats", "--group-by", "url"}, "group") == "b a ");
   CHECK(trace.column({"stats", "--group-by", "category"}, "group") == "io gpu ");
-  CHECK(stats(path, {"--where", "bytes>9"}).at("load").inclusive == 30 * kMicrosecond);
+  CHECK(stats(path, {"--where", "bytes>9 and category=io"}).at("load").inclusive == 30 * kMicrosecond);
+}
+
+TEST_CASE("samples take the attributes of their zones into pprof's labels, and other exports keep those") {
+  const Folder folder;
+  const std::string path = folder / "run.kymo";
+  must_succeed(run(launched_to(path, {built("kymo-service"), "4000"}, {"--sample", "1000"})));
+  const std::string query =
+      "SELECT inherited_arg({}, 'endpoint') AS e, sum(count), sum(weight) FROM samples GROUP BY e HAVING sum(weight) > "
+      "0";
+  const std::string expected = sql_rows(path, fmt::format(fmt::runtime(query), "zone_id"));
+  REQUIRE(contains(expected, "/search,"));
+  must_succeed(test::kymo({"export", path, "--samples", "-o", folder / "first.pprof"}));
+  must_succeed(test::kymo({"export", folder / "first.pprof", "-o", folder / "second.pprof"}));
+  const size_t start = expected.find("/order");
+  CHECK(contains(sql_rows(folder / "second.pprof", fmt::format(fmt::runtime(query), "frame_id")),
+                 expected.substr(start)));
+  for (const std::string format : {"json", "xml", "txt"})
+    CHECK(contains(must_succeed(test::kymo({"export", folder / "first.pprof", "--format", format, "-o", "-"})),
+                   "/search"));
+  CHECK(
+      contains(test::kymo({"export", folder / "first.pprof", "-o", folder / "run.csv"}).errors, "labels are left out"));
 }
 
 TEST_CASE("the slowest calls are set apart by their tenant and a callee, and not by their endpoint") {

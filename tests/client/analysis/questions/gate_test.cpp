@@ -80,6 +80,8 @@ TEST_CASE("a budget passes at its limit and fails past it") {
   // What was not recorded is unknown, and passes no budget.
   CHECK(contains(check_budget(path, "memory leaks <= 0").errors, "no allocations"));
   CHECK(check_budget(path, "zone retry max <= 1s where tenant=nobody").status == 3);
+  CHECK(
+      contains(check_budget(path, "zone retry count <= 1 where tenant=nobody").errors, "nothing meets tenant=nobody"));
 }
 
 TEST_CASE("a wrong budget gets its place and the nearest names") {

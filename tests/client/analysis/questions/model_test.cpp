@@ -52,7 +52,7 @@ TEST_CASE("a group narrows the other panels, and stays among the groups") {
   OpenedService opened(save_service(folder / "run.kymo", kWithTail), PanelKind::groups);
   GroupsModel& groups = opened.models.groups;
   CHECK(row_titles(groups.table) == "/user;/search;");
-  groups.flip_key(analysis::Key::named("tenant"));
+  groups.choose_key(analysis::Key::named("tenant"), false);
   opened.settle();
   groups.choose(1, opened.models.choice.where);
   opened.settle();

@@ -59,6 +59,9 @@ TEST_CASE("an error has its place, its cause and the nearest names") {
   CHECK(contains(session.ask("SELECT * FROM zone"), "no such table: zone; the nearest are 'zones'"));
   CHECK(contains(session.ask("SELECT percentil(1, 2)"), "'percentile'"));
   CHECK(contains(session.ask("SELECT name FORM zones"), "line 1, column 18"));
+  CHECK(session.ask("SELECT count(arg(id, 'tennant')), count(arg(id, 'size')) FROM zones") == "0 1000 ");
+  REQUIRE(session.database->warnings().size() == 1);
+  CHECK(contains(session.database->warnings()[0], "'tennant'; the nearest are 'tenant'"));
 }
 
 TEST_CASE("an endless query can be cancelled, and a greedy one is refused") {

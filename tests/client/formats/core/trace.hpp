@@ -39,7 +39,7 @@ struct Trace {
           text += std::string(depth, '>') + capture->dictionary.text(capture->dictionary.label(zone.label).name) + " " +
                   std::to_string(zone.begin) + (zone.unfinished ? "~" : "-") + std::to_string(zone.end) + " ";
           for (const ZoneDetail& detail : leaf->details)
-            text += detail.depth == depth && detail.index == index ? "(" + detail.text + ") " : "";
+            text += detail.depth == depth && detail.index == index ? "(" + detail.spelling() + ") " : "";
         }
       }
     }

@@ -118,7 +118,7 @@ TEST_CASE("zones nest by their times, and at equal times as the file says") {
 TEST_CASE("arguments and escapes come through as text") {
   const Trace trace(R"([{'name':'\u00e9\ud83d\ude00\'\\ C:\dir','ph':'B','ts':0,'args':{'n':1.50,'o':{'s':'x\ty','l':[1,
      2]}}},{'ph':'E','ts':1,'args':{'late':null}},{'name':'tick','ph':'i','ts':1,'args':{'a':1,'b':2}}])");
-  CHECK(trace.zones() == "é😀\"\\ C:\\dir 0-1000 (n: 1.50) (o.s: x\ty) (o.l: [1,2]) (late: null) ");
+  CHECK(trace.zones() == "é😀\"\\ C:\\dir 0-1000 (n=1.5) (o.s=x\ty) (o.l=[1,2]) (late=null) ");
   Reader reader(*trace.capture);
   const NodeRef root = series_named(*trace.capture, SeriesKind::messages).roots[0];
   CHECK(reader.points(root)->points.at(0).text == "tick (a: 1, b: 2)");
@@ -167,7 +167,7 @@ TEST_CASE("asynchronous events pair by category, id and name") {
       "args':{'r':1}},"
       "{'ph':'e','cat':'k','id2':{'global':31},'pid':1,'ts':4},{'name':'s','ph':'e','cat':'other','id2':{'local':31},'"
       "pid':1,'ts':5}]");
-  CHECK(trace.zones(TrackKind::spans) == "s 0-3000 (r: 1) | s 1000~5000 | t 2000-4000 ");
+  CHECK(trace.zones(TrackKind::spans) == "s 0-3000 (r=1) | s 1000~5000 | t 2000-4000 ");
   CHECK(contains(trace.remarks(), "span's end without a begin was skipped (at event 6)"));
 }
 

@@ -1,4 +1,5 @@
 // Tests the import of pprof profiles, on protobuf messages that the tests encode themselves.
+#include "client/analysis/attributes/key.hpp"
 #include "tests/client/formats/stacks/stacks.hpp"
 
 namespace kymo::test {
@@ -110,7 +111,8 @@ TEST_CASE("labels name threads, and addresses stand in for names") {
                     sample({4}, {1, 6}, true, message(3, {kThreadId, 0, 8}) + message(3, {kBytes, 0, 64})) + tables());
   CHECK(it.stacks("", true) == "thread 8|0xbeef 1 6\nworker 1|main|libz.so+0x1abc 1 5\n");
   CHECK(contains(it.warnings, "named by its address"));
-  CHECK(contains(it.notes, "label"));
+  Reader reader(*it.capture);
+  CHECK(check_key(reader, *it.capture->snapshot(), Key::named("bytes")).ok());
 }
 
 TEST_CASE("what is wrong with a profile is reported, with its position") {

@@ -16,7 +16,6 @@ TEST_CASE("the matches of Find narrow the groups and a typed query") {
   viewer.click("group by");
   viewer.click("key tenant");
   viewer.expect("groups", "globex;acme;");
-  viewer.key("Escape");
 
   viewer.key("ctrl+f");
   viewer.click("where");
