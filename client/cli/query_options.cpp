@@ -1,5 +1,7 @@
 #include "client/cli/query_options.hpp"
 
+#include <fmt/core.h>
+
 #include "client/analysis/units.hpp"
 #include "client/cli/file_options.hpp"
 #include "client/cli/gate_options.hpp"
@@ -69,7 +71,7 @@ void check_groups(const StatsOptions& options) {
   for (const std::string& text : options.group_by) {
     if (const Key::Kind kind = Key::named(text).kind; kind == Key::Kind::duration || kind == Key::Kind::start)
       throw CLI::ValidationError("--group-by",
-                                 "'" + text + "' is a time; for an attribute of that name, write args." + text);
+                                 fmt::format("'{0}' is a time; for an attribute of that name, write args.{0}", text));
   }
   if (options.attribute && Key::named(*options.attribute).kind != Key::Kind::attribute)
     throw CLI::ValidationError(

@@ -128,7 +128,7 @@ Condition Condition::equal_to(const Key& key, const Value& value) {
 }
 
 std::string Condition::spelling() const {
-  const std::string key = quoted_if_need_be(key_.spelling());
+  std::string key = quoted_if_need_be(key_.spelling());
   if (test_ == Test::exists) return key;
   const std::string_view sign =
       test_ == Test::equal ? "=" : std::ranges::find(kSigns, test_, &std::pair<std::string_view, Test>::second)->first;

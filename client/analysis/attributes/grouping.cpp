@@ -256,6 +256,7 @@ bool group_samples(ScanContext& context, const GroupRequest& request, GroupRows&
 
 std::vector<uint64_t> ranks_for_table(uint64_t count) {
   std::vector<uint64_t> ranks;
+  ranks.reserve(std::size(kTablePercentiles));
   for (const double percent : kTablePercentiles) ranks.push_back(rank_of_percentile(percent, count));
   return ranks;
 }

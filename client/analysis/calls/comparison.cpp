@@ -25,7 +25,9 @@ Range range_of(const Run& run) {
 }
 
 std::string kind_of(const Run& run) {
-  return run.scope.event != 0 ? "samples of " + printable(run.capture->dictionary.text(run.scope.event)) : "zones";
+  return run.scope.event != 0 ? "samples of " + printable(run.capture->dictionary.text(run.scope.event))
+         : run.scope.is_gpu   ? "GPU zones"
+                              : "zones";
 }
 
 /// What a total is divided by.

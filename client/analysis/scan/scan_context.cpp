@@ -94,9 +94,10 @@ HeldZone ScanContext::zone_with_id(int64_t id) {
   const auto after = std::ranges::upper_bound(source_.first_ids, wanted);
   if (after == source_.first_ids.begin() || after == source_.first_ids.end()) return {};
   const TrackIndex track_index(static_cast<size_t>(after - source_.first_ids.begin() - 1));
-  for (auto each = recent_.rbegin(); each != recent_.rend(); ++each) {
-    if (const auto at = (*each)->track == track_index ? (*each)->position_of(wanted) : std::nullopt)
-      return {*each, {each->get(), *at}};
+  for (size_t index = recent_.size(); index-- != 0;) {
+    const std::shared_ptr<LeafZones>& each = recent_[index];
+    if (const auto at = each->track == track_index ? each->position_of(wanted) : std::nullopt)
+      return {each, {each.get(), *at}};
   }
   const auto found = last_leaf(track_index, [&](const NodeRef&, uint64_t first_id) { return first_id <= wanted; });
   const auto at = found != nullptr ? found->position_of(wanted) : std::nullopt;

@@ -74,7 +74,8 @@ std::shared_ptr<LeafZones> LeafScan::next() {
       if (!decoded_.empty()) break;
       if (level_) context_.open_scans = *std::exchange(level_, std::nullopt);
       return nullptr;
-    } else if (pool_ == nullptr) {
+    }
+    if (pool_ == nullptr) {
       decoded_.push_back(*leaf);
     } else {
       pool_->add([reader = context_.reader(), ref = leaf->ref]() mutable { reader.zones(ref); },

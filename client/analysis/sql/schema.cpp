@@ -82,7 +82,8 @@ std::span<const SqlTable> sql_tables() {
   static const std::vector<SqlTable> kTables = [] {
     std::vector<SqlTable> tables;
     for (const auto add : {add_zone_tables, add_sample_tables, add_point_tables, add_track_tables}) add(tables);
-    std::ranges::stable_partition(tables, [](const SqlTable& table) { return table.signature() == table.name; });
+    std::stable_partition(tables.begin(), tables.end(),
+                          [](const SqlTable& table) { return table.signature() == table.name; });
     return tables;
   }();
   return kTables;

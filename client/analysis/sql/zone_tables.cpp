@@ -167,10 +167,13 @@ using Z = ZoneRowCursor;
 Cell core_of_state(Z& row) {
   const ZoneLeaf& leaf = *row.zone.zones->leaf;
   if (leaf.rows.size() < 2) return {};
-  const auto cores = std::ranges::equal_range(leaf.rows[1], row.zone.at.index, {},
-                                              [](const Zone& each) { return uint32_t{each.parent}; });
+  const std::vector<Zone>& cores = leaf.rows[1];
+  const auto first =
+      std::ranges::partition_point(cores, [&](const Zone& each) { return each.parent < row.zone.at.index; });
+  const auto last =
+      std::partition_point(first, cores.end(), [&](const Zone& each) { return each.parent == row.zone.at.index; });
   const Dictionary& dictionary = row.source.context.dictionary();
-  const uint32_t core = cores.size() == 1 ? dictionary.name(dictionary.label(cores.front().label).name).core : kNoCore;
+  const uint32_t core = last - first == 1 ? dictionary.name(dictionary.label(first->label).name).core : kNoCore;
   return core != kNoCore ? Cell(int64_t{core}) : Cell();
 }
 

@@ -49,6 +49,7 @@ std::optional<Distribution> distribution_of(const Lengths& lengths, size_t most_
   result.histogram = bars_of(cells, result.min, result.max);
 
   std::vector<uint64_t> ranks;
+  ranks.reserve(std::size(Distribution::kPercentiles));
   for (const uint64_t thousandths : Distribution::kPercentiles)
     ranks.push_back(rank_of_percentile(static_cast<double>(thousandths) / 10, result.count));
   for (int pass = 1; percentiles.finish_pass(ranks), !percentiles.is_done(); ++pass) {

@@ -28,7 +28,7 @@ class RunCollector {
       if (status.ok() && measures->comparison) status = check_known(measures->comparison->new_coverage, title);
       if (!status.ok()) return fail(status.error());
       for (const std::string& warning : summarize(*query.capture, *query.snapshot).warnings) {
-        const std::string text = "in " + title + ", " + warning;
+        const std::string text = fmt::format("in {}, {}", title, warning);
         if (std::ranges::count(warnings_, text) == 0) warnings_.push_back(text);
       }
       if (!reference_) reference_ = query;

@@ -33,7 +33,7 @@ class ResultCollector {
       SqlResult::Heading& column = result.columns[index];
       column.letters = std::clamp(text.size(), column.letters, kMostLetters);
       column.has_text |= std::holds_alternative<std::string_view>(cells[index]);
-      bytes_ += sizeof(text) + text.size();
+      bytes_ += sizeof(std::string) + text.size();
     }
     row.time = time_in(cells, "start_ns", origin_);
     if (!row.time) row.time = time_in(cells, "time_ns", origin_);
