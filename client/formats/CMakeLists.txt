@@ -21,7 +21,7 @@ kymo_layer(formats
     trace_event/frame_tree.cpp trace_event/json.cpp trace_event/json_samples.cpp trace_event/reader.cpp
     trace_event/trace_event.cpp trace_event/v8_profile.cpp trace_event/writer.cpp
     verdicts/writers.cpp
-    walk/event_walk.cpp walk/paths.cpp walk/track_reader.cpp
+    walk/event_cursor.cpp walk/event_walk.cpp walk/paths.cpp walk/track_reader.cpp
     xml/writer.cpp
   USES kymo_analysis kymo_derive kymo_inspectors kymo_sql
   PRIVATE third_party::zlib third_party::zstd)

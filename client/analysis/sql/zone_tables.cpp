@@ -299,7 +299,9 @@ void add_zone_tables(std::vector<SqlTable>& tables) {
         return name.size() >= 2 && name.starts_with('[') ? name.substr(1, name.size() - 2) : name;
       });
   const auto is_schedule = [](const Track& track, TrackIndex index) {
-    return track.kind == TrackKind::task_states || (track.kind == TrackKind::schedule && track.schedule == index);
+    // The cores at the edges of zones do not say whether the thread ran.
+    return track.kind == TrackKind::task_states ||
+           (track.kind == TrackKind::schedule && track.schedule == index && track.precision != Precision::edges);
   };
   tables.push_back({"scheduling", "The states of threads and tasks; time between rows was not observed",
                     joined(joined(zone_columns({"track_id", "thread_id"}), {run_state}),

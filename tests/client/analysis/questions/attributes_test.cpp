@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "tests/client/analysis/questions/requests.hpp"
+#include "tests/support/ordinary_user.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
@@ -37,6 +38,13 @@ TEST_CASE("zones, spans, tasks and messages keep their attributes and the types"
   CHECK(sql_rows(folder / "run.json", query) == "\"it's <b> & \"\"more\"\"\",real,-9223372036854775808\n");
   must_succeed(test::kymo({"export", path, "--strip", "-o", folder / "bare.kymo"}));
   CHECK(sql_rows(folder / "bare.kymo", "SELECT count(*) FROM args WHERE value LIKE '%more%'") == "0\n");
+}
+
+TEST_CASE("SQL has no states where only the cores at the edges of zones are known") {
+  OrdinaryUser user(Perf::refuse);
+  const std::string path = user.record({"--", user.program("kymo-service"), "2000"});
+  REQUIRE(contains(test::kymo({"stats", path, "--cpu-time"}).errors, "only the cores at the edges"));
+  CHECK(sql_rows(path, "SELECT count(*) FROM scheduling") == "0\n");
 }
 
 TEST_CASE("imported arguments and categories are attributes") {
