@@ -22,7 +22,7 @@ function(kymo_server_objects target)
   set(sources
       api/api.cpp api/exports.cpp api/function_filter.cpp api/function_hooks.cpp api/function_table.cpp
       api/attributes.cpp api/named_sites.cpp api/runtime.cpp api/settings.cpp api/thread_attachment.cpp api/tracks.cpp
-      api/warnings.cpp
+      api/parameters.cpp api/warnings.cpp
       encode/encoder.cpp encode/encoder_pool.cpp encode/history.cpp encode/thread_encoder.cpp
       encode/summary/digest.cpp encode/summary/event_table.cpp encode/summary/summary.cpp
       observe/observer.cpp observe/timer_sampler.cpp
@@ -99,7 +99,7 @@ foreach(folder kymo/compat kymo/compat/tracy)
                                                   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/${folder}>)
 endforeach()
 target_compile_definitions(kymo_tracy INTERFACE TRACY_ENABLE)
-target_link_libraries(kymo_tracy INTERFACE kymo_shared)
+target_link_libraries(kymo_tracy INTERFACE kymo_shared -pthread)
 set_target_properties(kymo_tracy PROPERTIES EXPORT_NAME tracy)
 
 add_library(Kymo::kymo ALIAS kymo_shared)

@@ -24,6 +24,7 @@ kymo_layer(analysis
     findings/growth.cpp
     findings/hitches.cpp findings/leaks.cpp findings/lock_users.cpp findings/slices.cpp findings/threads.cpp
     waits/carried_zones.cpp waits/queue_time.cpp waits/task_runs.cpp waits/task_scheduling.cpp zones/periods.cpp
-    zones/percentiles.cpp zones/row_walk.cpp zones/statistics.cpp zones/zone_lookup.cpp zones/zone_stack.cpp zones/zone_step.cpp
+    zones/frame_images.cpp zones/percentiles.cpp zones/row_walk.cpp zones/statistics.cpp zones/zone_lookup.cpp
+    zones/zone_stack.cpp zones/zone_step.cpp
   USES kymo_capture kymo_symbols
   PRIVATE third_party::re2)

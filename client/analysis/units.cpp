@@ -30,7 +30,7 @@ std::string scaled(double value, double step, std::initializer_list<const char*>
 }
 
 std::string with_unit(const std::string& number, std::string_view unit) {
-  return unit.empty() ? number : number + " " + printable(unit);
+  return unit.empty() || std::ranges::count(kParameterUnits, unit) != 0 ? number : number + " " + printable(unit);
 }
 
 std::string format_integer(int64_t number) {

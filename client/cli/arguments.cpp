@@ -61,7 +61,8 @@ class Parser {
     command.callback([this] {
       record_.target.command = program_;
       if (count_targets(record_.target) != 1) {
-        throw CLI::ValidationError("record needs one of -- PROGRAM ARGS, --pid PID and --connect HOST:PORT");
+        throw CLI::ValidationError(
+            "record needs one of -- PROGRAM ARGS, --pid PID, --connect HOST:PORT and --tracy HOST:PORT");
       }
       check_target(record_.target);
       result = record_;
@@ -80,7 +81,8 @@ class Parser {
     command.callback([this] {
       view_.target.command = program_;
       if (count_targets(view_.target) + (view_.file.empty() ? 0 : 1) > 1) {
-        throw CLI::ValidationError("view takes only one of FILE, -- PROGRAM ARGS, --pid PID and --connect HOST:PORT");
+        throw CLI::ValidationError(
+            "view takes only one of FILE, -- PROGRAM ARGS, --pid PID, --connect HOST:PORT and --tracy HOST:PORT");
       }
       check_target(view_.target);
       result = view_;

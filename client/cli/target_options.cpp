@@ -139,7 +139,7 @@ void check_target(const Target& target) {
                                            : target.traces_memory ? "--memory"
                                                                   : "--gpu") +
                                " needs -- PROGRAM, since it loads a library into the program as that starts");
-  if (target.has_system && !target.address.empty())
+  if (target.has_system && !target.address.empty() && !target.is_tracy)
     throw CLI::ValidationError("--system needs a program on this machine: -- PROGRAM or --pid");
   if (target.observe_options.rate == 0 && target.observe_options.wall)
     throw CLI::ValidationError("--wall does not go with --sample 0");
@@ -150,8 +150,19 @@ void add_target(CLI::App& command, Target& target) {
       ->allow_extra_args(false)
       ->type_name("PID")
       ->check(CLI::Range(1, INT32_MAX).description(""));
-  command.add_option("--connect", target.address, "Join the program at this address; its token is KYMO_TOKEN")
-      ->type_name("HOST:PORT");
+  CLI::Option* connect =
+      command.add_option("--connect", target.address, "Join the program at this address; its token is KYMO_TOKEN")
+          ->type_name("HOST:PORT");
+  const auto join_tracy = [&target](const std::string& address) {
+    target.address = address;
+    target.is_tracy = true;
+  };
+  command
+      .add_option_function<std::string>(
+          "--tracy", join_tracy,
+          "Join the program with Tracy's own client at this address; the port is 8086 unless given")
+      ->type_name("HOST:PORT")
+      ->excludes(connect);
   command.add_flag("--lossless", target.lossless, "Make a joined program wait rather than lose events");
   add_observing(command, target);
   add_tracing(command, target);

@@ -181,6 +181,7 @@ bool Correlator::take_extension(const Step& step, RepairPolicy policy) {
   if (step.is(Extension::resize) || step.is(Extension::resized)) return pools_.take_resize(step, policy);
   if (step.is(Extension::span_attribute)) return spans_.take_attribute(step, policy);
   if (step.is(Extension::task_attribute)) return tasks_.take_attribute(step, policy);
+  if (step.is(Extension::discard)) pools_.discard(step);
   if (step.is(Extension::stack)) {
     if (const auto signal = static_cast<int64_t>(step.fields[0]); signal != 0) {
       context.writer.remark(

@@ -12,6 +12,7 @@
 #include "client/record/observe/kernel/perf_events.hpp"
 #include "client/record/observe/timers/server_rings.hpp"
 #include "client/record/observe/watcher.hpp"
+#include "client/record/tracy_clients.hpp"
 
 namespace kymo::record {
 namespace {
@@ -53,7 +54,7 @@ WatchPlan plan_for(const Target& target, const SymbolSearchPaths& search_paths, 
 std::vector<std::string> plan_sampler(const Target& target, WatchPlan& plan) {
   using sources::TimerSamples;
   if (plan.observe_options.rate == 0 || (plan.observe_options.counters & bit_of(Counter::cpu_clock)) == 0) return {};
-  plan.expects_kymo = program_links_kymo(target);
+  plan.expects_kymo = links_kymo(file_of_program(target).c_str());
   if (plan.refusal == 0 && plan.expects_kymo && plan.samples_only_without_kymo) return {};
   const TimerSamples samples = plan.refusal != 0              ? TimerSamples::all
                                : sources::may_sample_kernel() ? TimerSamples::none
@@ -89,6 +90,9 @@ struct Session::Parts {
     WatchPlan plan = plan_for(target, search_paths, options.live);
     Target traced = target;
     traced.variables.insert(traced.variables.end(), for_tracing.begin(), for_tracing.end());
+    std::ranges::copy(tracy_clients.prepare_launch(target), std::back_inserter(traced.variables));
+    plan.on_thread_name = [this](int pid, std::string_view name) { tracy_clients.note_thread(pid, name); };
+    network.add_bridges([this] { return tracy_clients.start_bridges(); });
     const std::vector<std::string> last_variables = plan_sampler(traced, plan);
     if (Status status = add_watcher(plan); !status.ok()) return status;
     program = std::make_unique<Program>();
@@ -105,12 +109,20 @@ struct Session::Parts {
       return program->launch(target.command, target.folder, variables, last_variables, [&](int pid) {
         launch_entry.emplace(pid, address, scheduling);
         watcher->attach({pid}, true);
+        tracy_clients.note_launch(pid);
       });
     };
     return network.launch(*program, begin, options.on_change);
   }
 
+  Status join_tracy(const Target& target) {
+    if (Status status = tracy_clients.expect_address(target); !status.ok()) return status;
+    network.add_bridges([this] { return tracy_clients.start_bridges(); });
+    return network.connect({}, {});
+  }
+
   Status join(const Target& target, const Options& options) {
+    if (target.is_tracy) return join_tracy(target);
     Result<std::vector<Endpoint>> found = find_endpoints(target);
     if (!found.ok()) return found.error();
     std::vector<Endpoint>& endpoints = *found;
@@ -181,6 +193,7 @@ struct Session::Parts {
   Channel channel;
   std::optional<LaunchEntry> launch_entry;
   std::unique_ptr<Program> program;
+  TracyClients tracy_clients;  // outlives the watcher and the network thread, which use it
   std::unique_ptr<Watcher> watcher;
   std::vector<int> unserved;  // at the last search for descendants
   Network network{channel};
@@ -245,6 +258,12 @@ Program* Session::program() const {
 
 std::vector<std::string> Session::survivors() const {
   return parts_->program != nullptr ? parts_->watcher->survivors() : std::vector<std::string>();
+}
+
+void Session::set_parameter(const Stream& stream, std::string_view name, int64_t value) {
+  Buffer chunk;
+  put_chunk(chunk, ChunkKind::parameter, [&](Buffer& body) { ParameterRecord{name, value}.write(body); });
+  parts_->network.send(stream.start, std::move(chunk));
 }
 
 void Session::note_stop() {

@@ -42,6 +42,9 @@ class Session {
   /// "name (pid 12)". Not yet safe to print.
   [[nodiscard]] std::vector<std::string> survivors() const;
 
+  /// Asks the program of a live stream to change one of its parameters. The program records the change.
+  void set_parameter(const Stream& stream, std::string_view name, int64_t value);
+
   /// The user wants to stop; the program may be about to die of the same key press.
   void note_stop();
   /// Collects what the servers have recorded so far, and then ends the recording.

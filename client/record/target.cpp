@@ -51,9 +51,8 @@ Result<MaybeEndpoint> find_by_pid(const Target& target, int pid) {
 
 }  // namespace
 
-bool links_kymo(const char* path) {
+bool has_constant(const char* path, std::initializer_list<std::string_view> texts) {
   bool found = false;
-  // A statically linked server is recognized by kClaimVariable among the executable's constants.
   constexpr uint64_t kMostBytes = uint64_t{64} << 20U;
   const sources::Image image(path);
   std::string bytes;
@@ -61,9 +60,16 @@ bool links_kymo(const char* path) {
     if (found || segment.p_type != PT_LOAD || segment.p_flags != PF_R) return;
     bytes.resize(std::min(segment.p_filesz, kMostBytes));
     found = image.read(segment.p_offset, bytes.data(), bytes.size()) &&
-            (bytes.find(kClaimVariable) != std::string::npos || bytes.find("libkymo.so.") != std::string::npos);
+            std::ranges::any_of(texts, [&](std::string_view text) {
+              return memmem(bytes.data(), bytes.size(), text.data(), text.size()) != nullptr;
+            });
   });
   return found;
+}
+
+bool links_kymo(const char* path) {
+  // A statically linked server is recognized by kClaimVariable.
+  return has_constant(path, {kClaimVariable, "libkymo.so."});
 }
 
 bool has_kymo_in_it(int pid) {

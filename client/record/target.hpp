@@ -17,6 +17,7 @@ struct Target {
   std::vector<int> pids;
   std::string address;
 
+  bool is_tracy = false;  // the address is that of a program with Tracy's client
   std::string token;  // for an address; failing that KYMO_TOKEN, or the token of this user's program at that address
   bool lossless = false;
 
@@ -54,6 +55,8 @@ struct Endpoint {
 };
 
 bool has_kymo_in_it(int pid);
+/// Whether one of the texts is among the constants of a program's file, or names a library that it needs.
+bool has_constant(const char* path, std::initializer_list<std::string_view> texts);
 /// Whether a program's file has Kymo linked into it, or names its library.
 bool links_kymo(const char* path);
 

@@ -23,10 +23,10 @@ kymo_layer(ui
     panels/dock/dock.cpp panels/dock/panel_contents.cpp panels/dock/panel_group.cpp
     panels/findings/findings_panel.cpp panels/questions/attribute_panels.cpp panels/questions/sql_panel.cpp
     panels/plots/chart.cpp panels/plots/plot_panel.cpp panels/plots/points_chart.cpp panels/plots/stack_chart.cpp
-    platform/input.cpp
+    panels/questions/parameters_panel.cpp platform/input.cpp
     widgets/analysis_widgets.cpp widgets/canvas.cpp widgets/columns_menu.cpp widgets/fonts.cpp
     widgets/shaped_text.cpp widgets/table_widget.cpp widgets/widgets.cpp widgets/window_style.cpp
-    widgets/breadcrumbs.cpp widgets/table_columns.cpp
+    widgets/breadcrumbs.cpp widgets/image_textures.cpp widgets/table_columns.cpp
   USES kymo_render kymo_print kymo_models kymo_arguments third_party::imgui third_party::glfw
   PRIVATE third_party::fontconfig ${CMAKE_DL_LIBS})
 target_compile_definitions(kymo_ui PUBLIC GLFW_INCLUDE_NONE)

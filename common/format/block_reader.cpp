@@ -44,7 +44,7 @@ std::span<const uint16_t> follow_in_lanes(std::span<const uint16_t> symbols, con
 
 bool describes_zone(EventKind kind) {
   return kind == EventKind::position || kind == EventKind::zone_color || kind == EventKind::zone_amount ||
-         is_detail(kind);
+         kind == EventKind::zone_name || is_detail(kind);
 }
 
 }  // namespace
@@ -73,13 +73,16 @@ bool Block::get_planes(ByteReader& in, unsigned planes, uint32_t sparse, std::ve
 }
 
 bool Block::decode(Bytes body) {
-  max_depth = 0;
+  max_depth = late_names = 0;
   ByteReader outer(body);
   header = BlockHeader::read(outer);
   if (!outer.ok() || header.end < header.start || !unpack(outer.rest(), kMaxStreamChunkBytes, unpacked_)) return false;
   ByteReader in(unpacked_);
-  return read_checkpoint(as_bytes(in.get_text())) && read_symbols(in) && read_times(in) &&
-         read_payloads_and_nesting(in);
+  if (!read_checkpoint(as_bytes(in.get_text())) || !read_symbols(in) || !read_times(in) ||
+      !read_payloads_and_nesting(in))
+    return false;
+  if (std::ranges::count(palette, EventKind::zone_name, plain_kind_of) != 0) apply_zone_names();
+  return true;
 }
 
 bool Block::read_checkpoint(Bytes bytes) {

@@ -23,9 +23,10 @@ class Block {
   /// The decompressed columns, as format.hpp specifies them.
   [[nodiscard]] Bytes columns() const { return unpacked_; }
 
-  BlockHeader header;
+  BlockHeader header;      // its count of events includes those that were `zone_name`s
   uint32_t max_depth = 0;  // over kMaxDepth in a block that was refused for that
   uint32_t min_depth = 0;
+  uint32_t late_names = 0;  // `zone_name` events that have become texts
 
   // Only in a checkpoint.
   uint32_t system_thread = 0;
@@ -44,6 +45,7 @@ class Block {
   bool read_symbols(ByteReader& in);
   bool read_times(ByteReader& in);
   bool read_payloads_and_nesting(ByteReader& in);
+  void apply_zone_names();
   std::string_view get_repeatable(ByteReader& in);
 
   std::vector<uint8_t> unpacked_;

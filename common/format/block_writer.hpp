@@ -21,6 +21,11 @@ class BlockWriter {
 
   /// How many more events fit. While this is not 0, so does one text of the greatest length.
   [[nodiscard]] uint32_t room() const { return payloads_.size() < kPayloadTarget ? kMaxBlockEvents - events_ : 0; }
+  /// Whether fewer than `events` events fit, with ordinary texts.
+  [[nodiscard]] bool is_nearly_full(uint32_t events) const {
+    constexpr size_t kOrdinaryBytes = 128;
+    return room() < events || payloads_.size() + events * kOrdinaryBytes > kPayloadTarget;
+  }
   [[nodiscard]] uint32_t events() const { return events_; }
   [[nodiscard]] Nanos time() const { return time_; }
 

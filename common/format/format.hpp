@@ -14,7 +14,7 @@
 //   stream   | Preamble | ChunkHeader | body | ChunkHeader | body | ...
 //
 // Conversation
-//   client -> server   Preamble, hello; later perhaps finish
+//   client -> server   Preamble, hello; later perhaps parameter, and finish
 //   server -> client   Preamble, then refusal, or: process, sites, last_values, summary, blocks and the rest, end
 //   A launched process connects out, sends Preamble and hello itself, and goes straight on with process. With its
 //   first byte it passes the descriptor of its mapping (server/record/arena.hpp), if it has one.
@@ -28,6 +28,8 @@
 //                client, and its place: int the process's start time or 0, uint chunks, uint events
 //   refusal      text reason
 //   finish       (empty) asks for everything recorded so far, then end
+//   parameter    text name, int value: changes one of the program's parameters. The program records each as a counter
+//                whose unit is one of kParameterUnits
 //   process      uint pid, int start time, int Unix time at that moment, text name, text host. A pid of 0 is a
 //                watcher, which observes other processes from outside
 //   sites        until the body ends: uint id, uint line, uint colour, text name, text function, text file, text unit,
@@ -103,6 +105,7 @@ enum class ChunkKind : uint8_t {
   hello = 1,
   refusal = 2,
   finish = 3,
+  parameter = 4,
 
   process = 16,
   sites = 17,
@@ -210,6 +213,9 @@ enum class EventKind : uint8_t {
   problem = kHasNumber | 6,       // a Problem; the site, if any, is that of the zone concerned
 
   begin_named = kHasText | 1,
+  // Renames the innermost zone. A reader turns that zone's begin into a begin_named and drops this event. If the begin
+  // is in an earlier block, this event reads as a zone_text.
+  zone_name = kHasText | 7,
   message = kHasNumber | kHasText | 1,  // the number is a colour
 
   // The number is a lock's address. The site has its name, and as unit its kind, such as "mutex" or "condition".
@@ -231,7 +237,7 @@ enum class EventKind : uint8_t {
   // The number is the program's own time for it, or 0.
   digital = kHasNumber | kHasText | 6,  // these two have the 8 bytes of a double
   analog = kHasNumber | kHasText | 7,
-  packet = kHasNumber | kHasText | 8,
+  packet = kHasNumber | kHasText | 8,  // see also image.hpp
 
   // The number is an id, and the text starts with a uint Phase.
   span = kHasNumber | kHasText | 9,
@@ -270,12 +276,16 @@ enum class Extension : uint8_t {
   span_attribute = 11,
   task_attribute = 12,
   message_attribute = 13,  // of the thread's next message
+
+  discard = 14,  // all blocks of the pool that the site names are freed
 };
 
 /// A task is entered by `begin`, left by `step`, and gone at `end`.
 enum class Phase : uint8_t { begin, step, end, ready };
 
 constexpr std::string_view kFrameUnit = "frame";
+/// By the KYMO_PARAMETER_ constants: a number, a switch that is 0 or 1, and a trigger that counts its presses.
+inline constexpr std::array kParameterUnits{"(parameter)", "(switch)", "(trigger)"};
 /// The name that stands for all names past a limit.
 constexpr const char* kOverflowName = "(too many names)";
 
@@ -316,6 +326,7 @@ enum class Problem : uint8_t {
   too_many_mappings = 28,
 
   leaked_zones = 29,  // the program's: a `cut` follows, since begins without ends have filled the stack
+  late_name = 30,
   unknown = 31,
 
   // Of tracks with a clock of their own. The first six are in the order of the KYMO_FAULT_ constants.

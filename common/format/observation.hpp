@@ -153,7 +153,8 @@ enum class Observed : uint8_t {
   woken = 25,
   // text: a process's command line, with a zero byte after each argument; number: its parent's pid, or 0
   command = 26,
-  // number: from 1 on; text: the language, the function, its signature and its file, with a zero byte after each;
+  // number: from 1 on; text: the language, the function, its signature and its file, with a zero byte after each.
+  // Native code that another profiler has named has no language, and then its module as a fifth part;
   // addresses: the function's first line, and the frame's line
   runtime_frame = 27,
   lock_wait = 28,  // text: the lock that the thread is blocked on, until it runs again

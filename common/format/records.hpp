@@ -36,6 +36,17 @@ struct HelloRecord {
   }
 };
 
+struct ParameterRecord {
+  std::string_view name;
+  int64_t value = 0;
+
+  void write(auto& out) const {
+    out.put_text(name);
+    out.put_int(value);
+  }
+  static ParameterRecord read(ByteReader& in) { return {in.get_text(), in.get_int()}; }
+};
+
 struct ProcessRecord {
   uint32_t pid = 0;
   Nanos start = 0;

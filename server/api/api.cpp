@@ -3,9 +3,11 @@
 // table for them, so tracing adds no contention.
 #include "server/api/api.hpp"
 
+#include "common/format/image.hpp"
 #include "server/api/attributes.hpp"
 #include "server/api/event_fields.hpp"
 #include "server/api/named_sites.hpp"
+#include "server/api/parameters.hpp"
 #include "server/api/tracks.hpp"
 #include "server/record/modules.hpp"
 #include "server/record/writer.hpp"
@@ -42,6 +44,26 @@ void record_signal(kymo_site* site, EventKind kind, int64_t time, std::string_vi
 
 void record_level(kymo_site* site, EventKind kind, double level, int64_t time) {
   record_signal(site, kind, time, as_text(bytes_of(level)));
+}
+
+void record_image(const void* pixels, uint32_t width, uint32_t height, int is_bottom_up, int64_t time) {
+  static constinit kymo_site site{0, 0, 0, 0, kImageName, "", "", kImageUnit};
+  if (pixels == nullptr || width == 0 || height == 0 || !Writer()) return;
+  const ptrdiff_t row = ptrdiff_t{4} * width;
+  std::array<uint8_t, kMaxTextBytes> bytes;
+  ByteWriter out(bytes);
+  put_image({static_cast<const uint8_t*>(pixels) + (is_bottom_up != 0 ? row * (height - 1) : 0), width, height,
+             is_bottom_up != 0 ? -row : row},
+            out);
+  record_signal(&site, EventKind::packet, time, as_text(out.written()));
+}
+
+void rename_zone(const char* name, size_t size) {
+  Writer writer;
+  if (!writer) return;
+  if (std::atomic<bool>& flag = this_thread.recording->encoder.renames_zones; !flag.load(std::memory_order_relaxed))
+    flag = true;
+  writer.put(make_symbol(EventKind::zone_name), 0, text_of(name, size));
 }
 
 void record_lock(kymo_site* site, const volatile void* address, uint32_t step) {
@@ -241,6 +263,12 @@ constinit const Api kOwnApi{
     .allocate_with_stack = record_allocation_with_stack,
 
     .attribute = record_attribute,
+
+    .zone_name = rename_zone,
+    .find_site = find_site,
+    .frame_image = record_image,
+    .parameter = read_parameter,
+    .parameter_wait = wait_for_parameter,
 };
 
 }  // namespace kymo::server

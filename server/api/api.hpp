@@ -96,6 +96,12 @@ struct Api {
   void (*allocate_with_stack)(kymo_site* site, const void* address, size_t size, const unwinding::Registers& caller);
 
   void (*attribute)(kymo_site* site, uint32_t owner, uint64_t id, const AttributeValue& value);
+
+  decltype(&kymo_zone_name) zone_name;
+  decltype(&kymo_find_site) find_site;
+  decltype(&kymo_frame_image) frame_image;
+  decltype(&kymo_parameter) parameter;
+  decltype(&kymo_parameter_wait) parameter_wait;
 };
 
 constexpr size_t kFirstApiBytes = offsetof(Api, system_call);
@@ -116,6 +122,11 @@ inline const Api& api() {
 /// The serving copy's table, or null if that is of a release without `kymo_track`.
 inline const Api* api_with_tracks() {
   return api().size > offsetof(Api, track_fault) ? &api() : nullptr;
+}
+
+/// The serving copy's table, or null if that is of a release without parameters.
+inline const Api* api_with_parameters() {
+  return api().size > offsetof(Api, parameter_wait) ? &api() : nullptr;
 }
 
 /// Returns false if the copy that serves the process is of a release without extensions.

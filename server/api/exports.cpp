@@ -50,6 +50,7 @@ const Api& find_serving_api() {
 
 using kymo::AttributeValue;
 using kymo::server::api;
+using kymo::server::api_with_parameters;
 using kymo::server::api_with_tracks;
 using kymo::server::pass_attribute;
 
@@ -76,6 +77,30 @@ void kymo_allocate_with_stack(kymo_site* site, const void* address, size_t size)
 
 void kymo_zone_text(const char* text, size_t size) {
   api().zone_text(text, size);
+}
+
+void kymo_zone_name(const char* name, size_t size) {
+  api_with_parameters() != nullptr ? api().zone_name(name, size) : api().zone_text(name, size);
+}
+
+kymo_site* kymo_find_site(const kymo_site* like) {
+  return api_with_parameters() != nullptr ? api().find_site(like) : api().named_site(like->name, like->unit);
+}
+
+void kymo_frame_image(const void* pixels, uint32_t width, uint32_t height, int is_bottom_up, int64_t time) {
+  if (const auto* serving = api_with_parameters()) serving->frame_image(pixels, width, height, is_bottom_up, time);
+}
+
+int64_t kymo_parameter(const char* name, uint32_t kind, int64_t initial) {
+  return api_with_parameters() != nullptr ? api().parameter(name, kind, initial) : initial;
+}
+
+uint32_t kymo_parameter_wait(uint32_t seen, int64_t timeout) {
+  return (api_with_parameters() != nullptr ? api() : kymo::server::kOwnApi).parameter_wait(seen, timeout);
+}
+
+void kymo_discard(kymo_site* site) {
+  record_extension(api(), site, kymo::Extension::discard);
 }
 
 void kymo_zone_number(int64_t number) {

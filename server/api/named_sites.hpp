@@ -13,6 +13,9 @@ constexpr uint32_t kMaxNamedSites = 16384;
 /// the shared overflow site, "(too many names)".
 kymo_site* named_site(std::string_view name, std::string_view unit, uint32_t most = kMaxNamedSites);
 
+/// The same for a site with all the members of `like`.
+kymo_site* find_site(const kymo_site* like);
+
 bool is_overflow(const kymo_site* site);
 
 }  // namespace kymo::server

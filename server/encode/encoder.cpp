@@ -12,6 +12,9 @@ namespace {
 constexpr uint32_t kCheapDepth = 64;
 constexpr uint64_t kEventsPerStoredLevel = 4;
 
+/// A thread may be preempted between a zone's begin and its renaming.
+constexpr Nanos kLongestWaitForName = 50 * kMillisecond;
+
 constexpr size_t kThreadInfoBytes = sizeof(Lane::name) + 2 * kMaxVarintBytes;
 
 void set_name(Lane& lane, std::string_view name) {
@@ -100,9 +103,10 @@ void Encoder::visit_waiting_events(const Lane& lane, VisitTicks visit) {
 }
 
 Encoder::Progress Encoder::help(Lane& lane) {
-  const Progress progress = encode_as_helper(lane, Reach::everything);
+  const Progress progress = encode_as_helper(lane, Reach::all_but_unnamed);
   if (progress != Progress::done) return progress;
   const Lock lock(state_of(lane).mutex);
+  if (!lanes_.unread(lane).events.empty()) return Progress::more;
   lanes_.rewind(lane);
   note_reading(lane);
   return progress;
@@ -129,6 +133,9 @@ void Encoder::close(Lane& lane) {
 Encoder::Progress Encoder::encode_as_helper(Lane& lane, Reach reach) {
   update_clock();
   const Lock lock(state_of(lane).mutex);
+  // The thread has no room for the name until the begin has gone.
+  if (reach == Reach::all_but_unnamed && state_of(lane).events.awaits_name() && !lanes_.unread(lane).sealed)
+    reach = Reach::everything;
   return encode_in_any_workspace(lane, reach);
 }
 
@@ -194,13 +201,13 @@ Encoder::Progress Encoder::encode_full_pages() {
   return lanes_.sealed_pages() == 0 ? Progress::done : overall;
 }
 
-Encoder::Progress Encoder::encode_until(Nanos time) {
+Encoder::Progress Encoder::encode_until(Nanos time, bool is_flush) {
   update_clock();
   Progress overall = Progress::done;
   for (uint32_t index = 0; index < lanes_.count(); ++index) {
     LaneState& state = lane_states_[index];
     if (state.complete_until >= time) continue;
-    Progress progress = try_encode(lanes_[index], Reach::everything);
+    Progress progress = try_encode(lanes_[index], is_flush ? Reach::everything : Reach::all_but_unnamed);
     if (progress != Progress::done && state.mutex.try_lock()) {
       // A busy thread always has more, but it is enough to have passed `time`.
       if (state.time >= time) progress = Progress::done;
@@ -245,15 +252,19 @@ bool Encoder::fill_block(Lane& lane, Reach reach, Scratch& workspace, FinishedPa
     if (!is_of_memory || history_.summarizes_blocks()) workspace.digest.add(record, sites_);
   };
   const Callback<const SummaryRecord&> on_lasting(add_to_digest);
-  const ThreadEncoder::Tools tools{*workspace.writer,       clock_,    min_duration_,
-                                   hitches_.least_budget(), on_timing, history_.has_summary() ? &on_lasting : nullptr};
+  ThreadEncoder::Tools tools{*workspace.writer,       clock_,    min_duration_,
+                             hitches_.least_budget(), on_timing, history_.has_summary() ? &on_lasting : nullptr};
   ThreadEncoder& events = state_of(lane).events;
   for (Offset& page : finished) {
     const Lanes::Unread unread = lanes_.unread(lane);
     if (!unread.sealed && reach == Reach::full_pages) return true;
+    if (renames_zones.load(std::memory_order_relaxed)) {
+      const bool may_wait = !unread.sealed && reach == Reach::all_but_unnamed && lanes_.recording();
+      tools.names_due_after = may_wait ? now() - kLongestWaitForName : kEndOfTime;
+    }
     const size_t size = events.encode(unread.events, tools);
     page = lanes_.consume(lane, unread, size);
-    if (size != unread.events.size()) return false;
+    if (size != unread.events.size()) return events.awaits_name();
     if (!unread.sealed) return true;
   }
   return false;
@@ -278,7 +289,7 @@ Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Scratch& worksp
   const Plan planned = plan(state, workspace);
   const bool has_work = !first.events.empty() || planned.even_if_empty || state.events.is_holding() ||
                         (paused && state.events.depth() != 0);
-  if (!first.sealed && (reach == Reach::full_pages || (reach == Reach::everything && !has_work))) return Progress::done;
+  if (!first.sealed && (reach == Reach::full_pages || (reach != Reach::thread_end && !has_work))) return Progress::done;
 
   const size_t scratch_bound = BlockWriter::scratch_bound(planned.checkpoint_bound);
   if (!history_.try_reserve(planned.chunk_bound)) return Progress::blocked;

@@ -25,6 +25,9 @@ class Encoder {
   /// memory for it.
   [[nodiscard]] bool reserve_lane(uint32_t index) { return lane_states_.reserve(index); }
 
+  /// Set once the program has renamed a zone.
+  std::atomic<bool> renames_zones = false;
+
   enum class Progress { done, more, blocked };
 
   // For a lane's own thread.
@@ -47,8 +50,9 @@ class Encoder {
 
   /// Encodes a block from each lane that has full pages.
   Progress encode_full_pages();
-  /// Works towards having every event from before `time` in the history.
-  Progress encode_until(Nanos time);
+  /// Works towards having every event from before `time` in the history. Unless this `is_flush`, a begin may stay
+  /// behind for a moment, to wait for its zone's name.
+  Progress encode_until(Nanos time, bool is_flush);
   /// Makes each thread's next block a checkpoint, and has one written even if the thread is quiet.
   void request_checkpoints() { ++checkpoint_requests_; }
 
@@ -85,7 +89,7 @@ class Encoder {
     bool prepare();
   };
 
-  enum class Reach { full_pages, everything, thread_end };
+  enum class Reach { full_pages, all_but_unnamed, everything, thread_end };
 
   /// Three pages of zones just fit a block; starting on a fourth would leave a sliver of it for the next one.
   using FinishedPages = std::array<Offset, 3>;

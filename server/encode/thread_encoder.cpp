@@ -8,6 +8,9 @@ namespace {
 constexpr Symbol kScoped = KYMO_SCOPED_;
 constexpr Symbol kEnd = make_symbol(EventKind::end);
 constexpr Symbol kNoEvent = UINT32_MAX;
+// Where zones are renamed, these are the ends of a block and of a lane that the fast path leaves alone.
+constexpr uint32_t kEventsForName = 32;
+constexpr size_t kBytesForName = 512;
 constexpr size_t kMaxOpenNameBytes = size_t{64} << 20U;
 
 static_assert(kScoped == kOfScope && KYMO_BEGIN_KIND_ == make_symbol(EventKind::begin) && KYMO_END_KIND_ == kEnd);
@@ -26,8 +29,19 @@ bool is_passed_on(EventKind kind) {
 
 bool belongs_to_zone(EventKind kind) {
   using enum EventKind;
-  return kind == begin || kind == begin_named || kind == end || kind == zone_color || is_detail(kind) ||
-         kind == allocate || kind == waited;
+  return kind == begin || kind == begin_named || kind == end || kind == zone_color || kind == zone_name ||
+         is_detail(kind) || kind == allocate || kind == waited;
+}
+
+/// Whether the raw events only describe the innermost zone, without naming it.
+bool has_only_details(Bytes events) {
+  for (ByteReader in(events); !in.done();) {
+    const auto symbol = load<Symbol>(in.get_bytes(kEventBytes).data());
+    if (!is_detail(kind_of(symbol)) && kind_of(symbol) != EventKind::zone_color) return false;
+    if ((symbol & kHasNumber) != 0) in.get_bytes(sizeof(int64_t));
+    if ((symbol & kHasText) != 0) in.get_bytes(load<uint32_t>(in.get_bytes(sizeof(uint32_t)).data()));
+  }
+  return true;
 }
 
 void report(Problem problem, Nanos time, BlockWriter& writer, Symbol zone = 0) {
@@ -56,7 +70,9 @@ const uint8_t* ThreadEncoder::encode_plain_zones(const uint8_t* next, const uint
   BlockWriter& writer = tools.writer;
   const Nanos least_budget = tools.least_budget;
   const uint8_t* const first = next;
-  const uint8_t* const last = next + std::min<size_t>(static_cast<size_t>(end - next), writer.room() * kEventBytes);
+  size_t bytes = std::min<size_t>(static_cast<size_t>(end - next), writer.room() * kEventBytes);
+  if (tools.names_due_after) bytes -= writer.is_nearly_full(kEventsForName) ? bytes : std::min(bytes, kBytesForName);
+  const uint8_t* const last = next + bytes;
   const ClockSegment segment = segment_;
   OpenZone* const stack = stack_.data();
   const OpenZone* const full = stack + std::min<size_t>(stack_.capacity(), kMaxDepth);
@@ -173,6 +189,7 @@ size_t ThreadEncoder::encode(Bytes events, const Tools& tools) {
   const uint8_t* next = events.data();
   const uint8_t* const end = next + events.size();
   segment_ = {};  // the counter may have been reset since, and have come to the same ticks again
+  awaits_name_ = false;
   for (;;) {
     for (const uint8_t* after_zones = nullptr; next != after_zones && unwinding_ == 0 && !is_holding();)
       next = encode_numbers(after_zones = encode_plain_zones(next, end, tools), end, tools);
@@ -191,9 +208,29 @@ size_t ThreadEncoder::encode(Bytes events, const Tools& tools) {
       event.text = as_text({after + sizeof(uint32_t), load<uint32_t>(after)});
       after += sizeof(uint32_t) + event.text.size();
     }
+    if (must_put_off(event, {after, end}, tools)) break;
     if (encode_or_hold(event, tools)) next = after;
   }
   return static_cast<size_t>(next - events.data());
+}
+
+/// Whether a begin is to be left for the next block. `rest` has the events that are known to follow it.
+bool ThreadEncoder::must_put_off(const Event& event, Bytes rest, const Tools& tools) {
+  const EventKind kind = kind_of(event.symbol & ~kScoped);
+  if (!tools.names_due_after || (kind != EventKind::begin && kind != EventKind::begin_named)) return false;
+  if (tools.writer.is_nearly_full(kEventsForName)) return true;
+  return awaits_name_ = event.time > *tools.names_due_after && has_only_details(rest);
+}
+
+void ThreadEncoder::rename(const Event& event, BlockWriter& writer) {
+  OpenZone& zone = stack_[depth_ - 1];
+  const size_t name_bytes = zone.names_before + event.text.size();
+  if (event.text.empty() || name_bytes > kMaxOpenNameBytes || !names_.reserve(name_bytes)) return;
+  std::copy(event.text.begin(), event.text.end(), names_.data() + zone.names_before);
+  name_bytes_ = static_cast<uint32_t>(name_bytes);
+  zone.symbol |= kHasText;
+  zone.plain_end = kNoEvent;
+  writer.add(event.symbol, event.time, 0, event.text);
 }
 
 void ThreadEncoder::release_until(Nanos time, BlockWriter& writer) {
@@ -247,6 +284,12 @@ bool ThreadEncoder::encode_one(const Event& event, const Tools& tools) {
       return true;
     }
     case EventKind::problem: writer.add(event.symbol, event.time, event.number); return true;
+    case EventKind::zone_name:
+      if (depth_ != 0 && skipped_depth_ == 0) {
+        rename(event, writer);
+        break;
+      }
+      [[fallthrough]];
     case EventKind::zone_color:
     case EventKind::zone_amount:
     case EventKind::attribute_integer:

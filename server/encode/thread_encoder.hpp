@@ -31,6 +31,10 @@ class ThreadEncoder {
     Callback<const Timing&> on_timing;
     /// Gets the events for the block's digest, except for counters and `locks()`. Null if there is no summary.
     const Callback<const SummaryRecord&>* on_lasting;
+    /// Set once the process has renamed a zone, since the new name must be in one block with the zone's begin. A block
+    /// then has no begin among its last events. Nor does it take a begin after this time that is the thread's last
+    /// word.
+    std::optional<Nanos> names_due_after;
   };
 
   /// Takes the memory for an ordinary stack now, in case there is none later.
@@ -38,6 +42,9 @@ class ThreadEncoder {
 
   /// Adds events to the block until it is full, and returns how many bytes of `events` that used.
   size_t encode(Bytes events, const Tools& tools);
+
+  /// Whether `encode` has stopped at a begin whose zone may be about to get its name.
+  [[nodiscard]] bool awaits_name() const { return awaits_name_; }
 
   /// A tentative zone's begin is held back until it has lasted long enough, or something else happens inside it.
   [[nodiscard]] bool is_holding() const { return first_held_ != held_count_; }
@@ -90,6 +97,8 @@ class ThreadEncoder {
   const uint8_t* encode_plain_zones(const uint8_t* next, const uint8_t* end, const Tools& tools);
   const uint8_t* encode_numbers(const uint8_t* next, const uint8_t* end, const Tools& tools);
   Nanos time_of(Symbol symbol, Ticks ticks, const Tools& tools);
+  bool must_put_off(const Event& event, Bytes rest, const Tools& tools);
+  void rename(const Event& event, BlockWriter& writer);
   bool encode_or_hold(Event event, const Tools& tools);
   bool encode_one(const Event& event, const Tools& tools);
   void pass_on(Event event, const Tools& tools);
@@ -118,6 +127,7 @@ class ThreadEncoder {
   Nanos cut_time_ = 0;
   bool has_been_cut_ = false;  // and no event has been passed on since
   bool is_in_task_ = false;
+  bool awaits_name_ = false;
   bool is_idle_ = false;  // the thread's current wait has KYMO_WAIT_IDLE
   Nanos waits_since_ = kEndOfTime;
   ClockSegment segment_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "server/api/parameters.hpp"
 #include "server/api/settings.hpp"
 #include "server/api/warnings.hpp"
 #include "server/platform/descriptors.hpp"
@@ -73,6 +74,10 @@ void Connection::receive(const Credentials& credentials) {
     if (check == ChunkCheck::incomplete) return;
     if (check == ChunkCheck::damaged) return close();
     if (chunk.header.kind == ChunkKind::finish) finish_at_ = 0;
+    if (ByteReader in(chunk.body); chunk.header.kind == ChunkKind::parameter) {
+      const ParameterRecord change = ParameterRecord::read(in);
+      if (in.ok()) change_parameter(change.name, change.value);
+    }
     in_size_ -= chunk.size();
     std::memmove(in_.data(), in_.data() + chunk.size(), in_size_);
   }

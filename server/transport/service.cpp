@@ -141,13 +141,14 @@ Encoder::Progress Service::encode() {
     constexpr uint64_t kMostBytesARound = uint64_t{256} << 10U;
     if (rounds_wanted_ > rounds_started_ || time >= next_round() ||
         recording_.history.head() - watermark_.position >= kMostBytesARound) {
+      is_round_wanted_ = rounds_wanted_ > rounds_started_;
       ++rounds_started_;
       round_time_ = time;
     }
   }
   Encoder::Progress progress = Encoder::Progress::done;
   if (watermark_.round != rounds_started_) {
-    progress = recording_.encoder.encode_until(round_time_);
+    progress = recording_.encoder.encode_until(round_time_, is_round_wanted_);
     if (progress == Encoder::Progress::done && !(observer_.flush() && report_losses() && recording_.report_pause()))
       progress = Encoder::Progress::blocked;
     if (progress == Encoder::Progress::done) {

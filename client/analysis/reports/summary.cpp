@@ -36,7 +36,7 @@ std::string describe(Ending ending, int64_t code) {
     case Ending::server_stopped: return "called kymo_stop";
     case Ending::client_stopped: return "outlasted the recording";
     case Ending::dropped: return "broke off its stream";
-    case Ending::killed: return "was killed by " + name_of_signal(code);
+    case Ending::killed: return code >= 0 ? "was killed by " + name_of_signal(code) : "crashed";
     case Ending::quit: return code >= 0 ? fmt::format("quit with status {}", code) : "quit";
     case Ending::replaced: return "called exec";
   }

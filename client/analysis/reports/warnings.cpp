@@ -34,6 +34,7 @@ const char* describe(Problem problem) {
     case Problem::too_deep: return "a zone nested too deeply was left out";
     case Problem::leaked_zones:
       return "begins without ends filled a thread's stack, so its open zones were stopped, unfinished";
+    case Problem::late_name: return "a zone was renamed after its begin had been sent, so the name is only its text";
     case Problem::text_shortened: return "a long text was shortened";
     case Problem::resumed: return "a thread went on after kymo_pause, which ended its open zones and left events out";
     case Problem::no_room: return "an event in a signal handler found no room, and was lost";

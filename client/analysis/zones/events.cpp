@@ -12,6 +12,7 @@ bool is_listed(const EventFilter& filter, SeriesKind kind) {
     case SeriesKind::frames: return filter.frames;
     case SeriesKind::messages: return filter.messages;
     case SeriesKind::departures:
+    case SeriesKind::images:
     case SeriesKind::chart:
     case SeriesKind::load:
     case SeriesKind::interrupts:

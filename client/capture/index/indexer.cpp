@@ -270,6 +270,7 @@ void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part
   if (block_.header.start_depth != 0) state.begin = std::min(state.begin, block_.header.start);
   if (!block_.times.empty()) state.begin = std::min(state.begin, block_.times.front());
   if (!has_copies) count(Problem::too_many_names, outcome.lost_names);
+  count(Problem::late_name, block_.late_names);
   const SeriesIndex gaps = outcome.gap_length >= 0 ? series_for(SeriesKind::gaps, stream, track_index) : kNoSeries;
   if (gaps != kNoSeries) series_[gaps].add({outcome.gap_begin, outcome.gap_length, track_index, false, {}});
   read_points(stream, track_index);

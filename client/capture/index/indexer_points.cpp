@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "client/capture/index/indexer.hpp"
+#include "common/format/image.hpp"
 
 namespace kymo::capture {
 namespace {
@@ -189,6 +190,8 @@ SeriesIndex Indexer::series_for(SeriesKind kind, uint32_t stream, TrackIndex tra
     series.name = label.name;
     const Site& recorded_site = dictionary_.site(label.site);
     series.unit = recorded_site.unit;
+    if (signal == Signal::packets && dictionary_.text(series.unit) == kImageUnit)
+      std::tie(series.kind, series.signal) = std::pair(SeriesKind::images, Signal::none);
     if (kind == SeriesKind::chart) series.family = recorded_site.function;
     if (kind == SeriesKind::chart && recorded_site.core) series.core = *recorded_site.core;
   }
@@ -211,6 +214,8 @@ SeriesIndex Indexer::add_series(Series series) {
     if (series.kind == SeriesKind::arrivals) tracks_[series.track].edit().arrivals = entry->second;
     if (series.kind == SeriesKind::departures) tracks_[series.track].edit().departures = entry->second;
     series_.emplace_back(store_, std::move(series));
+  } else if (series.unit != 0 && series_[entry->second].state().unit == 0) {
+    series_[entry->second].set_unit(series.unit);
   }
   return entry->second;
 }

@@ -21,6 +21,11 @@ class SeriesIndexer {
     view_.reset();
   }
 
+  void set_unit(NameId unit) {
+    series_.unit = unit;
+    view_.reset();
+  }
+
   [[nodiscard]] const Series& state() const { return series_; }
 
   /// An immutable copy of the series, with its growing leaf. Returns the same object for as long as nothing has

@@ -102,7 +102,7 @@ Site Dictionary::translated(Site stored) const {
   return stored;
 }
 
-uint32_t Dictionary::site_color(NameId name) {
+uint32_t Dictionary::site_color(NameId name) const {
   const std::lock_guard lock(mutex_);
   const auto found = site_colors_.find(name);
   return found != site_colors_.end() ? found->second : 0;

@@ -95,7 +95,7 @@ class Dictionary {
   [[nodiscard]] bool is_overflow(LabelId id) const { return label(id).name == overflow_name_; }
 
   /// The colour of the first site of that name that has one, or 0.
-  uint32_t site_color(NameId name);
+  [[nodiscard]] uint32_t site_color(NameId name) const;
   /// Whether the name is that of kernel code, and of no code in another module.
   [[nodiscard]] bool is_kernel_name(NameId name) const;
 

@@ -131,7 +131,8 @@ enum class SeriesKind : uint8_t {
   problems,
   migrations,
   arrivals,
-  departures
+  departures,
+  images  // each point's text is a frame's picture; see image.hpp
 };
 
 /// The subtype of a series of counter values or messages; `none` for a plain series. A `plot` is computed from zones,

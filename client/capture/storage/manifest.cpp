@@ -141,7 +141,7 @@ bool is_valid(const Series& series) {
   const bool has_times = is_time(total.first_time) && is_time(total.last_time) && total.first_time <= total.last_time;
   const bool is_empty =
       series.roots.empty() && total.count == 0 && total.first_time == kEndOfTime && total.last_time == kStartOfTime;
-  return series.kind <= SeriesKind::departures && series.signal <= Signal::memory && (has_times || is_empty) &&
+  return series.kind <= SeriesKind::images && series.signal <= Signal::memory && (has_times || is_empty) &&
          series.frames_time >= 0 && series.frames_time <= kGreatestTotal;
 }
 

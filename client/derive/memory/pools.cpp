@@ -152,6 +152,20 @@ bool Pools::take_resize(const Step& step, RepairPolicy policy) {
   return true;
 }
 
+void Pools::free_all(Pool& pool, Nanos time) {
+  const auto count_as_freed = [&](const BlockTable::Block& block) {
+    change(pool, block, true, std::max(time, pool.last));
+  };
+  blocks_in_memory_ -= pool.blocks.size();
+  if (pool.blocks.size() != 0) std::ranges::for_each(pool.blocks.take_all(), count_as_freed);
+  pool.spilled.drain(count_as_freed);
+}
+
+void Pools::discard(const Step& step) {
+  finish_resize(step.thread, step.time);
+  if (const auto found = pools_.find(context_.name_of(step)); found != pools_.end()) free_all(found->second, step.time);
+}
+
 bool Pools::set_aside(const Step& allocation) {
   const NameId name = context_.name_of(allocation);
   Pool* pool = allocation.key() != 0 ? pool_of(name, allocation.time) : nullptr;
@@ -163,15 +177,7 @@ bool Pools::set_aside(const Step& allocation) {
 void Pools::free_all_but_set_aside(Nanos time) {
   for (const Resize& resize : std::exchange(resizes_, {}))
     change(*resize.pool, resize.block, true, std::max(time, resize.pool->last));
-  for (auto& entry : pools_) {
-    Pool& pool = entry.second;
-    const auto count_as_freed = [&](const BlockTable::Block& block) {
-      change(pool, block, true, std::max(time, pool.last));
-    };
-    if (pool.blocks.size() != 0) std::ranges::for_each(pool.blocks.take_all(), count_as_freed);
-    pool.spilled.drain(count_as_freed);
-  }
-  blocks_in_memory_ = 0;
+  for (auto& entry : pools_) free_all(entry.second, time);
   flush();
   for (const auto& [pool, block] : std::exchange(set_aside_, {})) {
     if (pool->blocks.find(block.address) == nullptr) add(*pool, block);

@@ -22,6 +22,8 @@ class Pools {
   bool take(const Step& step, uint32_t path, RepairPolicy policy);
   /// Processes an Extension::resize or Extension::resized.
   bool take_resize(const Step& step, RepairPolicy policy);
+  /// Processes an Extension::discard.
+  void discard(const Step& step);
   /// Counts the block that the thread is resizing, if there is one, as freed.
   void finish_resize(TrackIndex thread, Nanos time);
   void flush();
@@ -73,6 +75,7 @@ class Pools {
   void add(Pool& pool, const BlockTable::Block& block);
   std::optional<Resize> pop_resize(TrackIndex thread);
   void spill();
+  void free_all(Pool& pool, Nanos time);
   void change(Pool& pool, const BlockTable::Block& block, bool is_freed, Nanos time);
   void write(const Pool& pool, std::span<Change> changes, Nanos time);
   void flush(Pool& pool);

@@ -37,14 +37,14 @@ uint32_t StackFrames::function_site(const SiteRecord& record) {
 
 void StackFrames::take_runtime_frame(const Observation& observation) {
   if (observation.number <= 0 || observation.number >= kMaxRuntimeFrames || observation.addresses.size() < 2) return;
-  std::array<std::string_view, 4> parts;
+  std::array<std::string_view, 5> parts;
   std::string_view rest = observation.text;
   for (std::string_view& part : parts) {
     part = rest.substr(0, rest.find('\0'));
     rest.remove_prefix(std::min(part.size() + 1, rest.size()));
   }
-  const auto [language, function, signature, file] = parts;
-  const std::string module = module_of_language(language);
+  const auto [language, function, signature, file, own_module] = parts;
+  const std::string module = !language.empty() ? module_of_language(language) : std::string(own_module);
   const auto first_line = static_cast<uint32_t>(observation.addresses[0]);
   const auto line = static_cast<uint32_t>(observation.addresses[1]);
   runtime_frames_[kRuntimeFrames + static_cast<uint64_t>(observation.number)] = {

@@ -13,6 +13,11 @@ constexpr size_t kMostNodes = size_t{1} << 22U;
 constexpr size_t kMostKnownPaths = size_t{1} << 19U;
 constexpr size_t kLongestPath = 2048;
 
+/// Kymo's versions of Tracy's headers take a stack inside inline functions, which are no part of the program.
+bool is_in_tracy_headers(std::string_view file) {
+  return file.find("kymo/compat/") != std::string_view::npos;
+}
+
 }  // namespace
 
 uint32_t Traces::site_for(const SiteRecord& record) {
@@ -67,12 +72,15 @@ const std::string& Traces::text_of(std::string_view frames) {
     const uint32_t id = in.get_uint32(kMaxSites - 1);
     const Site& site = dictionary.site_of_label(context_.writer.label_of(id));
     if (id == 0 || site.module == 0) {
-      stack.push_back({id == 0 ? "[truncated]" : dictionary.text(site.name)});
+      stack.push_back({.name = id == 0 ? "[truncated]" : dictionary.text(site.name),
+                       .file = dictionary.text(site.file),
+                       .line = site.line});
     } else {
       std::ranges::move(symbols_.stack_at(dictionary.text(site.module), site.address, context_.writer),
                         std::back_inserter(stack));
     }
   }
+  while (stack.size() > 1 && is_in_tracy_headers(stack.back().file)) stack.pop_back();
   return texts_[std::string(frames)] = text_of_stack(stack);
 }
 
@@ -112,6 +120,7 @@ const std::vector<uint32_t>& Traces::functions_at(uint32_t site) {
   const std::string& module = dictionary.text(code_site.module);
   if (module.empty()) return functions = {site};
   for (const CodeFrame& each : symbols_.stack_at(module, code_site.address, context_.writer)) {
+    if (!functions.empty() && is_in_tracy_headers(each.file)) break;
     functions.push_back(site_for(function_record(each, module)));
     if (!is_runtime_frame(each.name, each.own_file))
       locations_[site] =

@@ -76,11 +76,11 @@ std::string obstacle_to_sampler(const Target& target) {
   return obstacle != sources::Obstacle::none ? program + " " + describe(obstacle) : "";
 }
 
-bool program_links_kymo(const Target& target) {
+std::string file_of_program(const Target& target) {
   sources::ProgramPath path{};
-  if (!sources::find_program(target.command[0].c_str(), target.folder.c_str(), path)) return false;
+  if (!sources::find_program(target.command[0].c_str(), target.folder.c_str(), path)) return {};
   sources::follow_scripts(target.folder.c_str(), path);
-  return links_kymo(path.data());
+  return path.data();
 }
 
 Result<std::vector<std::string>> variables_for_tracing(const Target& target) {

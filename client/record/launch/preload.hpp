@@ -16,8 +16,8 @@ Result<std::string> find_library(const std::string& name);
 /// Why preloading the sampler might fail or harm the target's program, or empty.
 std::string obstacle_to_sampler(const Target& target);
 
-/// Whether the file of the target's program has Kymo linked into it, or names its library.
-bool program_links_kymo(const Target& target);
+/// The file of the target's program, or for a script that of its interpreter. Empty if there is none.
+std::string file_of_program(const Target& target);
 
 /// The environment variables (NAME=value) that --locks, --memory and --gpu need. Empty if the target has none of them.
 Result<std::vector<std::string>> variables_for_tracing(const Target& target);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <mutex>
 #include <thread>
 
 #include "client/record/launch/launched_processes.hpp"
@@ -12,6 +13,17 @@ namespace kymo::record {
 namespace {
 
 constexpr Nanos kFinishTimeout = 2 * kSecond;
+
+/// A bridge words its own refusal, and closes without a word if there turns out to be nothing to record.
+class BridgeOwner final : public ConnectionOwner {
+ public:
+  using ConnectionOwner::ConnectionOwner;
+
+  void note_loss(Connection& connection, const std::string& /*cause*/) override { connections.close(connection); }
+  void note_closing(Connection& connection, const std::string& cause) override {
+    connections.deliver({IngestMessage::Kind::closed, connection.id, {}, cause});
+  }
+};
 
 }  // namespace
 
@@ -64,6 +76,14 @@ class Network::Loop {
     return status.ok() ? start() : status;
   }
 
+  void send(Nanos start, Buffer chunk) {
+    const std::lock_guard lock(mutex_);
+    outgoing_.emplace_back(start, std::move(chunk));
+    post(LoopCommand::run);
+  }
+
+  std::function<std::vector<int>()> find_bridges;
+
   void post(LoopCommand command) {
     for (LoopCommand before = command_; before < command && !command_.compare_exchange_weak(before, command);) {
     }
@@ -75,6 +95,7 @@ class Network::Loop {
     if (const int error = uv_loop_init(&loop_)) return system_error("cannot start the network thread", -error);
     loop_.data = this;
     timeout_timer_.emplace(loop_, [this] { handle_timeout(); });
+    bridge_timer_.emplace(loop_, [this] { connect_bridges(); });
     uv_async_init(&loop_, &wakeup_,
                   [](uv_async_t* handle) { static_cast<Loop*>(handle->loop->data)->handle_wakeup(); });
     channel_.on_room = [this] { uv_async_send(&wakeup_); };
@@ -92,21 +113,42 @@ class Network::Loop {
       sigaddset(&signals, SIGPIPE);
       pthread_sigmask(SIG_BLOCK, &signals, nullptr);
       if (watcher_socket_ >= 0) connect_watcher();
+      if (find_bridges) connect_bridges();
       if (joined_) joined_->start();
       uv_run(&loop_, UV_RUN_DEFAULT);
     });
     return {};
   }
 
-  void connect_watcher() {
-    Connection& connection = connections_.add(watcher_);
+  void connect_socket(ConnectionOwner& owner, int socket) {
+    Connection& connection = connections_.add(owner);
     uv_pipe_init(&loop_, &connection.socket.pipe, 0);
-    uv_pipe_open(&connection.socket.pipe, std::exchange(watcher_socket_, -1));
+    uv_pipe_open(&connection.socket.pipe, socket);
     connections_.begin_reading(connection);
+  }
+
+  void connect_watcher() { connect_socket(watcher_, std::exchange(watcher_socket_, -1)); }
+
+  void connect_bridges() {
+    constexpr Nanos kSearchInterval = 25 * kMillisecond;
+    if (done_ || connections_.is_finishing) return;
+    for (const int socket : find_bridges()) connect_socket(bridges_, socket);
+    if (launched_) bridge_timer_->start(kSearchInterval);
+  }
+
+  void send_outgoing() {
+    const std::lock_guard lock(mutex_);
+    for (auto& [start, chunk] : std::exchange(outgoing_, {})) {
+      for (Connection& connection : connections_.all) {
+        if (!connection.closing && connection.origin != &watcher_ && connection.parser.start() == start)
+          connection.send_message(chunk);
+      }
+    }
   }
 
   void handle_wakeup() {
     connections_.flush();
+    send_outgoing();
     const LoopCommand command = command_;
     if (command == LoopCommand::quit) return uv_stop(&loop_);
     if (command == LoopCommand::abort) return close_all();
@@ -159,6 +201,12 @@ class Network::Loop {
   std::function<void()> on_server_;
   std::function<void()> on_idle_;
 
+  BridgeOwner bridges_{connections_};
+  std::optional<Timer> bridge_timer_;
+
+  std::mutex mutex_;
+  std::vector<std::pair<Nanos, Buffer>> outgoing_;
+
   std::optional<JoinedPrograms> joined_;
   std::optional<LaunchedProcesses> launched_;
   ConnectionOwner* servers_ = nullptr;  // `joined_` or `launched_`
@@ -180,6 +228,14 @@ Status Network::launch(Program& program, const std::function<Status(const std::s
 
 void Network::add_watcher(int socket, std::function<void()> on_server, std::function<void()> on_idle) {
   loop_->add_watcher(socket, std::move(on_server), std::move(on_idle));
+}
+
+void Network::add_bridges(std::function<std::vector<int>()> find_more) {
+  loop_->find_bridges = std::move(find_more);
+}
+
+void Network::send(Nanos start, Buffer chunk) {
+  loop_->send(start, std::move(chunk));
 }
 
 void Network::finish() {

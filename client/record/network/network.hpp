@@ -5,6 +5,7 @@
 #include "client/record/channel.hpp"
 #include "client/record/launch/program.hpp"
 #include "client/record/target.hpp"
+#include "common/base/buffer.hpp"
 
 namespace kymo::record {
 
@@ -20,6 +21,10 @@ class Network {
   /// only `find_more` may add the watcher.
   void add_watcher(int socket, std::function<void()> on_server, std::function<void()> on_idle);
 
+  /// Before the thread runs: `find_more` will be called on it now and then, and gives the sockets of new bridges from
+  /// another profiler's protocol.
+  void add_bridges(std::function<std::vector<int>()> find_more);
+
   // Each of the next two functions starts the thread, and only one may be called.
 
   /// Connects to running programs, if any, and now and then to those that `find_more` gives, unless that is empty. A
@@ -34,6 +39,8 @@ class Network {
 
   /// Asks each server for the rest of its stream. After two seconds without data, the remaining connections are closed.
   void finish();
+  /// Sends a small chunk to the server whose process has that start time.
+  void send(Nanos start, Buffer chunk);
   /// Closes every connection now.
   void abort();
 

@@ -35,7 +35,7 @@ Status StreamParser::read_preamble(Bytes& rest) {
 }
 
 Status StreamParser::read_greeting(const Chunk& chunk) {
-  constexpr size_t kMaxReasonBytes = 200;
+  constexpr size_t kMaxReasonBytes = 500;
   ByteReader in(chunk.body);
   if (chunk.header.kind == ChunkKind::refusal) return Error{printable(in.get_text().substr(0, kMaxReasonBytes))};
   if (chunk.header.kind == ChunkKind::process) stage_ = Stage::stream;

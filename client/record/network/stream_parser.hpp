@@ -22,6 +22,8 @@ class StreamParser {
   /// A parser for a new connection to the same stream. It keeps only the position in the stream, `position()`.
   [[nodiscard]] StreamParser resumed() const;
 
+  /// The start time of the stream's process.
+  [[nodiscard]] Nanos start() const { return start_; }
   [[nodiscard]] const StreamPosition& position() const { return position_; }
   [[nodiscard]] uint64_t site_bytes() const { return site_bytes_; }
   [[nodiscard]] Ending ending() const { return ending_; }

@@ -1,6 +1,7 @@
 // What a watcher is to observe.
 #pragma once
 
+#include <functional>
 #include <set>
 
 #include "client/record/observe/timers/timer_rings.hpp"
@@ -26,6 +27,8 @@ struct WatchPlan {
   std::string why_no_timer;
   bool expects_kymo = false;  // the program's file links Kymo
   std::set<int> served;       // the pids of joined processes that send their own streams
+  /// Gets the pid and the name of each thread that is found or renamed, on the watcher's thread. May be empty.
+  std::function<void(int, std::string_view)> on_thread_name;
 };
 
 }  // namespace kymo::record

@@ -375,6 +375,9 @@ class Watcher::Work {
       has_kymo = true;
       with_kymo_.insert(observation.pid);
     }
+    if ((kind == Observed::named || kind == Observed::found) && plan_.on_thread_name &&
+        process_tree_->has(observation.pid))
+      plan_.on_thread_name(static_cast<int>(observation.pid), observation.text);
     if ((kind == Observed::named || kind == Observed::found) && (observation.code & Observation::kExec) != 0)
       with_kymo_.erase(observation.pid);
     if (kind == Observed::died && was_member) last_death_ = std::max(observation.time, last_death_.value_or(start_));

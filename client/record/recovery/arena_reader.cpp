@@ -23,7 +23,7 @@ size_t size_of_valid(Bytes events) {
                                   zone_text,    overhead, problem, begin_named, message,    counter_integer,
                                   counter_real, acquire,  share,   release,     notify,     wait,
                                   waited,       allocate, free,    state,       digital,    analog,
-                                  packet,       span,     flow,    task,        extension};
+                                  packet,       span,     flow,    task,        extension,  zone_name};
   size_t size = 0;
   for (ByteReader in(events); !in.done(); size = events.size() - in.rest().size()) {
     const Bytes head = in.get_bytes(kEventBytes);

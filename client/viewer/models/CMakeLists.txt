@@ -10,7 +10,7 @@ kymo_layer(models
     queries/inspector_runner.cpp queries/reshape_choice.cpp queries/scope_choice.cpp
     reports/comparison_model.cpp reports/frames_model.cpp reports/processes_model.cpp reports/reports_model.cpp
     questions/groups_model.cpp questions/outliers_model.cpp questions/sql_model.cpp questions/sql_result.cpp
-    reports/findings_model.cpp
+    reports/findings_model.cpp reports/parameters_model.cpp
     source/source_model.cpp
     tables/column_choice.cpp tables/event_list.cpp tables/sorted_table.cpp
     workspace/document_host.cpp workspace/document_saver.cpp workspace/document_switcher.cpp workspace/exporter.cpp

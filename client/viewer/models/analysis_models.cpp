@@ -93,6 +93,7 @@ void AnalysisModels::update_panel(PanelKind panel, Timeline& timeline) {
     case Tab::groups: return groups.update(tracker, scope_.scope);
     case Tab::outliers:
       return outliers.update(tracker, scope_.scope.is_gpu ? scope_.scope : scope_of_zones(), function_, timeline);
+    case Tab::parameters: return parameters.update(tracker);
     case Tab::sql: return sql.update(tracker, scope_of_zones(), !choice.tracks);
     default: return;
   }

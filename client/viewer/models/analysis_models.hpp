@@ -15,6 +15,7 @@
 #include "client/viewer/models/reports/comparison_model.hpp"
 #include "client/viewer/models/reports/findings_model.hpp"
 #include "client/viewer/models/reports/frames_model.hpp"
+#include "client/viewer/models/reports/parameters_model.hpp"
 #include "client/viewer/models/reports/processes_model.hpp"
 #include "client/viewer/models/reports/reports_model.hpp"
 #include "client/viewer/models/source/source_model.hpp"
@@ -90,6 +91,7 @@ class AnalysisModels {
   GroupsModel groups;
   OutliersModel outliers;
   SqlModel sql;
+  ParametersModel parameters;
 
  private:
   struct Branch {

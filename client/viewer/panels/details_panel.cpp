@@ -45,8 +45,12 @@ void show_arrow_targets(const WindowStyle& style, const std::vector<ArrowTarget>
   ImGui::PopID();
 }
 
-void show_selection(const WindowStyle& style, const Description& description, Document& document,
-                    ControlPositions& positions) {
+void show_image(Canvas& canvas, const std::shared_ptr<const FrameImage>& image) {
+  canvas.images.show(image, std::min(ImGui::GetContentRegionAvail().x, canvas.style()(360)));
+}
+
+void show_selection(Canvas& canvas, const Description& description, Document& document, ControlPositions& positions) {
+  const WindowStyle& style = canvas.style();
   {
     const WithFont font(style.fonts.strong);
     if (description.color != 0) {
@@ -56,6 +60,8 @@ void show_selection(const WindowStyle& style, const Description& description, Do
     }
     paragraph(description.title, style.theme.text);
   }
+  // A click on a frame also puts the caret there, which shows the picture below.
+  if (document.timeline().scene().caret_image == nullptr) show_image(canvas, description.image);
   facts(style, description.facts);
   for (const std::string& note : description.notes) paragraph(note, style.theme.text);
   {
@@ -88,10 +94,12 @@ void show_stack(const WindowStyle& style, const TrackReadout& readout, Selector&
   }
 }
 
-void show_caret(const WindowStyle& style, Timeline& timeline) {
+void show_caret(Canvas& canvas, Timeline& timeline) {
+  const WindowStyle& style = canvas.style();
   const Scene& scene = timeline.scene();
   heading(style, "At the caret");
   draw_text(last_item(), scene.caret_label, style.theme.text, Side::right);
+  show_image(canvas, scene.caret_image);
   if (scene.readouts.empty()) paragraph("No zone is open here.", style.theme.muted);
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
   DisplayKind previous = DisplayKind::process;
@@ -119,14 +127,15 @@ void show_caret(const WindowStyle& style, Timeline& timeline) {
 
 }  // namespace
 
-void details_panel(const WindowStyle& style, const Area& area, Document& document, ControlPositions& positions) {
+void details_panel(Canvas& canvas, const Area& area, Document& document, ControlPositions& positions) {
+  const WindowStyle& style = canvas.style();
   begin_panel(style, "details", area, {style(8), style(6)});
   const Scene& scene = document.timeline().scene();
   const bool has_selection = scene.selected.has_value();
   const bool has_caret = !scene.caret_label.empty();
-  if (has_selection) show_selection(style, scene.selected->description, document, positions);
+  if (has_selection) show_selection(canvas, scene.selected->description, document, positions);
   if (has_selection && has_caret) rule(style);
-  if (has_caret) show_caret(style, document.timeline());
+  if (has_caret) show_caret(canvas, document.timeline());
   if (!has_selection && !has_caret) paragraph("Nothing is selected.", style.theme.muted);
   ImGui::EndChild();
 }

@@ -50,6 +50,7 @@ void status_bar(const WindowStyle& style, const Area& area, const Document& docu
 struct StartPage {
   std::string address;
   std::string token;
+  std::string tracy_address;
 };
 void start_page(const WindowStyle& style, const Area& area, const StartPageModel& start_model, Dialogs& dialogs,
                 DocumentSwitcher& switcher, StartPage& page, ControlPositions& positions);
@@ -96,7 +97,7 @@ void hud_panel(const WindowStyle& style, const Area& plot, Document& document, P
                ControlPositions& positions);
 /// The floating statistics windows. New windows open to the left of `right`.
 void statistics_windows(const PanelContext& panel, float right);
-void details_panel(const WindowStyle& style, const Area& area, Document& document, ControlPositions& positions);
+void details_panel(Canvas& canvas, const Area& area, Document& document, ControlPositions& positions);
 
 // Some of the panels, which fill the current window. widgets/analysis_widgets.hpp declares the others.
 void events_panel(const WindowStyle& style, Document& document, ControlPositions& positions);

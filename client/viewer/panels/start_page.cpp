@@ -98,6 +98,24 @@ void show_address(const WindowStyle& style, DocumentSwitcher& switcher, StartPag
   if (go && !page.address.empty()) switcher.connect({.address = page.address, .token = page.token});
 }
 
+void show_tracy_address(const WindowStyle& style, DocumentSwitcher& switcher, StartPage& page,
+                        ControlPositions& positions) {
+  constexpr const char* kUsualAddress = "localhost:8086";
+  section(style, "A program with Tracy in it");
+  ImGui::SetNextItemWidth(ImGui::GetContentRegionAvail().x - width_of("Connect") - style(38) +
+                          ImGui::GetStyle().ItemSpacing.x);
+  bool go = ImGui::InputTextWithHint("##tracy", kUsualAddress, &page.tracy_address,
+                                     ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_CharsNoBlank);
+  positions.note("tracy_field");
+  tooltip(style, "Where Tracy's client listens, on any system. Its version may be from 0.11.1 to 0.14");
+  ImGui::SameLine();
+  go |= ImGui::Button("Connect##tracy");
+  positions.note("tracy_connect");
+  tooltip(style, "Connect to that address", "Enter");
+  if (go)
+    switcher.connect({.address = !page.tracy_address.empty() ? page.tracy_address : kUsualAddress, .is_tracy = true});
+}
+
 void show_recents(const WindowStyle& style, const StartPageModel& start_model, Dialogs& dialogs,
                   DocumentSwitcher& switcher) {
   section(style, "Recent captures");
@@ -128,6 +146,7 @@ void start_page(const WindowStyle& style, const Area& area, const StartPageModel
   show_abandoned(style, start_model, switcher, positions);
   show_programs(style, start_model, dialogs, switcher, positions);
   show_address(style, switcher, page, positions);
+  show_tracy_address(style, switcher, page, positions);
   show_recents(style, start_model, dialogs, switcher);
   ImGui::EndChild();
 }

@@ -98,7 +98,8 @@ void use_scroll_bar(const TimelineAreas& areas, Timeline& timeline) {
                                        (bar.height() - handle.height()));
 }
 
-void show_tooltip(const WindowStyle& style, const Description& description) {
+void show_tooltip(Canvas& canvas, const Description& description) {
+  const WindowStyle& style = canvas.style();
   ImGui::SetNextWindowSize({std::clamp(width_of(description.title) + style(60), style(250), style(560)), 0});
   ImGui::BeginTooltip();
   {
@@ -107,6 +108,7 @@ void show_tooltip(const WindowStyle& style, const Description& description) {
     draw_text(description.color != 0 ? draw_swatch(style, line, description.color) : line, description.title,
               style.theme.text);
   }
+  canvas.images.show(description.image, ImGui::GetContentRegionAvail().x);
   facts(style, description.facts);
   for (const std::string& note : description.notes) paragraph(note, style.theme.text);
   if (!description.location.empty()) {
@@ -163,7 +165,7 @@ void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
     fill({x, areas.plot.top, x + 1, areas.plot.bottom}, ink(style.theme.muted));
   }
   if (document.models.shows_hud) hud_panel(style, areas.plot, document, preferences, positions);
-  if (is_pointing && scene.hovered) show_tooltip(style, scene.hovered->description);
+  if (is_pointing && scene.hovered) show_tooltip(canvas, scene.hovered->description);
 }
 
 }  // namespace kymo::viewer

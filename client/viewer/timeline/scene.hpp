@@ -34,6 +34,7 @@ struct Scene {
 
   std::optional<int> caret_x;
   std::string caret_label;  // empty without a caret
+  std::shared_ptr<const FrameImage> caret_image;
   std::vector<TrackReadout> readouts;
   bool readouts_are_partial = false;
 

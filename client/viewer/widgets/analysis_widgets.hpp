@@ -91,5 +91,6 @@ void findings_panel(const PanelContext& panel, Area area);
 void groups_panel(const PanelContext& panel, Area area);
 void outliers_panel(const PanelContext& panel, Area area);
 void sql_panel(const PanelContext& panel, Area area);
+void parameters_panel(const PanelContext& panel, const Area& area);
 
 }  // namespace kymo::viewer

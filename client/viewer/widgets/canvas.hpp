@@ -6,6 +6,7 @@
 
 #include "client/viewer/paint/surface.hpp"
 #include "client/viewer/render/strip_renderer.hpp"
+#include "client/viewer/widgets/image_textures.hpp"
 #include "client/viewer/widgets/shaped_text.hpp"
 
 namespace kymo::viewer {
@@ -41,6 +42,8 @@ class Canvas final : public Surface {
   float width_of(std::string_view text, Font font) override;
   float text(const Area& area, std::string_view text, uint32_t color, Font font, Side side) override;
   void strips(const DisplayList& list, const Area& plot, std::optional<NameId> highlight) override;
+
+  ImageTextures images;
 
  private:
   Canvas() = default;

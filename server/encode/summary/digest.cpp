@@ -35,6 +35,9 @@ void Digest::add(const SummaryRecord& record, Sites& sites) {
   const EventKind kind = kind_of(record.symbol);
   const auto first_field = [&] { return ByteReader(as_bytes(record.text)).get_uint(); };
   if (kind == EventKind::extension) {
+    // The summary takes a free of the null address, which no program can record, for a discard.
+    if (record.number == static_cast<int64_t>(Extension::discard))
+      return put({make_symbol(EventKind::free, site_of(record.symbol)), record.time}, sites);
     const bool begins = record.number == static_cast<int64_t>(Extension::resize);
     if (!begins && record.number != static_cast<int64_t>(Extension::resized)) return;
     if (!begins && first_field() != 0) resize_ = {};

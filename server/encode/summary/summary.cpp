@@ -51,7 +51,22 @@ class ChunkSplitter {
 
 bool Summary::is_needed(const SummaryRecord& record) const {
   if (topic_of(record.symbol) == SummaryTopic::counters) return true;
+  if (discard_count_ != 0 && kind_of(record.symbol) == EventKind::allocate && is_discarded(record)) return false;
   return record.time > forgotten_until_ && (!record.is_end() || record.time >= header_.complete_until);
+}
+
+bool Summary::is_discarded(const SummaryRecord& allocation) const {
+  const uint64_t pool = table_.key_of({allocation.symbol}, sites_);
+  return std::ranges::any_of(std::span(discards_).first(discard_count_),
+                             [&](const auto& each) { return each.first == pool && each.second >= allocation.time; });
+}
+
+void Summary::discard(uint64_t pool, Nanos time) {
+  size_t index = 0;
+  while (index < discard_count_ && discards_[index].first != pool) ++index;
+  if (index == discards_.size()) return lose(time);
+  discards_[index] = {pool, std::max(discards_[index].second, time)};
+  discard_count_ = std::max(discard_count_, index + 1);
 }
 
 void Summary::fold(Bytes digest, uint64_t chunk, Nanos end) {
@@ -72,6 +87,7 @@ void Summary::fold(Bytes digest, uint64_t chunk, Nanos end) {
 }
 
 void Summary::put(uint64_t key, const SummaryRecord& record, uint64_t chunk) {
+  if (kind_of(record.symbol) == EventKind::free && record.number == 0) return discard(key, record.time);
   const SummaryTopic topic = topic_of(record.symbol);
   if (kind_of(record.symbol) == EventKind::rejoin && record.number != 0) {
     SummaryHeader::LeftOut& holds = header_.left_out[static_cast<size_t>(topic)];

@@ -39,15 +39,19 @@ class Summary {
 
   [[nodiscard]] bool is_needed(const SummaryRecord& record) const;
   void put(uint64_t key, const SummaryRecord& record, uint64_t chunk);
+  void discard(uint64_t pool, Nanos time);
+  [[nodiscard]] bool is_discarded(const SummaryRecord& allocation) const;
   void make_room();
   void shed();
   void leave_out(const SummaryRecord& record);
 
   Sites& sites_;
   SummaryLimits limits_;
-  EventTable table_;
+  mutable EventTable table_;  // which caches the hashes of names
   Storage<uint8_t> unpacked_;
   std::array<std::pair<uint64_t, SummaryRecord>, 32> batch_;  // for `fold`, which may run on a small stack
+  std::array<std::pair<uint64_t, Nanos>, 256> discards_{};  // for some pools, the key of address 0 and the latest time
+  size_t discard_count_ = 0;
   SummaryHeader header_;
   uint64_t pause_chunk_ = 0;
   Nanos forgotten_until_ = kStartOfTime;  // of the events up to then, only counters are kept

@@ -40,6 +40,10 @@
 #define kymo_stack() 0
 #define KYMO_BEGIN_TEXT_(site, text, scoped) text
 #define KYMO_TEXT_(text) text
+#define KYMO_RENAME_(text) text
+#define kymo_discard(site) 0
+#define kymo_frame_image(pixels, width, height, is_bottom_up, time) \
+  (KYMO_CAST_(void, pixels), KYMO_CAST_(void, width), KYMO_CAST_(void, height), KYMO_CAST_(void, is_bottom_up), time)
 #define KYMO_SAY_(text, color) (KYMO_CAST_(void, text), color)
 #define KYMO_COUNT_(site, number) number
 #define kymo_begin_(site, kind) 0
@@ -122,12 +126,13 @@
     KYMO_ARG_FUNCTION_(value)(&kymo_site_, owner, id, value);                                  \
   } while (0)
 
-/* kymo.hpp replaces these seven. */
+/* kymo.hpp replaces these eight. */
 #define KYMO_TRACK_TEXT_(track, site, begin, end, submission, text) \
   kymo_track_zone(track, site, begin, end, submission, 0, text, KYMO_C_STRING)
 #define KYMO_SCOPE_(variable, begin) __attribute__((cleanup(kymo_leave_), unused)) const uint32_t variable = begin
 #define KYMO_BEGIN_TEXT_(site, text, scoped) kymo_begin_named(site, text, KYMO_C_STRING, scoped)
 #define KYMO_TEXT_(text) kymo_zone_text(text, KYMO_C_STRING)
+#define KYMO_RENAME_(text) kymo_zone_name(text, KYMO_C_STRING)
 #define KYMO_SAY_(text, color) kymo_message(text, KYMO_C_STRING, color)
 #define KYMO_SET_(site, value) kymo_state(site, value, KYMO_C_STRING)
 /* Half of one is more than zero only in a floating type, and one less than zero only in an unsigned one. The tests do

@@ -42,6 +42,8 @@
 #define KYMO_ZONE_TEXT(text) KYMO_ALWAYS_(KYMO_TEXT_(text))
 #define KYMO_ZONE_NUMBER(integer) KYMO_ALWAYS_(kymo_zone_number(KYMO_CAST_(int64_t, integer)))
 #define KYMO_ZONE_COLOR(color) KYMO_ALWAYS_(kymo_zone_color(color))
+/* Renames it. Do that before the zone's work: once its begin has been sent, the name is only a text on the zone. */
+#define KYMO_ZONE_NAME(text) KYMO_ALWAYS_(KYMO_RENAME_(text))
 
 /* An attribute of the innermost zone, to group and filter by. The `key` is a constant. The `value` is an integer, a
  * real number, a boolean or a run-time text. */
@@ -59,6 +61,11 @@
 
 /* A boundary: one frame of this name ends, and the next begins. */
 #define KYMO_FRAME(name) KYMO_AT_SITE_(name, 0, "", kymo_frame(&kymo_site_))
+
+/* A picture of the frame that is under way at `time`, which is 0 for now or on kymo_now's clock. `pixels` has rows of
+ * RGBA with no gaps. It is scaled down to 32,000 pixels or fewer, which takes 16 KiB of the thread's stack. */
+#define KYMO_FRAME_IMAGE(pixels, width, height, is_bottom_up, time) \
+  KYMO_ALWAYS_(kymo_frame_image(pixels, width, height, is_bottom_up, time))
 
 /* A point on a chart. Integers that fit int64_t stay exact. The units "bytes" and "ns" are scaled; others are shown as
  * they are. */
@@ -112,6 +119,8 @@
 
 #define KYMO_ALLOCATE(pool, address, size) KYMO_AT_SITE_(pool, 0, "", kymo_allocate(&kymo_site_, address, size))
 #define KYMO_FREE(pool, address) KYMO_AT_SITE_(pool, 0, "", kymo_free(&kymo_site_, address))
+/* All of the pool's blocks are freed at once, as in an arena. */
+#define KYMO_DISCARD(pool) KYMO_AT_SITE_(pool, 0, "", kymo_discard(&kymo_site_))
 
 /* ---- Call stacks. They need no frame pointers, and -g gives them lines. ---- */
 
@@ -188,6 +197,20 @@ KYMO_API_ int kymo_connections(void) KYMO_OR_({ return 0; })
 KYMO_API_ int kymo_snapshot(const char* title) KYMO_OR_({ (void)title; return 0; })
 /* Takes one whenever a frame or a zone of that name lasts longer, but not a task's zone. 0 takes the budget away. */
 KYMO_API_ void kymo_budget(const char* name, int64_t nanoseconds) KYMO_OR_({ (void)name; (void)nanoseconds; })
+
+/* ---- Parameters: values that a connected viewer can change ---- */
+
+#define KYMO_PARAMETER_NUMBER 0U
+#define KYMO_PARAMETER_SWITCH 1U  /* 0 or 1 */
+#define KYMO_PARAMETER_TRIGGER 2U /* a button; each press adds 1 */
+
+/* Registers the parameter, and returns its value: `initial`, until a viewer changes it. Call it wherever the value is
+ * needed. The first call, and the first after each change, record the value. A process can have 256 parameters. */
+KYMO_API_ int64_t kymo_parameter(const char* name, uint32_t kind, int64_t initial)
+    KYMO_OR_({ (void)name; (void)kind; return initial; })
+/* Returns how many changes there have been, as soon as that is not `seen`, or after `timeout` nanoseconds. With
+ * KYMO_DISABLE it returns at once. */
+KYMO_API_ uint32_t kymo_parameter_wait(uint32_t seen, int64_t timeout) KYMO_OR_({ (void)timeout; return seen; })
 
 /* ---- Tasks: fibers and coroutines, whose zones stay open while they are suspended ---- */
 
@@ -306,11 +329,14 @@ typedef struct kymo_interrupt {
 /* A site for a name that is known only at run time, which lasts as long as the process. Past 16,384 of them, it is one
  * named "(too many names)". */
 KYMO_API_ kymo_site* kymo_named_site(const char* name, const char* unit);
+/* The same with a function, a file, a line and a colour too, all of which are copied from `like`. */
+KYMO_API_ kymo_site* kymo_find_site(const kymo_site* like);
 /* A begin returns what kymo_end takes to close that very zone. A zone that is not `scoped` ends with kymo_end(0). */
 KYMO_API_ uint32_t kymo_begin(kymo_site* site, int scoped);
 KYMO_API_ uint32_t kymo_begin_named(kymo_site* site, const char* name, size_t size, int scoped);
 KYMO_API_ void kymo_end(uint32_t scope);
 KYMO_API_ void kymo_zone_text(const char* text, size_t size);
+KYMO_API_ void kymo_zone_name(const char* name, size_t size);
 KYMO_API_ void kymo_zone_number(int64_t number);
 KYMO_API_ void kymo_zone_color(uint32_t color);
 /* The site's name is the key, and for a span its unit is the span's name. `owner` is one of the KYMO_OF_ constants, and
@@ -321,6 +347,7 @@ KYMO_API_ void kymo_arg_real(kymo_site* site, uint32_t owner, uint64_t id, doubl
 KYMO_API_ void kymo_arg_boolean(kymo_site* site, uint32_t owner, uint64_t id, int value);
 KYMO_API_ void kymo_arg_text(kymo_site* site, uint32_t owner, uint64_t id, const char* text, size_t size);
 KYMO_API_ void kymo_frame(kymo_site* site);
+KYMO_API_ void kymo_frame_image(const void* pixels, uint32_t width, uint32_t height, int is_bottom_up, int64_t time);
 KYMO_API_ void kymo_counter_integer(kymo_site* site, int64_t value);
 KYMO_API_ void kymo_counter_real(kymo_site* site, double value);
 KYMO_API_ void kymo_message(const char* text, size_t size, uint32_t color);
@@ -341,6 +368,7 @@ KYMO_API_ void kymo_allocate(kymo_site* site, const void* address, size_t size) 
 KYMO_API_ void kymo_allocate_with_stack(kymo_site* site, const void* address, size_t size) KYMO_UNREAD_(2);
 KYMO_API_ void kymo_stack(void);
 KYMO_API_ void kymo_free(kymo_site* site, const void* address) KYMO_UNREAD_(2);
+KYMO_API_ void kymo_discard(kymo_site* site);
 /* `level` is 0, or 1 for an outermost zone, 2 for its children, and so on. It decides the nesting where times are
  * equal; give such zones in the order of their begins. An empty `name` means the site's. */
 KYMO_API_ void kymo_track_zone(kymo_track* track, kymo_site* site, uint64_t begin, uint64_t end, uint64_t submission,

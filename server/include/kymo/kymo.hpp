@@ -36,6 +36,9 @@ inline uint32_t begin(kymo_site* site, Text name, int scoped) {
 inline void describe(Text text) {
   kymo_zone_text(text.data, text.size);
 }
+inline void rename(Text name) {
+  kymo_zone_name(name.data, name.size);
+}
 inline void say(Text text, uint32_t color) {
   kymo_message(text.data, text.size, color);
 }
@@ -71,6 +74,7 @@ void count(kymo_site* site, Integer value) {
 #undef KYMO_SCOPE_
 #undef KYMO_BEGIN_TEXT_
 #undef KYMO_TEXT_
+#undef KYMO_RENAME_
 #undef KYMO_SAY_
 #undef KYMO_COUNT_
 #undef KYMO_SET_
@@ -78,6 +82,7 @@ void count(kymo_site* site, Integer value) {
 #define KYMO_SCOPE_(variable, begin) const ::kymo_detail::Scope variable(begin)
 #define KYMO_BEGIN_TEXT_(site, text, scoped) ::kymo_detail::begin(site, text, scoped)
 #define KYMO_TEXT_(text) ::kymo_detail::describe(text)
+#define KYMO_RENAME_(text) ::kymo_detail::rename(text)
 #define KYMO_SAY_(text, color) ::kymo_detail::say(text, color)
 #define KYMO_SET_(site, value) ::kymo_detail::set(site, value)
 #define KYMO_TRACK_TEXT_(track, site, begin, end, submission, text) \

@@ -226,6 +226,11 @@ void Document::recover(Spool abandoned) {
   title_ = processes.empty() ? "a capture" : title_of(processes[0].name, processes[0].pid);
 }
 
+void Document::set_parameter(const ParameterRow& parameter, int64_t value) {
+  if (session_ != nullptr)
+    session_->set_parameter(capture->snapshot()->streams[parameter.stream], parameter.name, value);
+}
+
 void Document::stop_recording() {
   is_stopping_ = true;
   if (session_ != nullptr) session_->finish();

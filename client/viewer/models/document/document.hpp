@@ -86,6 +86,8 @@ class Document {
   }
   void show_finder(bool shows);
   void stop_recording();
+  /// Asks the running program to change the parameter.
+  void set_parameter(const ParameterRow& parameter, int64_t value);
   /// Marks the document as unsaved data, recovered from the spool of another viewer or of an earlier document.
   void recover(Spool abandoned);
   Status save_in_place();

@@ -29,7 +29,8 @@ void draw_panel(const PanelContext& panel, const Area& area) {
     case PanelKind::groups: return groups_panel(panel, area);
     case PanelKind::outliers: return outliers_panel(panel, area);
     case PanelKind::sql: return sql_panel(panel, area);
-    case PanelKind::details: return details_panel(panel.style, area, panel.document, panel.positions);
+    case PanelKind::parameters: return parameters_panel(panel, area);
+    case PanelKind::details: return details_panel(panel.canvas, area, panel.document, panel.positions);
   }
 }
 

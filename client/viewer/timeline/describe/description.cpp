@@ -179,6 +179,7 @@ std::optional<Description> describe_frame(Reader& reader, const Snapshot& snapsh
     result.facts.push_back({"Rate", format_value(kSecond / static_cast<double>(end - frame->begin), "frames/s")});
   }
   result.facts.push_back({"Start", moment(snapshot, frame->begin)});
+  result.image = image_of_frame(reader, snapshot, series, *frame);
   if (frame->end && !frame->is_interrupted && has_gpu_work(snapshot, reader.dictionary(), series)) {
     const FrameTimes times = times_of_frames(reader, snapshot, series, {&result.span, 1})[0];
     std::ranges::move(facts_of(times), std::back_inserter(result.facts));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/analysis/reports/summary.hpp"
+#include "client/analysis/zones/frame_images.hpp"
 #include "client/viewer/timeline/picking.hpp"
 
 namespace kymo::viewer {
@@ -26,6 +27,7 @@ struct Description {
   std::string location;
   std::vector<std::string> notes;  // longer texts
   std::vector<ArrowTarget> arrow_targets;
+  std::shared_ptr<const FrameImage> image;  // of a frame, if it has one
 };
 
 enum class Detail { brief, full };

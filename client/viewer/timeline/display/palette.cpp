@@ -72,6 +72,8 @@ uint32_t color_of_name(Dictionary& dictionary, NameId name) {
 
 uint32_t color_of(const Dictionary& dictionary, const Series& series) {
   if (series.signal == Signal::plot) return color_of(dictionary.name(series.family));
+  if (const uint32_t given = series.kind == SeriesKind::counter ? dictionary.site_color(series.name) : 0; given != 0)
+    return given & 0xffffffU;
   return series.core != kNoCore ? color_of_core(series.core) : color_of(dictionary.name(series.name));
 }
 

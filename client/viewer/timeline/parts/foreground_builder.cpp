@@ -56,8 +56,11 @@ void ForegroundBuilder::rebuild_readout() {
   // Without a caret, counters show their last values in view.
   const Nanos time = caret.value_or(std::min(view_context.view.range().to, scene_.snapshot->end));
   std::vector<TrackReadout> readouts = read_tracks(view_context, time, !caret, scene_.readouts_are_partial);
+  std::shared_ptr<const FrameImage> image = caret ? image_at(reader, *scene_.snapshot, *caret) : nullptr;
   stale_.readout = reader.misses() != 0;
-  if (!stale_.readout) scene_.readouts = std::move(readouts);
+  if (stale_.readout) return;
+  scene_.readouts = std::move(readouts);
+  scene_.caret_image = std::move(image);
 }
 
 }  // namespace kymo::viewer

@@ -1,0 +1,2 @@
+// What programs use from this header of Tracy's is in another here.
+#include "../client/TracyProfiler.hpp"
