@@ -15,3 +15,5 @@ target_link_libraries(kymo-tracy-zones PRIVATE Kymo::tracy -pthread)
 # The scripts compile these for themselves; here they are for the linter.
 add_library(kymo_adoption_programs OBJECT game.cpp libc_subject.c old_kernel.c threads.cpp)
 target_link_libraries(kymo_adoption_programs PRIVATE Kymo::kymo)
+add_library(kymo_adoption_tracy_programs OBJECT tracy_forms.cpp tracy_opengl.cpp tracy_vulkan.cpp)
+target_link_libraries(kymo_adoption_tracy_programs PRIVATE Kymo::tracy third_party::egl third_party::vulkan)

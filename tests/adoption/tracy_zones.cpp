@@ -10,9 +10,9 @@ namespace {
 struct Mover {
   void move() {
     ZoneScopedC(tracy::Color::Red3);
+    ZoneNameF("rock %d", 7);
     const std::lock_guard<LockableBase(std::mutex)> lock(queue);
     LockMark(queue);
-    ZoneNameF("rock %d", 7);
   }
 
   TracyLockable(std::mutex, queue);

@@ -17,7 +17,24 @@ enum class MessageSeverity : uint8_t { Trace, Debug, Info, Warning, Error, Fatal
 
 #ifdef KYMO_TRACY_IS_ON_
 
+// Programs get these through Tracy's header, and many do not include them again.
+#include <assert.h>
+#include <time.h>
+
+#include <algorithm>
+#include <array>
 #include <atomic>
+#include <chrono>
+#include <climits>
+#include <condition_variable>
+#include <limits>
+#include <mutex>
+#include <stdexcept>
+#include <thread>
+#include <utility>
+#if __cplusplus >= 201402L
+#include <shared_mutex>
+#endif
 
 #include "../../kymo.hpp"
 #include "../detail/parameters.hpp"
@@ -51,9 +68,11 @@ class __attribute__((visibility("default"))) Profiler {
     ___tracy_emit_frame_image(pixels, width, height, frames_ago, is_bottom_up);
   }
 
+  /// Takes any number, and whatever converts to one, such as a std::atomic.
   template <typename Number>
-  static void PlotData(const char* name, Number value) {
-    KYMO_COUNT_(kymo_named_site(name, ""), value);
+  static void PlotData(const char* name, const Number& value) {
+    const auto number = +value;
+    KYMO_COUNT_(kymo_named_site(name, ""), number);
   }
   static void ConfigurePlot(const char* name, PlotFormatType format, bool has_steps, bool is_filled, uint32_t color) {
     ___tracy_emit_plot_config(name, static_cast<int32_t>(format), has_steps, is_filled, color);

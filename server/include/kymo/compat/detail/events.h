@@ -45,6 +45,9 @@ KYMO_TRACY_FUNCTION_ void ___tracy_emit_frame_image(const void* pixels, uint16_t
                                                     uint8_t frames_ago, int32_t is_bottom_up) {
   const uint64_t count = __atomic_load_n(&kymo_tracy_frame_count_, __ATOMIC_RELAXED);
   int64_t time = 0;
+#ifdef TRACY_NO_FRAME_IMAGE
+  return;
+#endif
   if (frames_ago != 0 && frames_ago >= count) return;
   if (frames_ago != 0) {
     time =
@@ -109,7 +112,7 @@ KYMO_TRACY_FUNCTION_ kymo_site* kymo_tracy_pool_(const char* name) {
 
 KYMO_INLINE_ KYMO_UNREAD_(1) void kymo_tracy_allocate_(const void* address, size_t size, int32_t depth,
                                                        const char* pool) {
-  if (depth > 0) {
+  if (KYMO_TRACY_HAS_STACKS_ && depth > 0) {
     KYMO_IN_FRAME_(kymo_allocate_with_stack(kymo_tracy_pool_(pool), address, size));
   } else {
     kymo_allocate(kymo_tracy_pool_(pool), address, size);
@@ -143,6 +146,12 @@ KYMO_TRACY_FUNCTION_ int32_t ___tracy_connected(void) {
   return kymo_connections() != 0;
 }
 
+/* The recorder decides on samples, with --sample. */
+KYMO_TRACY_FUNCTION_ int ___tracy_begin_sampling_profiling(void) {
+  return 0;
+}
+
+#define ___tracy_end_sampling_profiling() KYMO_CAST_(void, 0)
 #define ___tracy_startup_profiler() KYMO_CAST_(void, kymo_start())
 #define ___tracy_shutdown_profiler() kymo_stop()
 #define ___tracy_profiler_started() 1

@@ -48,6 +48,10 @@ class TracyGpuContextBase {
   }
   bool is_calibration_older_than(int64_t age) const { return kymo_now() - calibrated_at_ > age; }
   uint32_t oldest_query() const { return static_cast<uint32_t>(oldest_.load() % kQueries); }
+  /// How many queries have been given to zones from `first` on, up to the end of the ring.
+  uint32_t queries_from(uint32_t first) const {
+    return std::min(static_cast<uint32_t>((next_.load() - first) % kQueries), kQueries - first);
+  }
 
   /// Records the finished zones, oldest first and up to the end of the ring, and returns how many queries that has
   /// freed. `read(first, ticks)` gives a zone's two timestamps, or returns false if they are not there yet.

@@ -122,9 +122,21 @@ KYMO_TRACY_FUNCTION_ uint64_t ___tracy_alloc_srcloc(uint32_t line, const char* f
   return ___tracy_alloc_srcloc_name(line, file, file_size, function, function_size, "", 0, color);
 }
 
+/* The colour may be left out, as before Tracy 0.11. */
+#define KYMO_TRACY_SIX_(a, b, c, d, e, f, ...) a, b, c, d, e, f
+#define KYMO_TRACY_EIGHT_(a, b, c, d, e, f, g, h, ...) a, b, c, d, e, f, g, h
+#define ___tracy_alloc_srcloc(...) ___tracy_alloc_srcloc(KYMO_TRACY_SIX_(__VA_ARGS__, 0, 0))
+#define ___tracy_alloc_srcloc_name(...) ___tracy_alloc_srcloc_name(KYMO_TRACY_EIGHT_(__VA_ARGS__, 0, 0))
+
+#ifdef TRACY_NO_CALLSTACK
+#define KYMO_TRACY_HAS_STACKS_ 0
+#else
+#define KYMO_TRACY_HAS_STACKS_ 1
+#endif
+
 /* Functions that may take a stack are always inlined, so that the stack starts in the program. */
 KYMO_INLINE_ void kymo_tracy_stack_(int32_t depth) {
-  if (depth > 0) KYMO_STACK();
+  if (KYMO_TRACY_HAS_STACKS_ && depth > 0) KYMO_STACK();
 }
 
 KYMO_INLINE_ TracyCZoneCtx kymo_tracy_begun_(uint32_t id, int32_t depth) {

@@ -11,23 +11,29 @@
 
 // Scopes within one function may all have the same variable. The declaration brings its own semicolon.
 // clang-format off
+#ifdef TRACY_ALLOW_SHADOW_WARNING
+#define KYMO_TRACY_DECLARE_(...) __VA_ARGS__;
+#else
 #define KYMO_TRACY_DECLARE_(...)                 \
   _Pragma("GCC diagnostic push")                 \
   _Pragma("GCC diagnostic ignored \"-Wshadow\"") \
   __VA_ARGS__;                                   \
   _Pragma("GCC diagnostic pop")
+#endif
 // clang-format on
+#define SuppressVarShadowWarning(...) KYMO_TRACY_DECLARE_(__VA_ARGS__)
 
 #ifdef KYMO_TRACY_IS_ON_
 
 #define KYMO_TRACY_ZONE_(variable, name, color, flags, depth, active) \
-  KYMO_TRACY_SITE_(KYMO_TRACY_SITE_NAME_, name, color, flags);        \
-  KYMO_TRACY_DECLARE_(::tracy::ScopedZone variable(kymo_tracy_begin_(&KYMO_TRACY_SITE_NAME_, depth, (active) ? 1 : 0)))
+  KYMO_TRACY_SITE_(variable, name, color, flags);                     \
+  KYMO_TRACY_DECLARE_(                                                \
+      ::tracy::ScopedZone variable(kymo_tracy_begin_(&KYMO_TRACY_SITE_NAME_(variable), depth, (active) ? 1 : 0)))
 // The colour of a transient zone need not be a constant.
-#define KYMO_TRACY_TRANSIENT_(variable, name, color, depth, active)                                   \
-  KYMO_TRACY_SITE_(KYMO_TRACY_SITE_NAME_, "", 0, 0);                                                  \
-  KYMO_TRACY_DECLARE_(::tracy::ScopedZone variable(                                                   \
-      kymo_tracy_begin_named_(&KYMO_TRACY_SITE_NAME_, name, KYMO_C_STRING, depth, (active) ? 1 : 0))) \
+#define KYMO_TRACY_TRANSIENT_(variable, name, color, depth, active)                                             \
+  KYMO_TRACY_SITE_(variable, "", 0, 0);                                                                         \
+  KYMO_TRACY_DECLARE_(::tracy::ScopedZone variable(                                                             \
+      kymo_tracy_begin_named_(&KYMO_TRACY_SITE_NAME_(variable), name, KYMO_C_STRING, depth, (active) ? 1 : 0))) \
   if (const uint32_t kymo_color_ = color) variable.Color(kymo_color_);
 
 #define KYMO_TRACY_LOCK_(wrapper, type, variable, name) \

@@ -59,11 +59,10 @@ enum TracyMessageSeverity {
 #define KYMO_TRACY_(...) __VA_ARGS__
 #define KYMO_TRACY_OR_(code, otherwise) code
 
-/* As with Tracy, a line has at most one zone. */
-#define KYMO_TRACY_SITE_NAME_ KYMO_JOIN_(kymo_tracy_site_, __LINE__)
-#define KYMO_TRACY_GPU_SITE_NAME_ KYMO_JOIN_(kymo_tracy_gpu_site_, __LINE__)
-#define KYMO_TRACY_SITE_(variable, name, color, flags) \
-  KYMO_CONSTANT_ static kymo_site variable = {         \
+/* Declares the site for a zone's variable. A program's macro may put several zones on one line. */
+#define KYMO_TRACY_SITE_NAME_(variable) KYMO_JOIN_(KYMO_JOIN_(kymo_tracy_site_, __LINE__), variable)
+#define KYMO_TRACY_SITE_(variable, name, color, flags)                \
+  KYMO_CONSTANT_ static kymo_site KYMO_TRACY_SITE_NAME_(variable) = { \
       0, TracyLine, KYMO_CAST_(uint32_t, color) & 0xffffffU, flags, name, KYMO_SIGNATURE_, TracyFile, ""}
 
 typedef kymo_tracy_lock_* TracyCLockCtx;
@@ -82,9 +81,9 @@ typedef TracyCLockCtx TracyCSharedLockCtx;
 
 /* Some bring their own semicolon, as Tracy's do, and programs rely on that. */
 
-#define KYMO_TRACY_C_ZONE_(context, name, color, flags, depth, active)     \
-  KYMO_TRACY_(KYMO_TRACY_SITE_(KYMO_TRACY_SITE_NAME_, name, color, flags); \
-              TracyCZoneCtx context = kymo_tracy_begin_(&KYMO_TRACY_SITE_NAME_, depth, (active) ? 1 : 0);)
+#define KYMO_TRACY_C_ZONE_(context, name, color, flags, depth, active) \
+  KYMO_TRACY_(KYMO_TRACY_SITE_(context, name, color, flags);           \
+              TracyCZoneCtx context = kymo_tracy_begin_(&KYMO_TRACY_SITE_NAME_(context), depth, (active) ? 1 : 0);)
 #define TracyCZoneNCS(context, name, color, depth, active) KYMO_TRACY_C_ZONE_(context, name, color, 0, depth, active)
 #define TracyCZoneCS(context, color, depth, active) \
   KYMO_TRACY_C_ZONE_(context, TracyFunction, color, KYMO_SITE_QUALIFY, depth, active)
@@ -150,11 +149,7 @@ typedef TracyCLockCtx TracyCSharedLockCtx;
 #define TracyCSecureMemoryDiscard TracyCMemoryDiscard
 #define TracyCSecureMemoryDiscardS TracyCMemoryDiscardS
 
-#define TracyCLockAnnounce(lock)                                                                                   \
-  KYMO_TRACY_(static const struct ___tracy_source_location_data KYMO_TRACY_SITE_NAME_ = {KYMO_TRACY_NULL_,         \
-                                                                                         TracyFunction, TracyFile, \
-                                                                                         TracyLine, 0};            \
-              lock = ___tracy_announce_lockable_ctx(&KYMO_TRACY_SITE_NAME_);)
+#define TracyCLockAnnounce(lock) KYMO_TRACY_(lock = kymo_tracy_new_lock_(TracyFunction, TracyFile, TracyLine);)
 #define TracyCLockTerminate(lock) KYMO_TRACY_(___tracy_terminate_lockable_ctx(lock);)
 #define TracyCLockBeforeLock(lock) KYMO_TRACY_(kymo_tracy_before_lock_(lock, 0);)
 #define TracyCLockAfterLock(lock) KYMO_TRACY_(kymo_tracy_after_lock_(lock, 0);)
@@ -182,8 +177,7 @@ typedef TracyCLockCtx TracyCSharedLockCtx;
 #define TracyCIsConnected KYMO_TRACY_OR_(___tracy_connected(), 0)
 #define TracyCIsStarted KYMO_TRACY_OR_(1, 0)
 
-/* The recorder decides on samples, with --sample. */
-#define TracyCBeginSamplingProfiling() 0
+#define TracyCBeginSamplingProfiling() KYMO_TRACY_OR_(___tracy_begin_sampling_profiling(), 0)
 #define TracyCEndSamplingProfiling()
 
 /* NOLINTEND */

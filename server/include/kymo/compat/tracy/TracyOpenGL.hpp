@@ -114,10 +114,19 @@ class GpuCtxScope {
 #define TracyGpuContextName(name, size) ::tracy::GpuCtx::current()->Name(name, size);
 #define TracyGpuCollect ::tracy::GpuCtx::current()->Collect();
 #define KYMO_TRACY_GL_ZONE_(variable, name, color, site, active) \
-  KYMO_TRACY_SITE_(KYMO_TRACY_GPU_SITE_NAME_, name, color, 0);   \
+  KYMO_TRACY_SITE_(variable, name, color, 0);                    \
   KYMO_TRACY_DECLARE_(::tracy::GpuCtxScope variable(site, active))
 
 #else
+
+namespace tracy {
+struct SourceLocationData;
+class GpuCtxScope {
+ public:
+  GpuCtxScope(const SourceLocationData* /*location*/, bool /*is_active*/) {}
+  GpuCtxScope(const SourceLocationData* /*location*/, int32_t /*depth*/, bool /*is_active*/) {}
+};
+}  // namespace tracy
 
 #define TracyGpuContext
 #define TracyGpuContextName(name, size)
@@ -127,12 +136,12 @@ class GpuCtxScope {
 #endif
 
 #define TracyGpuNamedZoneC(variable, name, color, active) \
-  KYMO_TRACY_GL_ZONE_(variable, name, color, &KYMO_TRACY_GPU_SITE_NAME_, active)
+  KYMO_TRACY_GL_ZONE_(variable, name, color, &KYMO_TRACY_SITE_NAME_(variable), active)
 #define TracyGpuNamedZone(variable, name, active) TracyGpuNamedZoneC(variable, name, 0, active)
 #define TracyGpuZoneC(name, color) TracyGpuNamedZoneC(___tracy_gpu_zone, name, color, true)
 #define TracyGpuZone(name) TracyGpuZoneC(name, 0)
 #define TracyGpuZoneTransient(variable, name, active) \
-  KYMO_TRACY_GL_ZONE_(variable, "", 0, kymo_tracy_renamed_(&KYMO_TRACY_GPU_SITE_NAME_, name), active)
+  KYMO_TRACY_GL_ZONE_(variable, "", 0, kymo_tracy_renamed_(&KYMO_TRACY_SITE_NAME_(variable), name), active)
 
 // GPU zones have no call stacks.
 #define TracyGpuNamedZoneCS(variable, name, color, depth, active) TracyGpuNamedZoneC(variable, name, color, active)

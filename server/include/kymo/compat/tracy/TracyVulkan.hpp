@@ -50,9 +50,10 @@ inline TracyVulkanFunctions find_vulkan_functions(VkInstance instance, VkDevice 
     if (functions.reset_on_host == nullptr)
       functions.reset_on_host = reinterpret_cast<PFN_vkResetQueryPoolEXT>(of_device(device, name));
   }
-  if (is_calibrated)
-    functions.read_clock =
-        reinterpret_cast<PFN_vkGetCalibratedTimestampsEXT>(of_device(device, "vkGetCalibratedTimestampsEXT"));
+  for (const char* name : {"vkGetCalibratedTimestampsKHR", "vkGetCalibratedTimestampsEXT"}) {
+    if (is_calibrated && functions.read_clock == nullptr)
+      functions.read_clock = reinterpret_cast<PFN_vkGetCalibratedTimestampsEXT>(of_device(device, name));
+  }
   return functions;
 }
 #else
@@ -93,13 +94,18 @@ class VkCtx : public kymo_detail::TracyGpuContextBase {
     }
     read_clock();
   }
-  ~VkCtx() { vk_.vkDestroyQueryPool_(device_, pool_, nullptr); }
+  /// Records the zones that have finished since the last Collect.
+  ~VkCtx() {
+    while (collect_finished() != 0) {
+    }
+    vk_.vkDestroyQueryPool_(device_, pool_, nullptr);
+  }
 
   /// Without a command buffer, queries are reset on the host.
   void Collect(VkCommandBuffer commands) {
     if (is_calibration_older_than(100000000)) read_clock();
     const uint32_t first = oldest_query();
-    const uint32_t count = collect([this](uint32_t query, uint64_t* ticks) { return read(query, 2, ticks); });
+    const uint32_t count = collect_finished();
     if (count == 0) return;
     commands != VK_NULL_HANDLE ? vk_.vkCmdResetQueryPool_(commands, pool_, first, count)
                                : vk_.reset_on_host(device_, pool_, first, count);
@@ -110,6 +116,12 @@ class VkCtx : public kymo_detail::TracyGpuContextBase {
   }
 
  private:
+  enum : uint32_t { kBatch = 256 };
+  struct Timestamp {
+    uint64_t ticks;
+    uint64_t is_available;
+  };
+
   /// The queue's family is not known, so this is the least that any has.
   uint32_t valid_bits(VkPhysicalDevice physical_device) const {
     VkQueueFamilyProperties families[32];
@@ -123,9 +135,33 @@ class VkCtx : public kymo_detail::TracyGpuContextBase {
     return least;
   }
 
-  bool read(uint32_t first, uint32_t count, uint64_t* ticks) const {
-    return vk_.vkGetQueryPoolResults_(device_, pool_, first, count, count * sizeof *ticks, ticks, sizeof *ticks,
-                                      VK_QUERY_RESULT_64_BIT) == VK_SUCCESS;
+  bool read(uint32_t first, uint32_t count, Timestamp* stamps) const {
+    std::fill_n(stamps, count, Timestamp{0, 0});
+    const VkResult result =
+        vk_.vkGetQueryPoolResults_(device_, pool_, first, count, count * sizeof *stamps, stamps, sizeof *stamps,
+                                   VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WITH_AVAILABILITY_BIT);
+    return result == VK_SUCCESS || result == VK_NOT_READY;
+  }
+
+  /// Reads the queries in batches, since a read is a slow call with some drivers.
+  uint32_t collect_finished() {
+    Timestamp batch[kBatch];
+    uint32_t first = 0;
+    uint32_t count = 0;
+    return collect([&](uint32_t query, uint64_t* ticks) {
+      if (query < first || query >= first + count) {
+        first = query;
+        count = std::min<uint32_t>(queries_from(first), kBatch);
+        if (count == 0 || !read(first, count, batch)) {
+          count = 0;
+          return false;
+        }
+      }
+      const Timestamp* edges = batch + (query - first);
+      ticks[0] = edges[0].ticks;
+      ticks[1] = edges[1].ticks;
+      return edges[0].is_available != 0 && edges[1].is_available != 0;
+    });
   }
 
   void read_clock() {
@@ -155,8 +191,8 @@ class VkCtx : public kymo_detail::TracyGpuContextBase {
       const int64_t before = kymo_now();
       vk_.vkQueueSubmit_(queue, 1, &submit, VK_NULL_HANDLE);
       vk_.vkQueueWaitIdle_(queue);
-      uint64_t ticks = 0;
-      if (step == 1 && read(0, 1, &ticks)) calibrate(ticks, before);
+      Timestamp stamp = {0, 0};
+      if (step == 1 && read(0, 1, &stamp) && stamp.is_available != 0) calibrate(stamp.ticks, before);
     }
   }
 
@@ -240,7 +276,7 @@ inline void DestroyVkContext(VkCtx* context) {
 using TracyVkCtx = tracy::VkCtx*;
 
 #define KYMO_TRACY_VK_ZONE_(context, variable, commands, name, color, site, active) \
-  KYMO_TRACY_SITE_(KYMO_TRACY_GPU_SITE_NAME_, name, color, 0);                      \
+  KYMO_TRACY_SITE_(variable, name, color, 0);                                       \
   KYMO_TRACY_DECLARE_(::tracy::VkCtxScope variable(context, site, commands, active))
 
 #else
@@ -264,14 +300,15 @@ using TracyVkCtx = void*;
 #define TracyVkCollectHost(context) TracyVkCollect(context, VK_NULL_HANDLE)
 
 #define TracyVkNamedZoneC(context, variable, commands, name, color, active) \
-  KYMO_TRACY_VK_ZONE_(context, variable, commands, name, color, &KYMO_TRACY_GPU_SITE_NAME_, active)
+  KYMO_TRACY_VK_ZONE_(context, variable, commands, name, color, &KYMO_TRACY_SITE_NAME_(variable), active)
 #define TracyVkNamedZone(context, variable, commands, name, active) \
   TracyVkNamedZoneC(context, variable, commands, name, 0, active)
 #define TracyVkZoneC(context, commands, name, color) \
   TracyVkNamedZoneC(context, ___tracy_gpu_zone, commands, name, color, true)
 #define TracyVkZone(context, commands, name) TracyVkZoneC(context, commands, name, 0)
-#define TracyVkZoneTransient(context, variable, commands, name, active) \
-  KYMO_TRACY_VK_ZONE_(context, variable, commands, "", 0, kymo_tracy_renamed_(&KYMO_TRACY_GPU_SITE_NAME_, name), active)
+#define TracyVkZoneTransient(context, variable, commands, name, active)                                                \
+  KYMO_TRACY_VK_ZONE_(context, variable, commands, "", 0, kymo_tracy_renamed_(&KYMO_TRACY_SITE_NAME_(variable), name), \
+                      active)
 
 // GPU zones have no call stacks.
 #define TracyVkNamedZoneCS(context, variable, commands, name, color, depth, active) \
