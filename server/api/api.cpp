@@ -63,7 +63,8 @@ void rename_zone(const char* name, size_t size) {
   if (!writer) return;
   if (std::atomic<bool>& flag = this_thread.recording->encoder.renames_zones; !flag.load(std::memory_order_relaxed))
     flag = true;
-  writer.put(make_symbol(EventKind::zone_name), 0, text_of(name, size));
+  if (const std::string_view text = text_of(name, size); !text.empty())
+    writer.put(make_symbol(EventKind::zone_name), 0, text);
 }
 
 void record_lock(kymo_site* site, const volatile void* address, uint32_t step) {

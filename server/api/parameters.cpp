@@ -12,9 +12,9 @@ namespace {
 
 struct Parameter {
   std::atomic<kymo_site*> site = nullptr;
-  std::atomic<int64_t> value = 0;           // that of the latest change
-  std::atomic<uint32_t> changes = 0;        // by clients
-  std::atomic<uint32_t> next_recorded = 0;  // one more than `changes` was when the value was last recorded
+  std::atomic<int64_t> value = 0;      // that of the latest change
+  std::atomic<uint32_t> changes = 0;   // by clients
+  std::atomic<uint64_t> recorded = 0;  // `version_of` the value that was last recorded
 };
 
 constexpr size_t kMostParameters = 256;
@@ -33,6 +33,13 @@ Parameter* parameter_of(kymo_site* site) {
   return nullptr;
 }
 
+/// Differs after each change. It also differs where the earlier value has gone with the history: in a forked child,
+/// and in on-demand mode for each new client.
+uint64_t version_of(uint32_t changes, const Recording& recording) {
+  const uint64_t epoch = recording.settings.mode == Mode::on_demand ? recording.lanes.epoch() : 0;
+  return static_cast<uint64_t>(recording.unix_start) ^ (epoch << 32U | changes);
+}
+
 }  // namespace
 
 int64_t read_parameter(const char* name, uint32_t kind, int64_t initial) {
@@ -40,15 +47,17 @@ int64_t read_parameter(const char* name, uint32_t kind, int64_t initial) {
   const char* unit = kParameterUnits[std::min<size_t>(kind, kParameterUnits.size() - 1)];
   kymo_site* site = named_site(text_of(name, KYMO_C_STRING), unit);
   Parameter* parameter = parameter_of(site);
+  Writer writer;
   if (parameter == nullptr) {
-    if (!is_overflow(site) && !has_warned.exchange(true))
+    if (writer && !is_overflow(site) && !has_warned.exchange(true))
       warn("a program can have 256 parameters, so those from '%s' on cannot be changed", site->name);
     return initial;
   }
   const uint32_t changes = parameter->changes;
   const int64_t value = changes != 0 ? parameter->value.load() : initial;
-  if (parameter->next_recorded == changes + 1) return value;
-  if (Writer writer; writer && parameter->next_recorded.exchange(changes + 1) != changes + 1)
+  if (!writer) return value;
+  const uint64_t version = version_of(changes, *this_thread.recording);
+  if (parameter->recorded != version && parameter->recorded.exchange(version) != version)
     writer.put(writer.id_of(site) | make_symbol(EventKind::counter_integer), value);
   return value;
 }

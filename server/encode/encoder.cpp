@@ -17,6 +17,23 @@ constexpr Nanos kLongestWaitForName = 50 * kMillisecond;
 
 constexpr size_t kThreadInfoBytes = sizeof(Lane::name) + 2 * kMaxVarintBytes;
 
+/// Gives `copy` the lane's read position, with which to look ahead.
+void copy_reading(const Lane& lane, Lane& copy) {
+  copy.hot.cursor = __atomic_load_n(&lane.hot.cursor, __ATOMIC_ACQUIRE);
+  copy.read_page = lane.read_page;
+  copy.read_position = lane.read_position;
+}
+
+/// Whether the thread has so far written no more after `unread` than details of its innermost zone.
+bool is_last_word(Lanes& lanes, const Lane& lane, const Lanes::Unread& unread) {
+  if (!unread.sealed) return true;
+  Lane copy{};
+  copy_reading(lane, copy);
+  lanes.consume(copy, unread, unread.events.size());
+  const Lanes::Unread next = lanes.unread(copy);
+  return !next.sealed && ThreadEncoder::has_only_details(next.events);
+}
+
 void set_name(Lane& lane, std::string_view name) {
   lane.name = {};
   ByteWriter out({reinterpret_cast<uint8_t*>(lane.name.data()), lane.name.size() - 1});
@@ -92,9 +109,7 @@ void Encoder::visit_waiting_events(const Lane& lane, VisitTicks visit) {
   if (lane.thread == 0) return;
   // A copy of the lane's read position is moved through the pages, so that the events stay unread.
   Lane copy{};
-  copy.hot.cursor = __atomic_load_n(&lane.hot.cursor, __ATOMIC_ACQUIRE);
-  copy.read_page = lane.read_page;
-  copy.read_position = lane.read_position;
+  copy_reading(lane, copy);
   for (std::optional<Ticks> previous;;) {
     const Lanes::Unread unread = lanes_.unread(copy);
     visit_ticks(unread.events, previous, visit);
@@ -103,13 +118,20 @@ void Encoder::visit_waiting_events(const Lane& lane, VisitTicks visit) {
 }
 
 Encoder::Progress Encoder::help(Lane& lane) {
-  const Progress progress = encode_as_helper(lane, Reach::all_but_unnamed);
-  if (progress != Progress::done) return progress;
-  const Lock lock(state_of(lane).mutex);
-  if (!lanes_.unread(lane).events.empty()) return Progress::more;
-  lanes_.rewind(lane);
-  note_reading(lane);
-  return progress;
+  // A begin that waits for its name moves to the start of the page, unless it has too many details for that.
+  constexpr size_t kMostMovedBytes = 1024;
+  for (const Reach reach : {Reach::all_but_unnamed, Reach::everything}) {
+    const Progress progress = encode_as_helper(lane, reach);
+    if (progress != Progress::done) return progress;
+    const Lock lock(state_of(lane).mutex);
+    const Lanes::Unread waiting = lanes_.unread(lane);
+    if (waiting.sealed || waiting.events.size() > kMostMovedBytes) continue;
+    lanes_.rewind(lane);
+    note_reading(lane);
+    lanes_.put_back(lane, waiting.events);
+    return progress;
+  }
+  return Progress::more;
 }
 
 void Encoder::rewind_if_read(Lane& lane) {
@@ -133,9 +155,6 @@ void Encoder::close(Lane& lane) {
 Encoder::Progress Encoder::encode_as_helper(Lane& lane, Reach reach) {
   update_clock();
   const Lock lock(state_of(lane).mutex);
-  // The thread has no room for the name until the begin has gone.
-  if (reach == Reach::all_but_unnamed && state_of(lane).events.awaits_name() && !lanes_.unread(lane).sealed)
-    reach = Reach::everything;
   return encode_in_any_workspace(lane, reach);
 }
 
@@ -147,7 +166,8 @@ bool Encoder::encode_in_pool(uint32_t& lane_index) {
     Lane& lane = lanes_[lane_index];
     if (!state_of(lane).mutex.try_lock()) continue;
     const bool has_encoded = lane.thread != 0 && lanes_.unread(lane).sealed &&
-                             encode_in_any_workspace(lane, Reach::full_pages) != Progress::blocked;
+                             encode_in_any_workspace(lane, Reach::full_pages) != Progress::blocked &&
+                             !state_of(lane).events.awaits_name();
     state_of(lane).mutex.unlock();
     if (has_encoded) return true;
   }
@@ -255,18 +275,29 @@ bool Encoder::fill_block(Lane& lane, Reach reach, Scratch& workspace, FinishedPa
   ThreadEncoder::Tools tools{*workspace.writer,       clock_,    min_duration_,
                              hitches_.least_budget(), on_timing, history_.has_summary() ? &on_lasting : nullptr};
   ThreadEncoder& events = state_of(lane).events;
+  const Nanos started = now();  // before any events are read, since this thread may be held up too
+  // Where the block ends with a page, the name for that page's last begin is at the start of the next.
+  const auto take_leading_name = [&] {
+    if (!renames_zones.load(std::memory_order_relaxed)) return;
+    const Bytes name = ThreadEncoder::up_to_name(lanes_.unread(lane).events);
+    lanes_.consume(lane, {name, false}, events.encode(name, tools));
+  };
   for (Offset& page : finished) {
     const Lanes::Unread unread = lanes_.unread(lane);
-    if (!unread.sealed && reach == Reach::full_pages) return true;
+    if (!unread.sealed && reach == Reach::full_pages) {
+      take_leading_name();
+      return true;
+    }
     if (renames_zones.load(std::memory_order_relaxed)) {
-      const bool may_wait = !unread.sealed && reach == Reach::all_but_unnamed && lanes_.recording();
-      tools.names_due_after = may_wait ? now() - kLongestWaitForName : kEndOfTime;
+      const bool may_wait = reach <= Reach::all_but_unnamed && lanes_.recording() && is_last_word(lanes_, lane, unread);
+      tools.names_due_after = may_wait ? started - kLongestWaitForName : kEndOfTime;
     }
     const size_t size = events.encode(unread.events, tools);
     page = lanes_.consume(lane, unread, size);
     if (size != unread.events.size()) return events.awaits_name();
     if (!unread.sealed) return true;
   }
+  take_leading_name();
   return false;
 }
 

@@ -33,15 +33,19 @@ bool belongs_to_zone(EventKind kind) {
          is_detail(kind) || kind == allocate || kind == waited;
 }
 
-/// Whether the raw events only describe the innermost zone, without naming it.
-bool has_only_details(Bytes events) {
-  for (ByteReader in(events); !in.done();) {
-    const auto symbol = load<Symbol>(in.get_bytes(kEventBytes).data());
-    if (!is_detail(kind_of(symbol)) && kind_of(symbol) != EventKind::zone_color) return false;
-    if ((symbol & kHasNumber) != 0) in.get_bytes(sizeof(int64_t));
-    if ((symbol & kHasText) != 0) in.get_bytes(load<uint32_t>(in.get_bytes(sizeof(uint32_t)).data()));
-  }
-  return true;
+/// Removes the first of some raw events, and returns its kind.
+EventKind take_raw_event(Bytes& events) {
+  ByteReader in(events);
+  const auto symbol = load<Symbol>(in.get_bytes(kEventBytes).data());
+  if ((symbol & kHasNumber) != 0) in.get_bytes(sizeof(int64_t));
+  if ((symbol & kHasText) != 0) in.get_bytes(load<uint32_t>(in.get_bytes(sizeof(uint32_t)).data()));
+  events = in.rest();
+  return kind_of(symbol);
+}
+
+/// Whether it is a detail of the innermost zone, or the record of a wait for room.
+bool may_precede_name(EventKind kind) {
+  return is_detail(kind) || kind == EventKind::zone_color || kind == EventKind::overhead;
 }
 
 void report(Problem problem, Nanos time, BlockWriter& writer, Symbol zone = 0) {
@@ -212,6 +216,22 @@ size_t ThreadEncoder::encode(Bytes events, const Tools& tools) {
     if (encode_or_hold(event, tools)) next = after;
   }
   return static_cast<size_t>(next - events.data());
+}
+
+bool ThreadEncoder::has_only_details(Bytes events) {
+  while (!events.empty()) {
+    if (!may_precede_name(take_raw_event(events))) return false;
+  }
+  return true;
+}
+
+Bytes ThreadEncoder::up_to_name(Bytes events) {
+  for (Bytes rest = events; !rest.empty();) {
+    const EventKind kind = take_raw_event(rest);
+    if (kind == EventKind::zone_name) return events.first(events.size() - rest.size());
+    if (!may_precede_name(kind)) break;
+  }
+  return {};
 }
 
 /// Whether a begin is to be left for the next block. `rest` has the events that are known to follow it.

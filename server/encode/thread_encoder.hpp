@@ -43,6 +43,10 @@ class ThreadEncoder {
   /// Adds events to the block until it is full, and returns how many bytes of `events` that used.
   size_t encode(Bytes events, const Tools& tools);
 
+  /// Whether the raw events only describe the innermost zone, without naming it.
+  static bool has_only_details(Bytes events);
+  /// The raw events up to and with a name, if only details come before that. Otherwise none.
+  static Bytes up_to_name(Bytes events);
   /// Whether `encode` has stopped at a begin whose zone may be about to get its name.
   [[nodiscard]] bool awaits_name() const { return awaits_name_; }
 

@@ -99,6 +99,12 @@ void Lanes::rewind(Lane& lane) {
   move_cursor(lane, arena_.page(lane.write_page).events());
 }
 
+void Lanes::put_back(Lane& lane, Bytes events) {
+  uint8_t* const first = arena_.page(lane.write_page).events();
+  std::memmove(first, events.data(), events.size());
+  __atomic_store_n(&lane.hot.cursor, first + events.size(), __ATOMIC_RELEASE);
+}
+
 void Lanes::interrupt(Lane& lane) {
   lane.epoch = epoch() - 1;
   update_limit(lane);

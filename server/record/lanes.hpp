@@ -33,6 +33,8 @@ class Lanes {
   bool turn_page(Lane& lane, bool is_real_time = false);
   /// Starts the page again, once all of it has been read. Needs the lane's lock.
   void rewind(Lane& lane);
+  /// Follows `rewind`: moves the page's events that had not been read after all to its start.
+  void put_back(Lane& lane, Bytes events);
   /// Closes the inline path as a pause does, for a thread that has had to drop an event.
   void interrupt(Lane& lane);
   /// Reopens the inline path, once the thread has noticed that recording has resumed.

@@ -49,9 +49,9 @@ void Service::run() {
   }
 }
 
-/// Returns a round that starts after this call.
+/// Returns a round that starts after this call. It takes every event, even a begin that waits for its zone's name.
 uint64_t Service::request_round() {
-  return rounds_wanted_ = rounds_started_ + 1;
+  return last_full_round_ = rounds_wanted_ = rounds_started_ + 1;
 }
 
 void Service::take_requests() {
@@ -141,14 +141,13 @@ Encoder::Progress Service::encode() {
     constexpr uint64_t kMostBytesARound = uint64_t{256} << 10U;
     if (rounds_wanted_ > rounds_started_ || time >= next_round() ||
         recording_.history.head() - watermark_.position >= kMostBytesARound) {
-      is_round_wanted_ = rounds_wanted_ > rounds_started_;
       ++rounds_started_;
       round_time_ = time;
     }
   }
   Encoder::Progress progress = Encoder::Progress::done;
   if (watermark_.round != rounds_started_) {
-    progress = recording_.encoder.encode_until(round_time_, is_round_wanted_);
+    progress = recording_.encoder.encode_until(round_time_, last_full_round_ >= rounds_started_);
     if (progress == Encoder::Progress::done && !(observer_.flush() && report_losses() && recording_.report_pause()))
       progress = Encoder::Progress::blocked;
     if (progress == Encoder::Progress::done) {
@@ -186,7 +185,7 @@ void Service::update_readers() {
     if (on_demand && readers_ == 0 && !connection.is_resuming()) recording_.history.clear();
     observer_.greet(connection.start(recording_));
     recording_.encoder.request_checkpoints();
-    request_round();
+    rounds_wanted_ = rounds_started_ + 1;
   }
   for (const Connection& connection : connections_) {
     keep_from = std::min(keep_from, connection.needs_from());

@@ -135,7 +135,7 @@ class Service {
   uint64_t rounds_started_ = 0;
   uint64_t rounds_wanted_ = 0;
   Nanos round_time_ = 0;
-  bool is_round_wanted_ = false;  // somebody waits for the round, as in a flush
+  uint64_t last_full_round_ = 0;  // the latest that somebody waits for, as in a flush
   Watermark watermark_;
 };
 

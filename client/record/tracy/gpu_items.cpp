@@ -167,6 +167,9 @@ void GpuItems::finish() {
     for (const auto& [number, query] : device.queries) {
       if (query.is_end) context_.omissions.leave_out("GPU zones without timestamps");
     }
+    for (const auto& [thread, stack] : device.stacks) {
+      for (size_t open = stack.size(); open != 0; --open) context_.omissions.leave_out("GPU zones without timestamps");
+    }
   }
 }
 

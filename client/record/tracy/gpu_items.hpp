@@ -13,7 +13,7 @@ class GpuItems {
   explicit GpuItems(Context& context) : context_(context) {}
 
   void take(const Layout& layout, Fields in);
-  /// Counts the zones that never got their timestamps.
+  /// Counts the zones that never ended, or never got their timestamps.
   void finish();
 
  private:

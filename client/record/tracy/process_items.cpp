@@ -71,6 +71,10 @@ void ProcessItems::add_images() {
   }
 }
 
+void ProcessItems::finish() {
+  for (; !images_.empty(); images_.pop_front()) context_.omissions.leave_out("images of unknown frames");
+}
+
 void ProcessItems::take_plot(Item item, Fields in) {
   const auto name = in.get<uint64_t>();
   const Nanos time = context_.thread_time(in);

@@ -13,6 +13,8 @@ class ProcessItems {
   void take(const Layout& layout, Fields in, std::string_view data);
   /// Has the program change a parameter, and records that. An unknown name is ignored.
   void set_parameter(std::string_view name, int64_t value);
+  /// Counts the images whose frames never came.
+  void finish();
 
  private:
   struct Image {

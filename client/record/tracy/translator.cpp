@@ -257,6 +257,7 @@ void Translator::end(Ending ending, const std::string& error) {
   }
   parts_->system.release(kEndOfTime);
   parts_->gpu.finish();
+  parts_->process.finish();
   parts_->report();
   if (!error.empty()) parts_->system.note("the recording of " + context.welcome.program + " broke off: " + error, true);
   EndRecord record{std::max({latest(), context.threads.end(), parts_->system.end()}), ending};
