@@ -1,5 +1,5 @@
-/* A program that uses every macro; those for locks, states, tasks and the like only if it has an argument.
- * It is built as C and as C++, each with and without KYMO_DISABLE. */
+/* A program that uses every macro; those for locks, states, tasks and the like only if it has an argument, and
+ * a few more if it has two. It is built as C and as C++, each with and without KYMO_DISABLE. */
 #ifdef __cplusplus
 #include <kymo/locks.hpp>
 #else
@@ -60,6 +60,18 @@ static void use_causes(const char* name, int id) {
   use_a_task();
 }
 
+/* Returns whether the parameters have their first values. */
+static int use_annotations(const char* name) {
+  const uint32_t pixels[4] = {0xff, 0xff, 0xff, 0xff};
+  KYMO_ZONE("unnamed");
+  KYMO_ZONE_NAME(name);
+  KYMO_FRAME_IMAGE(pixels, 2, 2, 0, 0);
+  KYMO_DISCARD("pool");
+  return kymo_parameter("enemies", KYMO_PARAMETER_NUMBER, 3) == 3 &&
+         kymo_parameter("shadows", KYMO_PARAMETER_SWITCH, 1) == 1 &&
+         kymo_parameter("reset", KYMO_PARAMETER_TRIGGER, 0) == 0 && kymo_parameter_wait(0, 1000) == 0;
+}
+
 #ifdef __cplusplus
 /* Each is held once, but for the first: a condition's wait gives it back and takes it again. */
 static void use_wrappers() {
@@ -112,6 +124,7 @@ int main(int count, char** arguments) {
     use_wrappers();
 #endif
   }
+  if (count > 2 && !use_annotations(arguments[2])) return 1;
   if (name[0] == 0) {
     KYMO_INTERRUPT("only compiled");
     return kymo_snapshot("only compiled");
