@@ -50,6 +50,11 @@ std::span<const ExportFormat> export_formats() {
   static const ExportFormat formats[] = {
       {"html", "HTML", "One self-contained report, to read or to attach to a bug", export_html},
       {"json", "Trace Event JSON", "Events, for Perfetto and chrome://tracing", export_trace_events},
+      {"pftrace",
+       "Perfetto",
+       "Events and samples, in Perfetto's own compact format",
+       export_perfetto,
+       {.is_binary = true}},
       {"csv", "CSV", "A row for each event, for spreadsheets and SQL", export_csv},
       {"txt", "Text", "Events in aligned columns, to read or to search", export_text},
       {"xml", "XML", "Events, with a schema", export_xml},

@@ -7,6 +7,21 @@
 
 namespace kymo::formats {
 
+bool looks_like_perf_data(std::string_view head);
+Status import_perf_data(Input& input, Builder& builder);
+
+bool looks_like_ninja_log(std::string_view head);
+Status import_ninja_log(Input& input, Builder& builder);
+
+bool looks_like_speedscope(std::string_view head);
+Status import_speedscope(Input& input, Builder& builder);
+
+bool looks_like_firefox(std::string_view head);
+Status import_firefox(Input& input, Builder& builder);
+
+bool looks_like_perfetto(std::string_view head);
+Status import_perfetto(Input& input, Builder& builder);
+
 bool looks_like_trace_events(std::string_view head);
 Status import_trace_events(Input& input, Builder& builder);
 

@@ -19,13 +19,21 @@ struct Importer {
 };
 
 /// Tried in order, so the most reliable format detectors come first.
-constexpr Importer kImporters[] = {{looks_like_trace_events, import_trace_events},
+constexpr Importer kImporters[] = {{looks_like_perf_data, import_perf_data},
+                                   {looks_like_ninja_log, import_ninja_log},
+                                   {looks_like_speedscope, import_speedscope},
+                                   {looks_like_firefox, import_firefox},
+                                   {looks_like_perfetto, import_perfetto},
+                                   {looks_like_trace_events, import_trace_events},
                                    {looks_like_csv, import_csv},
                                    {looks_like_btf, import_btf},
                                    {looks_like_pprof, import_pprof},
                                    {looks_like_counted_stacks, import_counted_stacks},
                                    {looks_like_perf_script, import_perf_script},
                                    {looks_like_folded, import_folded}};
+
+/// The first ones go by marks that no other format has.
+constexpr size_t kImportersWithMarks = 5;
 
 constexpr size_t kHeadBytes = size_t{64} << 10U;
 
@@ -70,7 +78,7 @@ Result<std::shared_ptr<Capture>> decompress_capture(Input& input, const std::str
 }
 
 Result<std::shared_ptr<Capture>> convert(Input& input, const std::string& name, const File& target,
-                                         const OnProgress& on_progress) {
+                                         const std::vector<std::string>& folders, const OnProgress& on_progress) {
   const auto refuse = [&](const Error& error) {
     return error.is_cancellation ? error : Error{"cannot read " + name + ": " + error.message};
   };
@@ -80,16 +88,18 @@ Result<std::shared_ptr<Capture>> convert(Input& input, const std::string& name, 
   const auto* importer = std::find_if(std::begin(kImporters), std::end(kImporters),
                                       [&](const Importer& each) { return each.detect(head); });
   const bool is_sure =
-      importer != std::end(kImporters) && (importer->import == import_pprof || importer->import == import_csv);
+      importer != std::end(kImporters) && (importer->import == import_pprof || importer->import == import_csv ||
+                                           importer < std::begin(kImporters) + kImportersWithMarks);
   if (const std::optional<std::string> advice = is_sure ? std::nullopt : advice_on_format(head))
     return refuse({"it is " + *advice});
   if (importer == std::end(kImporters)) {
     return Error{name +
-                 " is not a Kymo capture, nor Trace Event JSON, folded stacks, perf script text, DTrace's stacks, "
-                 "pprof, BTF or Kymo's CSV"};
+                 " is not a Kymo capture, nor Trace Event JSON, a Perfetto trace, perf.data, perf script text, folded "
+                 "stacks, DTrace's stacks, pprof, a profile of speedscope or Firefox, a .ninja_log, BTF or Kymo's CSV"};
   }
 
   Builder builder(input.name());
+  builder.search_paths.folders = folders;
   const Status status = importer->import(input, builder);
   for (const Status* each : {&input.status(), &builder.status(), &status}) {
     if (!each->ok()) return refuse(each->error());
@@ -109,7 +119,7 @@ Result<std::shared_ptr<Capture>> read_into(const File& target, const std::string
   Input input(*file, part_of(on_progress, 0, kReadingShare));
   const OnProgress on_building = part_of(on_progress, kReadingShare, 1);
   if (starts_as_capture(input.peek(kHeadBytes))) return decompress_capture(input, file->name(), folders, on_building);
-  return convert(input, file->name(), target, on_building);
+  return convert(input, file->name(), target, folders, on_building);
 }
 
 }  // namespace

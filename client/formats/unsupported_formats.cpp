@@ -20,7 +20,7 @@ constexpr std::string_view kTable =
     "a table of statistics, which has no events; open the capture that it was made from";
 
 constexpr UnsupportedFormat kUnsupportedFormats[] = {
-    {"PERFILE2", "", "a perf.data file; convert it with: perf script -i FILE > FILE.txt"},
+    {"2ELIFREP", "", "a big-endian machine's perf.data; convert it with: perf script -i FILE > FILE.txt"},
     {"tr\xfdP", "", kTracy},
     {"tlZ\x04", "", kTracy},
     {"tZst", "", kTracy},
@@ -38,10 +38,6 @@ constexpr UnsupportedFormat kUnsupportedFormats[] = {
      "a Callgrind profile, which has no whole stacks; record the program with `kymo record` or perf"},
     {"Nettrace", "", "a .NET trace; convert it with: dotnet-trace convert --format Chromium FILE"},
     {"MDF     ", "", "an MDF file, which Kymo only writes; open the capture that it was exported from"},
-    {"{", "speedscope.app/file-format-schema",
-     "a speedscope profile; have its profiler write folded stacks, as `py-spy record -f raw` does"},
-    {"{", "\"preprocessedProfileVersion\"",
-     "a Firefox Profiler file; have its profiler write `perf script` text or folded stacks"},
     {"{", "\"resourceSpans\"", "an OpenTelemetry trace; Kymo reads it only after a converter to Trace Event JSON"},
     {"{\"snapshot\"", "\"node_fields\"", "a V8 heap snapshot, which has no times; record with: node --cpu-prof"},
     {"{", "\"selfSize\"", "a sampled heap profile of V8, which Kymo does not read; record with: node --cpu-prof"},
@@ -63,24 +59,6 @@ constexpr UnsupportedFormat kUnsupportedFormats[] = {
     {"version https://git-lfs", "", "a pointer of Git LFS; get the file itself with: git lfs pull"},
 };
 
-/// Whether `head` starts a Perfetto trace, which is a protocol buffer with nothing but its field 1.
-bool is_perfetto(std::string_view head) {
-  size_t packets = 0;
-  bool is_binary = false;
-  for (size_t position = 0; position < head.size(); ++packets) {
-    if (head[position++] != '\n') return false;
-    size_t size = 0;
-    for (unsigned shift = 0; position < head.size() && shift < 32; shift += 7) {
-      const auto byte = static_cast<unsigned char>(head[position++]);
-      size |= size_t{byte & 0x7fU} << shift;
-      if (byte < 0x80) break;
-    }
-    for (const char letter : head.substr(position, size)) is_binary |= letter >= 0 && letter < '\t';
-    position += size;
-  }
-  return is_binary && packets != 0;
-}
-
 }  // namespace
 
 std::optional<std::string> advice_on_format(std::string_view head) {
@@ -92,7 +70,6 @@ std::optional<std::string> advice_on_format(std::string_view head) {
         !(has_events && head.starts_with('{')))
       return std::string(each.advice);
   }
-  if (is_perfetto(head)) return "a Perfetto trace; convert it with Perfetto's: traceconv json FILE FILE.json";
   const bool has_zero_pairs = head.size() >= 4 && (head[0] == 0) != (head[1] == 0) &&
                               (head[0] == 0) == (head[2] == 0) && (head[1] == 0) == (head[3] == 0);
   if (has_zero_pairs) return "not UTF-8, and has no byte-order mark; if it is text, " + std::string(kEncodingAdvice);

@@ -159,6 +159,9 @@ enum class Observed : uint8_t {
   runtime_frame = 27,
   lock_wait = 28,  // text: the lock that the thread is blocked on, until it runs again
   crash = 29,      // number: the signal that is about to end the process; addresses: the thread's stack
+  // Says what the samples with this code are of, in place of a Counter. text: the event's name; number: 1 if their
+  // weights are nanoseconds, as those of the code 0 always are
+  sampled_event = 30,
 };
 
 struct Observation {

@@ -59,13 +59,18 @@ void SampleTracks::resume(SampleTrack& track, Nanos time) {
 
 SampleTracks::SampleTrack* SampleTracks::begin_stack(Owner owner, const SampledStack& stack, Nanos time) {
   std::optional<TrackRecord> record = scheduler_.record_for({.time = time, .pid = owner.pid, .thread = owner.thread});
-  if (!record || record->name == kServerThreadName || owner.counter >= kCounterNames.size()) return nullptr;
+  const auto named = events_.find(owner.counter);
+  if (!record ||
+      (named == events_.end() && (record->name == kServerThreadName || owner.counter >= kCounterNames.size())))
+    return nullptr;
   SampleTrack& track = tracks_[owner];
   if (track.id == 0) {
     const bool is_clock = owner.counter == 0;
     record->kind = TrackKind::samples;
-    record->event = is_clock && is_wall_ ? "wall-clock" : kCounterNames[owner.counter];
-    record->unit = is_clock ? "ns" : "";
+    record->event = named != events_.end() ? named->second.name
+                    : is_clock && is_wall_ ? "wall-clock"
+                                           : kCounterNames[owner.counter];
+    record->unit = is_clock || (named != events_.end() && named->second.is_time) ? "ns" : "";
     record->is_accounted = is_clock && is_accounted_;
     track.id = writer_.open(*record);
   }
@@ -123,6 +128,10 @@ void SampleTracks::take(const Observation& observation) {
       has_switches_ = (observation.code & Observation::kSwitches) != 0;
       is_accounted_ = (observation.code & Observation::kAccounted) != 0;
       if (observation.number > 0) period_ = std::min(observation.number, kSecond);
+      break;
+    case Observed::sampled_event:
+      if (observation.code < Observation::kOfCore)
+        events_[observation.code] = {std::string(observation.text), observation.number == 1};
       break;
     case Observed::found:
     case Observed::named:

@@ -47,6 +47,11 @@ class SampleTracks {
     std::optional<Nanos> waits_since;  // the first period that has not been counted yet
   };
 
+  struct Event {
+    std::string name;
+    bool is_time = false;
+  };
+
   /// Makes `stack` the open zones of the owner's track. Returns null for a thread that gets no samples.
   SampleTrack* begin_stack(Owner owner, const SampledStack& stack, Nanos time);
   void add_amounts(SampleTrack& track, Nanos time, int64_t samples, int64_t weight);
@@ -62,6 +67,7 @@ class SampleTracks {
   bool is_accounted_ = false;
   Nanos period_ = kMillisecond;
   SampleMetrics metrics_;
+  std::map<uint32_t, Event> events_;  // by counter, in a recording of another profiler
   std::map<Owner, SampleTrack> tracks_;
   std::set<Owner> sampled_;  // tracks that may have a stack
 };

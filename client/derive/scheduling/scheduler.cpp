@@ -121,12 +121,13 @@ void Scheduler::set_state(Task& task, RunState state, Nanos time, uint32_t core)
 }
 
 void Scheduler::switch_in(Task& task, uint32_t core, Nanos time) {
-  if (core == kNoCore || task.precision != Precision::exact || time < task.since ||
+  // A recording may lack all cores, as perf's does without --sample-cpu.
+  if ((core == kNoCore && task.core != kNoCore) || task.precision != Precision::exact || time < task.since ||
       (task.state == RunState::running && task.core == core))
     return;
   // If this thread, or another thread on this core, still counts as running, its switch out is late or lost.
   if (task.state == RunState::running) set_state(task, RunState::preempted, time);
-  if (Task* other = cores_[core].task) set_state(*other, RunState::preempted, time);
+  if (Task* other = core != kNoCore ? cores_[core].task : nullptr) set_state(*other, RunState::preempted, time);
   set_state(task, RunState::running, time, core);
 }
 
@@ -251,7 +252,7 @@ void Scheduler::rename(Task& task, const Observation& observation) {
   for (const uint32_t other : std::set(owner.threads)) {
     if (other != task.id) die(tasks_[other], observation.time);
   }
-  if (has_switches_) switch_in(task, observation.core, observation.time);
+  if (has_switches_ && observation.core != kNoCore) switch_in(task, observation.core, observation.time);
 }
 
 /// Completes a process's name. The kernel truncates a long name, but the first mapping after exec has the program's

@@ -205,7 +205,6 @@ void Assembler::finish() {
     if (samples_[index].id != 0)
       samples_[index].end_stack(streams_.part_of(catalog_.sample_tracks[index].thread).writer);
   }
-  streams_.finish();
 }
 
 }  // namespace kymo::formats

@@ -1,5 +1,6 @@
 #include "client/formats/builder/builder.hpp"
 
+#include "client/derive/track_deriver.hpp"
 #include "client/formats/builder/assembler.hpp"
 #include "client/formats/builder/begin_order.hpp"
 #include "client/formats/builder/memo.hpp"
@@ -29,7 +30,10 @@ bool sorts_before(const ImportEvent& paired, const ImportEvent& whole) {
 
 struct Builder::Parts {
   explicit Parts(size_t sort_bytes)
-      : edges(sort_bytes, catalog.status), wholes(sort_bytes, catalog.status), flows(sort_bytes, catalog.status) {}
+      : edges(sort_bytes, catalog.status),
+        wholes(sort_bytes, catalog.status),
+        flows(sort_bytes, catalog.status),
+        observations(sort_bytes, catalog.status) {}
 
   bool cover(Nanos time) {
     if (!is_time(time)) {
@@ -88,12 +92,16 @@ struct Builder::Parts {
     add(wholes, of, {.time = time, .value = value, .name = number_of(name), .kind = kind});
   }
 
+  [[nodiscard]] uint64_t own_count() const { return edges.count() + wholes.count() + flows.count(); }
+
   Catalog catalog;
   Memo threads;
   Memo names;
   Sorter edges;  // begins and ends
   Sorter wholes;
   Sorter flows;
+  Sorter observations;
+  bool has_observed_events = false;
 };
 
 Builder::Builder(std::string title, size_t sort_bytes) : parts_(std::make_unique<Parts>(sort_bytes)) {
@@ -231,6 +239,16 @@ void Builder::flow(Thread thread, uint64_t key, Name name, Phase phase, Nanos ti
                .flags = binds_to_next ? ImportEvent::kBindsToNext : uint8_t{}});
 }
 
+void Builder::join_flow(Thread thread, uint64_t key, Name name, Nanos time) {
+  parts_->add(parts_->flows, thread,
+              {.time = time,
+               .value = static_cast<int64_t>(Phase::step),
+               .key = key,
+               .name = number_of(name),
+               .kind = EventType::flow,
+               .flags = ImportEvent::kMayBegin});
+}
+
 void Builder::instant(Thread thread, Nanos time, std::string_view text, std::string_view details) {
   parts_->add(parts_->wholes, thread, {.time = time, .value = std::ssize(text), .kind = EventType::instant},
               std::string(text).append(details));
@@ -283,12 +301,28 @@ void Builder::sample(Thread thread, Event event, Stack stack, Nanos time, Nanos 
                                : std::string_view());
 }
 
+void Builder::observe(const Observation& observation) {
+  constexpr size_t kLongestText = size_t{16} << 10U;
+  if (!parts_->catalog.status.ok() || (observation.time != kStartOfTime && !parts_->cover(observation.time))) return;
+  Observation kept = observation;
+  kept.time = 0;
+  kept.text = kept.text.substr(0, kLongestText);
+  kept.addresses = kept.addresses.first(std::min(kept.addresses.size(), kMaxSampleDepth));
+  Buffer bytes;
+  kept.write(bytes, 0);
+  parts_->observations.add(
+      {.time = observation.time, .text_size = static_cast<uint16_t>(bytes.size()), .kind = EventType::instant},
+      as_text(bytes.written()));
+  parts_->has_observed_events |= observation.kind == Observed::sample ||
+                                 (observation.kind >= Observed::switch_in && observation.kind <= Observed::blocked);
+}
+
 const Status& Builder::status() const {
   return parts_->catalog.status;
 }
 
 bool Builder::is_empty() const {
-  return parts_->edges.count() + parts_->wholes.count() + parts_->flows.count() == 0;
+  return parts_->own_count() == 0 && !parts_->has_observed_events;
 }
 
 Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on_progress) {
@@ -302,11 +336,11 @@ Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on
     return Error{"it has no events" + (cause != remarks.end() ? "; " + cause->text : "")};
   }
   auto capture = std::make_shared<Capture>(std::move(file), Store::Access::append);
-  capture->store.append(bytes_of(Preamble{.flags = kHasTracks | kIsAssembled}));
+  // A capture of observations alone can be derived again, with other symbols.
+  capture->store.append(bytes_of(Preamble{.flags = kHasTracks | (parts_->own_count() != 0 ? kIsAssembled : 0)}));
 
-  const uint64_t edges = parts_->edges.count();
-  const uint64_t begins = edges / 2;
-  const auto total = static_cast<double>(edges + begins + parts_->wholes.count() + parts_->flows.count());
+  const uint64_t begins = parts_->edges.count() / 2;
+  const auto total = static_cast<double>(parts_->own_count() + begins + parts_->observations.count());
   auto should_continue = [&, done = uint64_t{0}]() mutable {
     constexpr uint64_t kItemsPerProgressReport = 16384;
     if (++done % kItemsPerProgressReport == 0 && on_progress &&
@@ -322,7 +356,8 @@ Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on
   pair_up(parts_->edges, catalog, pairs, end_texts, std::ref(should_continue));
   if (!catalog.status.ok()) return catalog.status.error();
 
-  Indexer indexer(capture->store, capture->dictionary);
+  TrackDeriver deriver(search_paths);
+  Indexer indexer(capture->store, capture->dictionary, {}, parts_->has_observed_events ? &deriver : nullptr);
   ImportStreams streams(catalog, capture->store, indexer);
   Assembler assembler(streams, end_texts);
   BeginOrder order(catalog.time_tolerance,
@@ -343,6 +378,9 @@ Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on
   order.finish();
   if (!catalog.status.ok()) return catalog.status.error();
   assembler.finish();
+  if (parts_->has_observed_events) streams.add_observations(parts_->observations, std::ref(should_continue));
+  if (!catalog.status.ok()) return catalog.status.error();
+  streams.finish();
   indexer.write_manifest();
   if (!capture->store.status().ok()) return capture->store.status().error();
   capture->publish(indexer.snapshot());

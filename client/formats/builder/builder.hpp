@@ -7,6 +7,8 @@
 
 #include "client/capture/storage/open.hpp"
 #include "client/namespaces.hpp"
+#include "client/symbols/native/module.hpp"
+#include "common/format/observation.hpp"
 
 namespace kymo::formats {
 
@@ -47,7 +49,7 @@ class Builder {
     bool keeps_bare_name = false;    // only the other functions of this name get additions to it
   };
 
-  /// `title` names a process that has neither a name nor an id. Each of the three sorters may hold `sort_bytes`.
+  /// `title` names a process that has neither a name nor an id. Each of the four sorters may hold `sort_bytes`.
   explicit Builder(std::string title, size_t sort_bytes = size_t{32} << 20U);
   ~Builder();
   Builder(const Builder&) = delete;
@@ -55,6 +57,8 @@ class Builder {
 
   /// The importer's current position, which it keeps up to date for reports.
   InputPosition position;
+  /// Where to look for modules, if the file has only addresses in them.
+  SymbolSearchPaths search_paths;
 
   /// Counts one occurrence of something that was skipped or repaired. `what` is a constant clause in the singular, such
   /// as "a line without a weight was skipped". The capture gets it as a warning, with its count and first position.
@@ -114,6 +118,8 @@ class Builder {
   /// An arrow leads from each step with that key to the next. With `binds_to_next`, it ends where the thread's next
   /// zone begins.
   void flow(Thread thread, uint64_t key, Name name, Phase phase, Nanos time, bool binds_to_next = false);
+  /// For a format that does not say where a flow begins: a step that begins the flow unless it is open.
+  void join_flow(Thread thread, uint64_t key, Name name, Nanos time);
 
   void instant(Thread thread, Nanos time, std::string_view text, std::string_view details = {});
   void bookmark(Nanos time, std::string_view title);
@@ -128,6 +134,10 @@ class Builder {
   /// event's samples. The `details` go to its outermost frame.
   void sample(Thread thread, Event event, Stack stack, Nanos time, Nanos length, int64_t weight, uint32_t count = 1,
               std::string_view details = {});
+
+  /// Adds what the system saw, such as a context switch or a stack of addresses. Kymo derives the same from these as
+  /// from its own recordings. Those of one time keep their order, and one at kStartOfTime comes before all others.
+  void observe(const Observation& observation);
 
   [[nodiscard]] const Status& status() const;
   /// Whether the builder has been given no event of any kind.

@@ -39,7 +39,8 @@ std::optional<ImportEvent> ImportFlows::add(const ImportEvent& step) {
     if (!replaced_.emplace(own, previous).second) report_if_unused(previous);
     return std::nullopt;
   }
-  if (phase != Phase::begin) catalog_.report("a flow's step or end had no begin, so it has no arrow", step.position);
+  if (phase != Phase::begin && (step.flags & ImportEvent::kMayBegin) == 0)
+    catalog_.report("a flow's step or end had no begin, so it has no arrow", step.position);
   if (phase == Phase::end) return std::nullopt;
   if (open_.steps.size() == kMostOpen) {
     catalog_.report("a flow past the limit of 524,288 that are open at once was skipped", step.position);

@@ -34,13 +34,12 @@ std::vector<uint32_t> in_order(const std::vector<Catalog::Entity>& entities) {
 
 ImportStreams::ImportStreams(Catalog& of, Store& store, Indexer& indexer)
     : catalog(of), store_(store), indexer_(indexer), parts_(of.processes.size()), tracks_(of.threads.size()) {
-  const Nanos unix_start =
-      catalog.origin != 0 ? std::clamp(catalog.origin, kEarliestTime, kLatestTime) + catalog.begin : 0;
   for (const uint32_t process : in_order(catalog.processes)) {
     const uint32_t stream = indexer.next_stream();
     append(stream, ChunkKind::process, [&](Buffer& body) {
       // The pid 0 is reserved for a watcher's stream.
-      ProcessRecord{id_for(catalog.processes[process], process, 1), catalog.begin, unix_start, name_of_process(process)}
+      ProcessRecord{id_for(catalog.processes[process], process, 1), catalog.begin, unix_start(),
+                    name_of_process(process)}
           .write(body);
     });
     parts_[process] = std::make_unique<Part>(indexer, stream, *scratch_, worker_);
@@ -57,6 +56,10 @@ ImportStreams::ImportStreams(Catalog& of, Store& store, Indexer& indexer)
                              .start = catalog.begin,
                              .name = name_of_thread(thread)});
   }
+}
+
+Nanos ImportStreams::unix_start() const {
+  return catalog.origin != 0 ? std::clamp(catalog.origin, kEarliestTime, kLatestTime) + catalog.begin : 0;
 }
 
 void ImportStreams::append(uint32_t stream, ChunkKind kind, const std::function<void(Buffer&)>& write_body) {
@@ -173,6 +176,31 @@ void ImportStreams::add_message_details(uint32_t thread, Nanos time, std::string
   }
 }
 
+void ImportStreams::append_observations(ObservationWriter& writer, Nanos until) {
+  std::vector<uint8_t> chunk(writer.chunk_bound());
+  ByteWriter out(chunk);
+  writer.finish(++observed_chunks_, until, out);
+  indexer_.append(observed_stream_, {chunk.data(), out.written().size()});
+}
+
+void ImportStreams::add_observations(Sorter& sorter, const std::function<bool()>& should_continue) {
+  flush();
+  observed_stream_ = indexer_.next_stream();
+  append(observed_stream_, ChunkKind::process, [&](Buffer& body) {
+    ProcessRecord{0, catalog.begin, unix_start(), catalog.title}.write(body);
+  });
+  ObservationWriter writer;
+  std::array<uint64_t, kMaxSampleDepth> addresses{};
+  for (const ImportEventReader* each = sorter.next(); each != nullptr && should_continue(); each = sorter.next()) {
+    ByteReader in(as_bytes(each->text));
+    Observation observation = Observation::read(in, 0, addresses);
+    observation.time = std::max(each->item.time, catalog.begin);
+    if (writer.size() >= ObservationWriter::kEnoughBytes) append_observations(writer, observation.time);
+    writer.add(observation);
+  }
+  append_observations(writer, catalog.end);
+}
+
 void ImportStreams::flush() {
   worker_.wait();
   if (catalog.status.ok()) catalog.status = store_.status();
@@ -183,9 +211,19 @@ void ImportStreams::flush() {
 
 void ImportStreams::finish() {
   flush();
-  TrackWriter& any =
-      (*std::find_if(parts_.begin(), parts_.end(), [](const auto& part) { return part != nullptr; }))->writer;
-  for (const Remark& remark : catalog.remarks()) any.remark(remark);
+  const auto any = std::find_if(parts_.begin(), parts_.end(), [](const auto& part) { return part != nullptr; });
+  for (const Remark& remark : catalog.remarks()) {
+    if (any != parts_.end()) {
+      (*any)->writer.remark(remark);
+      continue;
+    }
+    ObservationWriter writer;
+    writer.add({.kind = Observed::note,
+                .time = catalog.end,
+                .code = remark.is_warning ? Observation::kWarning : 0,
+                .text = remark.text});
+    append_observations(writer, catalog.end);
+  }
   worker_.wait();
   for (const Bookmark& bookmark : catalog.bookmarks) {
     append(0, ChunkKind::bookmark, [&](Buffer& body) {

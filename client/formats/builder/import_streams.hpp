@@ -4,6 +4,7 @@
 #include "client/capture/executor/worker.hpp"
 #include "client/derive/correlation_context.hpp"
 #include "client/formats/builder/catalog.hpp"
+#include "client/formats/builder/sorter.hpp"
 
 namespace kymo::formats {
 
@@ -37,6 +38,9 @@ class ImportStreams {
   /// Gives the attribute list to the thread's next message, which is at `time`.
   void add_message_details(uint32_t thread, Nanos time, std::string_view list);
 
+  /// Adds a stream like a watcher's, with the observations that are the texts of the sorter's events.
+  void add_observations(Sorter& sorter, const std::function<bool()>& should_continue);
+
   /// Flushes all writers, and sets the catalog's status if writing the capture has failed.
   void flush();
   /// Ends all streams, after the catalog's remarks and bookmarks.
@@ -49,6 +53,8 @@ class ImportStreams {
 
   /// The site for an attribute's key, or 0 if there are too many keys.
   uint32_t site_of_key(uint32_t thread, std::string_view key);
+  [[nodiscard]] Nanos unix_start() const;
+  void append_observations(ObservationWriter& writer, Nanos until);
   [[nodiscard]] std::string name_of_process(uint32_t process) const;
   [[nodiscard]] std::string name_of_thread(uint32_t thread) const;
   [[nodiscard]] uint32_t system_id_of(uint32_t thread) const;
@@ -60,6 +66,8 @@ class ImportStreams {
   std::unique_ptr<BlockWriter> scratch_ = std::make_unique<BlockWriter>();
   std::vector<std::unique_ptr<Part>> parts_;  // by process; null for one without events
   std::vector<uint32_t> tracks_;
+  uint32_t observed_stream_ = 0;
+  uint64_t observed_chunks_ = 0;
   PairMap sites_;
   std::deque<std::string> keys_;
   std::unordered_map<std::string_view, uint32_t> key_names_;  // indices in the catalog's names

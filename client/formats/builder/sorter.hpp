@@ -28,6 +28,7 @@ struct ImportEvent {
   static constexpr uint8_t kIsOpen = 1;  // a zone or span that waits for its end, or that has had none
   static constexpr uint8_t kIsPaired = 2;
   static constexpr uint8_t kBindsToNext = 4;
+  static constexpr uint8_t kMayBegin = 8;  // a flow's step, which is its begin if the flow is not open
 
   Nanos time = 0;
   int64_t value = 0;  // a zone's or span's end; a flow's Phase; a weight, a number, a state's value, or the size of

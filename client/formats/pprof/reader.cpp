@@ -8,7 +8,7 @@
 
 #include "client/formats/builder/untimed.hpp"
 #include "client/formats/importers.hpp"
-#include "client/formats/pprof/fields.hpp"
+#include "client/formats/streams/protobuf.hpp"
 
 namespace kymo::formats {
 namespace {

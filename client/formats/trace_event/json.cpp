@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "client/capture/model/text.hpp"
+#include "client/formats/streams/decimal.hpp"
 
 namespace kymo::formats {
 namespace {
@@ -51,6 +52,26 @@ JsonValue JsonValue::operator[](std::string_view key) const {
     if (name.text == key) return value;
   }
   return {};
+}
+
+AttributeValue attribute_value_of(const JsonValue& value, std::string& room) {
+  if (value.is_string()) return AttributeValue::of_text(value.plain(room));
+  if (value.kind == JsonValue::Kind::word) {
+    if (value.text == "true" || value.text == "false") return AttributeValue::of_boolean(value.text == "true");
+    if (const std::optional<int64_t> integer = read_integer(value.text)) return AttributeValue::of_integer(*integer);
+    // An integer that is too large stays a text, and so keeps its digits.
+    const std::optional<double> real =
+        value.text.find_first_of(".eE") != std::string_view::npos ? read_real(value.text) : std::nullopt;
+    return real ? AttributeValue::of_real(*real) : AttributeValue::of_text(value.text);
+  }
+  // Drop the line breaks and indentation of the nested JSON.
+  room.clear();
+  bool is_indent = false;
+  for (const char letter : value.text.substr(0, 4 * kMaxTextBytes)) {
+    is_indent = letter == '\n' || letter == '\r' || (is_indent && (letter == ' ' || letter == '\t'));
+    if (!is_indent) room += letter;
+  }
+  return AttributeValue::of_text(room);
 }
 
 JsonCursor::JsonCursor(const JsonValue& value, JsonValue::Kind kind)

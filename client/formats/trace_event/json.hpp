@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "client/formats/streams/input.hpp"
+#include "common/format/attribute.hpp"
 
 namespace kymo::formats {
 
@@ -33,6 +34,9 @@ struct JsonValue {
  private:
   std::string_view unescape(std::string& room) const;
 };
+
+/// `room` may get the value's text.
+AttributeValue attribute_value_of(const JsonValue& value, std::string& room);
 
 /// Goes through the members of an object, or the elements of an array.
 class JsonCursor {

@@ -6,6 +6,7 @@
 namespace kymo::formats {
 
 Status export_trace_events(const ExportJob& job, Output& output);
+Status export_perfetto(const ExportJob& job, Output& output);
 Status export_csv(const ExportJob& job, Output& output);
 Status export_btf(const ExportJob& job, Output& output);
 Status export_mdf(const ExportJob& job, Output& output);

@@ -35,6 +35,11 @@ std::string id_of_file(const std::string& path) {
   return sources::Image(path == sources::kVdsoName ? path.c_str() : RegularFile(path).safe_path().c_str()).id().data();
 }
 
+std::string folder_of_perf() {
+  const char* home = std::getenv("HOME");
+  return std::string(home != nullptr ? home : "") + "/.debug";
+}
+
 std::string_view id_of_module(std::string_view module) {
   return module.substr(0, module.find(' '));
 }
@@ -173,8 +178,11 @@ Module& Modules::find(const std::string& text) {
   for (const std::string& key : {id, name, name + ".debug"}) {
     for (auto [each, end] = listed_->equal_range(key); each != end; ++each) candidates.push_back(each->second);
   }
-  if (id.size() > 2 && id.find('/') == std::string::npos)
-    candidates.push_back(std::string(kSystemFolder) + "/.build-id/" + id.substr(0, 2) + "/" + id.substr(2) + ".debug");
+  if (id.size() > 2 && id.find('/') == std::string::npos) {
+    const std::string by_id = "/.build-id/" + id.substr(0, 2) + "/" + id.substr(2);
+    candidates.push_back(std::string(kSystemFolder) + by_id + ".debug");
+    for (const char* file : {"/elf", "/debug", "/vdso"}) candidates.push_back(folder_of_perf() + by_id + file);
+  }
   if (const std::string cached = DebugDownloads::cached_file(id); !cached.empty()) candidates.push_back(cached);
   // These two libraries are on every stack, and decompressing their DWARF would take a tenth of a second at each
   // program's start.

@@ -23,6 +23,9 @@ struct SymbolSearchPaths {
 /// The build id of a file, in the form that a module's text uses.
 std::string id_of_file(const std::string& path);
 
+/// Where `perf record` keeps copies of the modules that it has sampled.
+std::string folder_of_perf();
+
 /// The parts of a module's text, which is its build id, a space, and its path.
 std::string_view id_of_module(std::string_view module);
 std::string_view path_of_module(std::string_view module);

@@ -98,6 +98,17 @@ void Image::visit_segments(Callback<const Elf64_Phdr&> visit) const {
   }
 }
 
+uint64_t Image::bias_for(uint64_t start, uint64_t offset) const {
+  uint64_t bias = start - offset;
+  const auto page = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
+  visit_segments([&](const Elf64_Phdr& segment) {
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 && segment.p_offset / page * page <= offset &&
+        offset < segment.p_offset + segment.p_filesz)
+      bias = start - offset - (segment.p_vaddr - segment.p_offset);
+  });
+  return bias;
+}
+
 Image::Id Image::id() const {
   if (!is_valid()) return {'?'};
   Id id{};
@@ -135,13 +146,7 @@ void observe_code(int pid, const CodeRange& range, Nanos time, Observe observe) 
   if (!image.is_valid() && opened != range.path && access(file, F_OK) != 0 &&
       opened != static_cast<const char*>(path_for(pid, range.path)))
     return observe_code(pid, range, time, observe);
-  uint64_t addresses[] = {range.start, range.end, range.start - range.offset};
-  const auto page = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
-  image.visit_segments([&](const Elf64_Phdr& segment) {
-    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 && segment.p_offset / page * page <= range.offset &&
-        range.offset < segment.p_offset + segment.p_filesz)
-      addresses[2] = range.start - range.offset - (segment.p_vaddr - segment.p_offset);
-  });
+  const uint64_t addresses[] = {range.start, range.end, image.bias_for(range.start, range.offset)};
   std::string_view path = range.path;
   if (path.ends_with(" (deleted)")) path.remove_suffix(path.size() - path.rfind(' '));
   const Path module("%s %.*s", image.id().data(), static_cast<int>(path.size()), path.data());

@@ -23,6 +23,8 @@ class Image {
   /// Returns false unless all `size` bytes could be read.
   bool read(uint64_t offset, void* to, size_t size) const;
   void visit_segments(Callback<const Elf64_Phdr&> visit) const;
+  /// What is added to the file's own addresses where its code from `offset` on is mapped at `start`.
+  [[nodiscard]] uint64_t bias_for(uint64_t start, uint64_t offset) const;
 
   /// The first word of a module's text. It ends with a NUL.
   using Id = std::array<char, 132>;

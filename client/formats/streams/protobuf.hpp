@@ -14,7 +14,7 @@ namespace kymo::formats {
 struct ProtobufField {
   uint64_t id = 0;
   bool has_bytes = false;
-  uint64_t number = 0;  // with bytes, their size; 0 for a number of fixed width, which profiles do not have
+  uint64_t number = 0;  // with bytes, their size
   std::string_view bytes;
 };
 
@@ -49,7 +49,8 @@ bool for_fields(std::string_view message, const auto& visit) try {
     } else if (reader.wire_type() == protozero::pbf_wire_type::varint) {
       field.number = reader.get_uint64();
     } else {
-      reader.skip();
+      field.number =
+          reader.wire_type() == protozero::pbf_wire_type::fixed64 ? reader.get_fixed64() : reader.get_fixed32();
     }
     if (!visit(field)) return false;
   }

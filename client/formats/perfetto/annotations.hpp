@@ -1,0 +1,13 @@
+// Turns what a track event says of itself into attributes.
+#pragma once
+
+#include "client/formats/perfetto/sequence.hpp"
+
+namespace kymo::formats::perfetto {
+
+/// Appends a debug annotation to an attribute list. The entries of a nested one have keys such as "data.sizes[2]".
+void add_annotation(const Message& annotation, const Sequence& sequence, Builder& builder, std::string& list);
+/// Appends a SourceLocation, whose keys start with `prefix`.
+void add_source_location(const Message& location, std::string_view prefix, std::string& list);
+
+}  // namespace kymo::formats::perfetto
