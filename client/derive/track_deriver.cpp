@@ -49,7 +49,8 @@ class TrackDeriver::StreamDeriver {
       if (in.ok() && has_room_for(observation)) take(observation);
     }
     until_ = std::max(until_, until);
-    samples_.catch_up(until_);
+    // A stream's progress may be far ahead of its observations, as that of Tracy's clients is.
+    samples_.catch_up(observed_until_ = std::max(observed_until_, until));
     flush();
     return in.ok();
   }
@@ -135,6 +136,7 @@ class TrackDeriver::StreamDeriver {
   Charts charts_{writer_};
   uint64_t sequence_ = 0;
   Nanos until_ = kStartOfTime;
+  Nanos observed_until_ = kStartOfTime;
   uint64_t lost_ = 0;
   std::unordered_set<uint32_t> followed_;
 

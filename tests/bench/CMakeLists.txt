@@ -32,7 +32,7 @@ set_target_properties(kymo-calls-plain PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_executable(kymo-workload-simdjson simdjson.cpp)
 target_link_libraries(kymo-workload-simdjson PRIVATE third_party::simdjson)
 
-add_executable(kymo-bench analysis.cpp chart.cpp frames.cpp gpu.cpp importing.cpp interaction.cpp live.cpp main.cpp
+add_executable(kymo-bench analysis.cpp chart.cpp frames.cpp gpu.cpp importing.cpp switching.cpp interaction.cpp live.cpp main.cpp
                           recording.cpp results.cpp scale.cpp soak.cpp summary.cpp threads.cpp tracing.cpp variant.cpp
                           gate.cpp python.cpp questions.cpp watching.cpp)
 target_compile_definitions(kymo-bench PRIVATE KYMO_CHART="${PROJECT_BINARY_DIR}/benchmark.svg")

@@ -72,6 +72,14 @@ int main(int count, char** arguments) try {
     Results::section("Attributes, groups and SQL, on 100 M zones");
     measure_questions(captures.many, results);
   }
+  if (is_wanted("tracy")) {
+    Results::section("Taking in 100 M zones from a program that has Tracy's client");
+    measure_tracy_clients(captures.many, results);
+  }
+  if (is_wanted("perf")) {
+    Results::section("The top functions of a perf.data file with DWARF stacks");
+    measure_perf_data(captures.many, results);
+  }
   if (is_wanted("compare")) {
     Results::section("kymo compare --run --fail-over 10%, on the service example");
     measure_gate(results);

@@ -39,6 +39,8 @@ void measure_gpu(const std::string& path, Results& results);
 void measure_memory(const std::string& path, Results& results);
 
 void measure_importing(const std::string& path, Results& results);
+void measure_tracy_clients(const std::string& path, Results& results);
+void measure_perf_data(const std::string& path, Results& results);
 void measure_gate(Results& results);
 void measure_summary(Results& results);
 void measure_live(Results& results);

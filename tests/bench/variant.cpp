@@ -105,6 +105,17 @@ void Variant::record(const Workload& workload, const std::string& path) {
   Words command = kymo_command({"record", "-o", path, "--"});
   for (const std::string& word : command_for("kymo", workload)) command.push_back(word);
   read_figures(workload, run(command));
+  check_capture(workload, path);
+}
+
+void Variant::record_through_kymo(const Peer& peer, const Workload& workload, const std::string& path) {
+  std::filesystem::remove(path);
+  const Words recorder = kymo_command({"record", "-o", path, "--tracy", "127.0.0.1"});
+  read_figures(workload, run(command_for(Words{peer.command, "program"}, workload), {}, recorder));
+  check_capture(workload, path);
+}
+
+void Variant::check_capture(const Workload& workload, const std::string& path) {
   read_stats(kymo_command({"stats", path}), path);
   const Info found = info(path);
   if (!found.complete || found.unfinished_zones != 0 || found.lost_events != 0)

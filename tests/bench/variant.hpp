@@ -32,6 +32,8 @@ struct Variant {
   void run_alone(const Peer& peer, const Workload& workload);
   void record(const Workload& workload, const std::string& path);
   void record(const Peer& peer, const Workload& workload, const std::string& path);
+  /// Records the peer's program, which must have Tracy's client, with Kymo.
+  void record_through_kymo(const Peer& peer, const Workload& workload, const std::string& path);
 
   /// This variant's thread time minus that of `base`, round by round.
   [[nodiscard]] Samples added_to(const Variant& base) const;
@@ -53,6 +55,7 @@ struct Variant {
  private:
   /// Returns what the command printed.
   std::string run(const test::Words& command, const test::Words& variables = {}, const test::Words& recorder = {});
+  void check_capture(const Workload& workload, const std::string& path);
   void read_figures(const Workload& workload, const std::string& output);
   std::string read_stats(const test::Words& command, const std::string& path);
 };

@@ -8,6 +8,7 @@
 #include "client/formats/unsupported_formats.hpp"
 #include "client/formats/walk/event_exporters.hpp"
 #include "client/formats/walk/stack_exporters.hpp"
+#include "tests/client/formats/profilers/examples.hpp"
 #include "tests/fuzz/all_queries.hpp"
 #include "tests/fuzz/target.hpp"
 
@@ -90,7 +91,18 @@ struct Format {
 };
 
 const Format& format() {
-  static constexpr Format kFormats[] = {
+  static const std::string perfetto[] = {test::perfetto_events(), test::perfetto_system()};
+  static const std::string perf_data[] = {test::perf_example().file(), test::perf_example().pipe()};
+  static const Format formats[] = {
+      {"import_perfetto", looks_like_perfetto, import_perfetto, export_perfetto, {perfetto[0], perfetto[1]}},
+      {"import_perf_data", looks_like_perf_data, import_perf_data, nullptr, {perf_data[0], perf_data[1]}},
+      {"import_speedscope", looks_like_speedscope, import_speedscope, nullptr, {test::kSpeedscopeExample}},
+      {"import_firefox",
+       looks_like_firefox,
+       import_firefox,
+       nullptr,
+       {test::kFirefoxExample, test::kSharedFirefoxExample}},
+      {"import_ninja", looks_like_ninja_log, import_ninja_log, nullptr, {test::kNinjaExample}},
       {"import_json", looks_like_trace_events, import_trace_events, export_trace_events, {kTrace, kProfile}},
       {"import_csv", looks_like_csv, import_csv, export_csv, {}},
       {"import_btf", looks_like_btf, import_btf, export_btf, {kBtf}},
@@ -98,7 +110,7 @@ const Format& format() {
       {"import_perf", looks_like_perf_script, import_perf_script, nullptr, {kPerf}},
       {"import_counted", looks_like_counted_stacks, import_counted_stacks, nullptr, {kCountedStacks}},
       {"import_folded", looks_like_folded, import_folded, export_folded, {kFolded}}};
-  return *std::find_if(std::begin(kFormats), std::end(kFormats),
+  return *std::find_if(std::begin(formats), std::end(formats),
                        [](const Format& each) { return each.name == kFuzzedImporter; });
 }
 

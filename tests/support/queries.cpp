@@ -56,6 +56,12 @@ std::map<std::string, Row> stats(const std::string& path, const Words& options) 
   return rows;
 }
 
+std::string sql_rows(const std::string& path, const std::string& query) {
+  std::string text = must_succeed(kymo({"sql", path, query, "--csv"}));
+  std::erase(text, '\r');
+  return text.substr(text.find('\n') + 1);
+}
+
 std::string json_at(const std::string& pointer, const Words& arguments) {
   return run_json_command(arguments, {}).at(nlohmann::json::json_pointer(pointer)).dump();
 }

@@ -58,6 +58,8 @@ std::map<std::string, SampleRow> samples(const std::string& path, const Words& o
 
 /// The part of a command's output that a JSON pointer names, with its keys in order and no spaces.
 std::string json_at(const std::string& pointer, const Words& arguments);
+/// The rows of a query, as CSV without its headings.
+std::string sql_rows(const std::string& path, const std::string& query);
 
 /// A row's numbers, by their JSON pointer within the row, without its first slash. A null is left out.
 using Numbers = std::map<std::string, double>;

@@ -76,7 +76,7 @@ std::vector<ProgramPart> parts_of(const Snapshot& snapshot) {
 
 std::string describe(const ProgramPart& part) {
   // Nothing more is known about an imported process.
-  if (part.is_imported && part.ending == Ending::exited) return title_of(part.name, part.pid);
+  if (part.is_imported && part.ending != Ending::dropped) return title_of(part.name, part.pid);
   return fmt::format("{} on {} {}", title_of(part.name, part.pid), printable(part.host),
                      describe(part.ending, part.code));
 }

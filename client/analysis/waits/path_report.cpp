@@ -161,8 +161,9 @@ std::string words_for(const StepActivity& activity) {
 }
 
 std::string words_for_handover(const Snapshot& snapshot, const CausalLink& link) {
-  return is_kernel_wake_up(snapshot, link) ? "wake-up" + (link.name != "wake-up" ? " by " + link.name : "")
-                                           : describe(link);
+  return is_kernel_wake_up(snapshot, link)
+             ? "wake-up" + (link.name != "wake-up" && !link.name.empty() ? " by " + link.name : "")
+             : describe(link);
 }
 
 std::vector<double> values_of_step(const Snapshot& snapshot, const PathStep& step,

@@ -33,9 +33,20 @@ uint32_t ImportSchedule::process_of(uint32_t thread) const {
   return task != tasks_.end() && task->second.pid != 0 ? task->second.pid : thread;
 }
 
-void ImportSchedule::set_name(uint32_t thread, std::string_view name) {
+void ImportSchedule::set_name(uint32_t thread, std::string_view name, Nanos time) {
   constexpr size_t kLongestName = 255;
-  if (Task* task = name.empty() ? nullptr : task_for(thread)) task->name = name.substr(0, kLongestName);
+  Task* task = name.empty() ? nullptr : task_for(thread);
+  if (task == nullptr || time < task->named_at) return;
+  task->name = name.substr(0, kLongestName);
+  task->named_at = time;
+}
+
+void ImportSchedule::set_command(uint32_t pid, uint32_t parent, std::string_view command) {
+  constexpr size_t kLongestCommand = 1024;
+  if (Task* task = command.empty() ? nullptr : task_for(pid)) {
+    task->command = command.substr(0, kLongestCommand);
+    task->parent = parent;
+  }
 }
 
 std::string_view ImportSchedule::name_of(uint32_t thread) const {
@@ -64,14 +75,24 @@ void ImportSchedule::add_loss(Nanos time, uint32_t core) {
   add({.time = time, .kind = kLossEvent}, core);
 }
 
+/// A process keeps the first name that its main thread is given.
+void ImportSchedule::announce(uint32_t pid, uint32_t thread) {
+  Task* task = task_for(thread);
+  if (task == nullptr || std::exchange(task->is_announced, true)) return;
+  const std::string_view command = task->command;
+  if (!command.empty()) {
+    builder_.observe(
+        {Observed::named, kStartOfTime, pid, thread, kNoCore, 0, 0, command.substr(0, command.find('\0'))});
+    builder_.observe({Observed::command, kStartOfTime, pid, 0, kNoCore, 0, task->parent, command});
+  }
+  if (!task->name.empty()) builder_.observe({Observed::named, kStartOfTime, pid, thread, kNoCore, 0, 0, task->name});
+}
+
 void ImportSchedule::observe(Observed kind, Nanos time, uint32_t thread, uint32_t core, int64_t number) {
   if (thread == 0) return;
   const uint32_t pid = process_of(thread);
-  for (const uint32_t each : {pid, thread}) {
-    Task* task = task_for(each);
-    if (task != nullptr && !std::exchange(task->is_announced, true) && !task->name.empty())
-      builder_.observe({Observed::named, kStartOfTime, pid, each, kNoCore, 0, 0, task->name});
-  }
+  announce(pid, pid);
+  announce(pid, thread);
   builder_.observe({kind, time, pid, thread, core, 0, number});
 }
 

@@ -26,7 +26,10 @@ class ImportSchedule {
   void set_process(uint32_t thread, uint32_t pid);
   /// A thread whose process is not known stands for one of its own.
   [[nodiscard]] uint32_t process_of(uint32_t thread) const;
-  void set_name(uint32_t thread, std::string_view name);
+  /// The name with the latest time is kept.
+  void set_name(uint32_t thread, std::string_view name, Nanos time = kStartOfTime);
+  /// `command` has a zero byte after each argument, and its first is the process's name.
+  void set_command(uint32_t pid, uint32_t parent, std::string_view command);
   [[nodiscard]] std::string_view name_of(uint32_t thread) const;
 
   /// `state` is the tracepoint's `prev_state`.
@@ -44,6 +47,9 @@ class ImportSchedule {
   struct Task {
     uint32_t pid = 0;
     std::string name;
+    Nanos named_at = kStartOfTime;
+    std::string command;  // of a main thread
+    uint32_t parent = 0;
     std::optional<Nanos> left_at;
     bool is_announced = false;
   };
@@ -56,6 +62,7 @@ class ImportSchedule {
   /// Null past the limit on threads.
   Task* task_for(uint32_t thread);
   void add(const ImportEvent& event, uint32_t core);
+  void announce(uint32_t pid, uint32_t thread);
   void observe(Observed kind, Nanos time, uint32_t thread, uint32_t core = kNoCore, int64_t number = 0);
   void take_switch(const ImportEvent& event);
 

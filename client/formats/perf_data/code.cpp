@@ -1,6 +1,9 @@
 #include "client/formats/perf_data/code.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <sys/utsname.h>
@@ -33,6 +36,18 @@ bool is_running_kernel(std::string_view build_id, std::string_view release) {
   return hexadecimal(notes.str()).find(build_id) != std::string::npos;
 }
 
+/// A new file often gets the inode of the one that it replaces, but then with another generation. Overlay file systems
+/// give a mapping another device than the file.
+bool is_other_file(const std::string& path, const PerfCode::Inode& inode) {
+  const File file(open(RegularFile(path).safe_path().c_str(), O_RDONLY | O_CLOEXEC), path);
+  struct stat status {};
+  if (inode.number == 0 || fstat(file.descriptor(), &status) != 0) return false;
+  if (status.st_ino != inode.number) return status.st_dev == inode.device;
+  uint64_t generation = 0;
+  return inode.generation != 0 && ioctl(file.descriptor(), FS_IOC_GETVERSION, &generation) == 0 &&
+         static_cast<uint32_t>(generation) != inode.generation;
+}
+
 }  // namespace
 
 void PerfCode::observe(const Observation& observation) {
@@ -42,23 +57,25 @@ void PerfCode::observe(const Observation& observation) {
 
 /// perf lists the build ids of only some files. Another is taken to be unchanged unless its inode says otherwise.
 const std::pair<std::string, std::string>& PerfCode::module_for(std::string_view path, std::string build_id,
-                                                                uint64_t device, uint64_t inode) {
+                                                                const Inode& inode) {
   constexpr size_t kMostModules = 65536;
   static const std::pair<std::string, std::string> past_limit{"? [other modules]", ""};
   if (const auto listed = file_.build_ids.find(path); build_id.empty() && listed != file_.build_ids.end())
     build_id = listed->second;
-  const std::string key = fmt::format("{} {} {}", build_id, inode, path);
+  const std::string key = fmt::format("{} {} {} {}", build_id, inode.number, inode.generation, path);
   if (const auto known = modules_.find(key); known != modules_.end()) return known->second;
   if (modules_.size() == kMostModules) return past_limit;
   const std::string name(path);
-  struct stat status {};
-  const bool is_replaced =
-      inode != 0 && stat(name.c_str(), &status) == 0 && status.st_dev == device && status.st_ino != inode;
+  const bool is_replaced = build_id.empty() && is_other_file(name, inode);
   if (build_id.empty()) build_id = is_replaced ? "?" : id_of_file(name);
   const std::string text = fmt::format("{} {}", build_id, path);
   const Module& module = unwinder_.modules().find(text);
   if (module.binary() != nullptr) return modules_[key] = {text, module.binary()->path()};
-  if (is_replaced || !module.mismatched_file().empty())
+  if (is_replaced)
+    builder_.report(
+        "a module's file has changed since the recording, which lacks its build id, so its functions have no names; "
+        "`perf record --buildid-mmap` records the ids");
+  if (!module.mismatched_file().empty())
     builder_.report(
         "a module's file has changed since the recording, so its functions have no names; --symbols can name the "
         "folder of the old one");
@@ -86,16 +103,15 @@ void PerfCode::take_mapping(const PerfRecord& record) {
   const uint64_t end = start + in.get();
   const uint64_t offset = in.get();
   std::string build_id;
-  uint64_t device = 0;
-  uint64_t inode = 0;
+  Inode inode;
   if (record.header.type == PERF_RECORD_MMAP2) {
     PerfFields identity(in.bytes(kIdentityBytes));
     const auto first = identity.get<uint32_t>();
     if ((record.header.misc & kHasBuildId) != 0) {
       build_id = hexadecimal(identity.bytes(first & 0xffU));
     } else {
-      device = makedev(first, identity.get<uint32_t>());
-      inode = identity.get();
+      const auto minor_number = identity.get<uint32_t>();
+      inode = {makedev(first, minor_number), identity.get(), identity.get<uint32_t>()};
     }
     in.get();  // protection and flags
   }
@@ -107,7 +123,7 @@ void PerfCode::take_mapping(const PerfRecord& record) {
   if (path != sources::kVdsoName && (!path.starts_with('/') || path.starts_with("//")))
     return read_jit_map(pid, record.time);
   if (constexpr std::string_view kDeleted = " (deleted)"; path.ends_with(kDeleted)) path.remove_suffix(kDeleted.size());
-  const auto& [text, file] = module_for(path, build_id, device, inode);
+  const auto& [text, file] = module_for(path, build_id, inode);
   const uint64_t addresses[] = {start, end, sources::Image(file.c_str()).bias_for(start, offset)};
   observe({Observed::mapping, record.time, pid, 0, kNoCore, 0, 0, text, addresses});
 }

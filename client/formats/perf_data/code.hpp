@@ -11,6 +11,12 @@ namespace kymo::formats {
 
 class PerfCode {
  public:
+  struct Inode {
+    uint64_t device = 0;
+    uint64_t number = 0;
+    uint32_t generation = 0;
+  };
+
   PerfCode(const PerfFile& file, Builder& builder) : file_(file), builder_(builder), unwinder_(builder.search_paths) {}
 
   /// Passes an observation on to the builder, and follows it if it is a fork or an exec.
@@ -22,8 +28,8 @@ class PerfCode {
 
  private:
   /// The module's text and its file. Where this machine lacks the file, that is empty and the build id is unknown.
-  const std::pair<std::string, std::string>& module_for(std::string_view path, std::string build_id, uint64_t device,
-                                                        uint64_t inode);
+  const std::pair<std::string, std::string>& module_for(std::string_view path, std::string build_id,
+                                                        const Inode& inode);
   void read_jit_map(uint32_t pid, Nanos time);
   void load_kernel(std::string_view symbol, uint64_t address, std::string_view build_id);
   void add_kernel_frames(std::span<const uint64_t> addresses);

@@ -46,9 +46,10 @@ void Ftrace::take_compact(const Message& compact) {
   uint64_t stamp = 0;
   for (size_t index = 0; index < switches.size(); ++index) {
     const auto thread = static_cast<uint32_t>(coming[index]);
+    const Nanos time = time_of(stamp += switches[index]);
     if (index < coming_names.size() && coming_names[index] < names.size())
-      schedule_.set_name(thread, names[coming_names[index]]);
-    schedule_.add_switch(time_of(stamp += switches[index]), core_, ImportSchedule::kWhoeverRuns, states[index], thread);
+      schedule_.set_name(thread, names[coming_names[index]], time);
+    schedule_.add_switch(time, core_, ImportSchedule::kWhoeverRuns, states[index], thread);
   }
   stamp = 0;
   for (size_t index = 0; index < wakeups.size(); ++index)
@@ -75,7 +76,7 @@ void Ftrace::take_marker(uint32_t tid, Nanos time, std::string_view text) {
   const uint64_t key = std::hash<std::string_view>()(last);
   if (kind == 'S') return builder_.begin_span(tracks_.thread(pid, pid), key, builder_.name(name.substr(0, bar)), time);
   if (kind == 'F') return builder_.end_span(tracks_.thread(pid, pid), key, builder_.name(name.substr(0, bar)), time);
-  builder_.instant(tracks_.thread(0, tid), time, kind == 'I' ? name : text);
+  builder_.instant(tracks_.thread(0, tid), time, kind == 'I' || kind == 'N' ? name : text);
 }
 
 void Ftrace::take_event(const Message& event) {
@@ -89,8 +90,8 @@ void Ftrace::take_event(const Message& event) {
       case kernel::kPrint: return take_marker(event.small(kernel::kThread), time, fields.text(2));
       case kernel::kSwitch: {
         constexpr uint32_t kLeavingName = 1, kLeaving = 2, kState = 4, kComingName = 5, kComing = 6;
-        schedule_.set_name(fields.small(kLeaving), fields.text(kLeavingName));
-        schedule_.set_name(fields.small(kComing), fields.text(kComingName));
+        schedule_.set_name(fields.small(kLeaving), fields.text(kLeavingName), time);
+        schedule_.set_name(fields.small(kComing), fields.text(kComingName), time);
         return schedule_.add_switch(time, core_, fields.small(kLeaving), fields.number(kState), fields.small(kComing));
       }
       case kernel::kWakeup:
@@ -104,11 +105,11 @@ void Ftrace::take_event(const Message& event) {
         constexpr uint32_t kThread = 1, kName = 2, kCloneFlags = 3, kCloneThread = 0x10000;
         if ((fields.number(kCloneFlags) & kCloneThread) != 0)
           schedule_.set_process(fields.small(kThread), schedule_.process_of(event.small(kernel::kThread)));
-        return schedule_.set_name(fields.small(kThread), fields.text(kName));
+        return schedule_.set_name(fields.small(kThread), fields.text(kName), time);
       }
       case kernel::kRename:
         return schedule_.set_name(static_cast<uint32_t>(fields.number(1, event.number(kernel::kThread))),
-                                  fields.text(3));
+                                  fields.text(3), time);
       default:
         return builder_.remark("an event of the kernel's that is no switch, wake-up, frequency or marker was skipped");
     }

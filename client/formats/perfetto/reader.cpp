@@ -16,7 +16,7 @@ const char* remark_on(uint64_t field) {
   constexpr uint64_t kOfRecording[] = {3,  8,  10, 13, 33, 34, 35, 36, 41, 42, 45,  48, 49,
                                        51, 58, 67, 69, 72, 79, 87, 89, 90, 98, 124, 126};
   constexpr uint64_t kChromeEvents = 5, kSystemStatistics = 7, kProcessStatistics = 9, kHeapProfile = 37,
-                     kAndroidLog = 39, kGpuCounters = 52, kGpuStages = 53;
+                     kAndroidLog = 39, kGpuCounters = 52, kGpuStages = 53, kFrameTimeline = 76;
   if (std::ranges::count(kOfRecording, field) != 0) return nullptr;
   switch (field) {
     case kChromeEvents: return "a packet of Chromium's metadata or old events was skipped";
@@ -24,6 +24,7 @@ const char* remark_on(uint64_t field) {
     case kProcessStatistics: return "a packet of polled statistics was skipped";
     case kHeapProfile: return "a packet of a heap profile was skipped";
     case kAndroidLog: return "a packet of Android's log was skipped";
+    case kFrameTimeline: return "a packet of Android's frame timeline was skipped";
     case kGpuCounters:
     case kGpuStages: return "a packet of a GPU's counters or render stages was skipped";
     default: return "a packet of a kind that Kymo does not read was skipped";

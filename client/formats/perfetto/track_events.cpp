@@ -125,6 +125,8 @@ void TrackEvents::take_slice(const Event& event, const Place& place, uint64_t tr
   } else if (event.type == event::kEnd) {
     place.is_row ? builder_.end(place.thread, name, time, event.details)
                  : builder_.end_span(place.thread, track, name, time, event.details);
+  } else if (place.is_of_spans) {
+    builder_.span(place.thread, name, time, time, event.details);
   } else {
     builder_.instant(place.thread, time, event.name, event.details);
   }

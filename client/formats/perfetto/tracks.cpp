@@ -24,13 +24,18 @@ void Tracks::count_bytes(size_t size) {
     status_ = Error{"the descriptions of its tracks take more than 512 MiB"};
 }
 
+void Tracks::name_process(int64_t pid, std::string_view name) {
+  if (!name.empty() && process_names_.insert_or_assign(pid, name.substr(0, kMaxTextBytes)).second)
+    count_bytes(name.size());
+}
+
 void Tracks::learn_process(const Message& descriptor) {
   std::string_view name = descriptor.text(track::kProcessName);
   descriptor.for_each(track::kCommandLine, [&](const Message& argument) {
     if (name.empty()) name = argument.bytes();
   });
-  if (!name.empty() && process_names_.insert_or_assign(pid_in(descriptor), name.substr(0, kMaxTextBytes)).second)
-    count_bytes(name.size());
+  name_process(pid_in(descriptor), name);
+  if (!name.empty()) schedule_.set_command(descriptor.small(track::kPid), 0, std::string(name) + '\0');
 }
 
 void Tracks::learn_thread(const Message& descriptor) {
@@ -43,12 +48,13 @@ void Tracks::learn_thread(const Message& descriptor) {
 }
 
 void Tracks::learn_process_tree(const Message& tree) {
-  constexpr uint32_t kProcesses = 1, kThreads = 2, kId = 1, kThreadName = 2, kArguments = 3, kProcessOfThread = 3;
+  constexpr uint32_t kProcesses = 1, kThreads = 2, kId = 1, kParent = 2, kThreadName = 2, kArguments = 3,
+                     kProcessOfThread = 3;
   tree.for_each(kProcesses, [&](const Message& process) {
-    process.for_each(kArguments, [&](const Message& argument) {
-      if (process_names_.try_emplace(process.small(kId), argument.bytes().substr(0, kMaxTextBytes)).second)
-        count_bytes(argument.bytes().size());
-    });
+    std::string command;
+    process.for_each(kArguments, [&](const Message& argument) { command.append(argument.bytes()).append(1, '\0'); });
+    schedule_.set_command(process.small(kId), process.small(kParent), command);
+    name_process(process.small(kId), std::string_view(command).substr(0, command.find('\0')));
   });
   tree.for_each(kThreads, [&](const Message& thread) {
     schedule_.set_process(thread.small(kId), thread.small(kProcessOfThread));
@@ -119,6 +125,7 @@ Place Tracks::place_of(uint64_t uuid, const Message& descriptor) {
     builder_.rank_thread(place.thread, static_cast<int32_t>(descriptor.number(track::kRank)));
     place.is_row = true;
   }
+  place.is_of_spans = !place.is_row && uuid != 0 && !descriptor.has(track::kProcess);
   return place;
 }
 

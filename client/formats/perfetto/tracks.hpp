@@ -10,6 +10,7 @@ namespace kymo::formats::perfetto {
 struct Place {
   Builder::Thread thread{};  // its own row, or else one of its process
   bool is_row = false;       // its slices are zones, and otherwise spans
+  bool is_of_spans = false;  // it is neither a row, nor a process's or the trace's own track
   std::string name;
   // Of a counter.
   std::string unit;
@@ -39,6 +40,7 @@ class Tracks {
     std::optional<Place> place;
   };
 
+  void name_process(int64_t pid, std::string_view name);
   void place_counter(const Message& counter, Place& place);
   Place place_of(uint64_t uuid, const Message& descriptor);
   void count_bytes(size_t size);

@@ -74,6 +74,7 @@ class SpeedscopeReader {
   /// Events that are placed by something other than time, such as bytes, become samples with that weight.
   void read_events(const JsonMembers& profile) {
     std::vector<Builder::Stack> open;
+    std::vector<Builder::Name> open_frames;
     int64_t last = 0;
     JsonElements events(profile["events"]);
     for (JsonValue event; events.next(event) && builder_.status().ok(); ++builder_.position.number) {
@@ -92,12 +93,17 @@ class SpeedscopeReader {
       last = *at;
       if (type == "O") {
         open.push_back(builder_.stack(open.empty() ? Builder::Stack::empty : open.back(), frame));
+        open_frames.push_back(frame);
       } else if (open.empty()) {
         builder_.report("an event that closes no frame was skipped");
       } else {
+        if (open_frames.back() != frame)
+          builder_.report("an event that closes another frame than the innermost closed that one");
         open.pop_back();
+        open_frames.pop_back();
       }
     }
+    if (!open.empty()) builder_.report("a frame that is never closed ends with the last event");
   }
 
   Builder& builder_;

@@ -172,6 +172,13 @@ inline bool JsonCursor::stop(State state) {
   return next_ < end_ ? read_value(value) : stop(State::cut);
 }
 
+/// People put a comment above a trace, or paste it with Markdown's fences. Returns the length of such a line at the
+/// start of the text, or 0.
+inline size_t comment_size(std::string_view text) {
+  const bool is_comment = text.starts_with("//") || text.starts_with('#') || text.starts_with("```");
+  return is_comment ? std::min(text.find_first_of("\r\n"), text.size()) : 0;
+}
+
 /// Goes through JSON that is too large to be seen whole.
 class JsonStream {
  public:

@@ -62,17 +62,25 @@ inline std::optional<size_t> index_in(const JsonValue& value, size_t size) {
   return index >= 0 && static_cast<size_t>(index) < size ? std::optional(static_cast<size_t>(index)) : std::nullopt;
 }
 
+inline std::string_view without_leading_comments(std::string_view text) {
+  for (size_t size = 1; size != 0; text.remove_prefix(size)) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+    size = comment_size(text);
+  }
+  return text;
+}
+
 /// Gives the members of the input's object to `read`, unless the object is not whole.
 inline Status read_json_document(Input& input,
                                  const std::function<Status(const JsonMembers&, const WholeInput&)>& read) {
   const WholeInput whole(input);
   if (!whole.status().ok()) return whole.status();
-  const size_t start = whole.text().find('{');
-  if (start == std::string_view::npos) return Error{"it has no JSON object"};
-  const JsonMembers members({whole.text().substr(start), JsonValue::Kind::object});
+  const std::string_view text = without_leading_comments(whole.text());
+  const JsonMembers members({text, JsonValue::Kind::object});
   if (members.state == JsonCursor::State::cut)
     return Error{"it is cut short, and its samples mean nothing without all of its tables"};
-  if (members.state == JsonCursor::State::damaged)
+  if (members.state == JsonCursor::State::damaged ||
+      !without_leading_comments({members.position, text.data() + text.size()}).empty())
     return Error{"it is not valid JSON at byte " + std::to_string(members.position - whole.text().data() + 1)};
   whole.release();
   return read(members, whole);
@@ -80,9 +88,8 @@ inline Status read_json_document(Input& input,
 
 /// Whether `head` starts an object that has all of the `marks`, and is no Trace Event JSON.
 inline bool is_object_with(std::string_view head, std::initializer_list<std::string_view> marks) {
-  const size_t start = head.find_first_not_of(" \t\r\n");
   const auto has = [&](std::string_view mark) { return head.find(mark) != std::string_view::npos; };
-  return start != std::string_view::npos && head[start] == '{' && !has("\"traceEvents\"") && !has("\"ph\":") &&
+  return without_leading_comments(head).starts_with('{') && !has("\"traceEvents\"") && !has("\"ph\":") &&
          std::ranges::all_of(marks, has);
 }
 

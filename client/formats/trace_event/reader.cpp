@@ -21,13 +21,6 @@ constexpr size_t kLongestComment = 4096;
 constexpr size_t kBatchEvents = 4096;
 constexpr size_t kWaitingBatches = 32;
 
-/// People put a comment above a trace, or paste it with Markdown's fences. Returns the length of such a line at the
-/// start of the text, or 0.
-size_t comment_size(std::string_view text) {
-  const bool is_comment = text.starts_with("//") || text.starts_with('#') || text.starts_with("```");
-  return is_comment ? std::min(text.find_first_of("\r\n"), text.size()) : 0;
-}
-
 struct Batch {
   std::string text;
   std::vector<TraceEvent> events;

@@ -148,6 +148,10 @@ void Names::take_location(Fields in) {
 
 void Names::take_frame(uint32_t line, std::string_view function, std::string_view file) {
   if (frames_left_ == 0) return;
+  // Without debug information, the client adds the offset in the symbol or the module, as in "read + 115".
+  const size_t plus = function.rfind(" + ");
+  if (plus != std::string_view::npos && function.find_first_not_of("0123456789", plus + 3) == std::string_view::npos)
+    function = function.substr(0, plus);
   Frame frame{{}, keep(function), line != 0 ? keep(file) : "", keep(frame_module_), line};
   frame.name = shorten_signature(std::string(frame.signature).data());
   arriving_frames_.push_back(std::move(frame));

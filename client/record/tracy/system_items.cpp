@@ -26,10 +26,17 @@ void SystemItems::take(const Layout& layout, Fields in) {
   const bool is_sample = item == Item::sample || item == Item::wait_sample;
   const bool has_thread_first = is_sample && context_.protocol.has_thread_before_sample_time();
   uint32_t thread = has_thread_first ? in.get<uint32_t>() : 0;
-  const Nanos time =
-      item == Item::cpu_load ? context_.noted(in.get<int64_t>()) : context_.clock.time_of(ticks_.advance(layout, in));
+  const int64_t ticks = item == Item::cpu_load ? in.get<int64_t>() : ticks_.advance(layout, in);
+  const Nanos time = item == Item::cpu_load ? context_.noted(ticks) : context_.clock.time_of(ticks);
   const std::string stack = is_sample ? std::exchange(context_.stack_payload, {}) : "";
-  if (!choice_.is_wanted || time < context_.start) return;
+  if (!choice_.is_wanted || (item == Item::cpu_load && time < context_.start)) return;
+  // The client sends 0 where the kernel cannot convert its times to the processor's counter, as in some virtual
+  // machines.
+  if (ticks == 0)
+    return context_.omissions.warn(
+        "a sample or switch without a time was left out; on this machine, Tracy's client needs TRACY_TIMER_FALLBACK "
+        "and TRACY_DISALLOW_HW_TIMER");
+  if (time < context_.start) return context_.omissions.leave_out("samples and switches from before the recording");
 
   std::string fields(as_text(in.rest()));
   if (is_sample) {
@@ -172,7 +179,9 @@ void SystemItems::take_sample(Sample sample) {
 
 void SystemItems::write(Nanos time, const Held& held) {
   Fields in(as_bytes(held.fields));
-  written_until_ = std::max(written_until_, time);
+  if (time < written_until_ && has_switches_ && held.item != Item::cpu_load)
+    context_.omissions.warn("a sample or switch came more than half a second out of order, and may be missing");
+  if (held.item != Item::cpu_load || !has_switches_) written_until_ = std::max(written_until_, time);
   if (has_switches_) {
     const uint32_t for_samples = Observation::kSamplesAll | (choice_.is_wall ? Observation::kWall : 0);
     set_up(Observation::kSwitches | (has_samples_ ? for_samples : 0), time);

@@ -161,6 +161,32 @@ TEST_CASE("samples have their inlined frames and their zone, and those that are 
   }
 }
 
+TEST_CASE("samples count although they come long after the zones of their time") {
+  constexpr int kSamples = 3000;
+  HandmadeStream stream = stream_with_a_zone();
+  stream.context_switch(0, 0, 103, kMainThread, kMillisecond / 2);
+  stream.sample(kMainThread, kMillisecond, {0x2000});
+  stream.answer_thread_on_core(kMainThread, kMainThread, "main", "game");
+  stream.answer_frames(0x2000, {"spin + 115"});
+  Replay replay(82);
+  for (Nanos time = 2 * kMillisecond; time <= kSamples * kMillisecond; time += kMillisecond) {
+    stream.zone(1, time, time + 10);
+    stream.sample(kMainThread, time, {0x2000});
+    if (time % (100 * kMillisecond) == 0) replay.catch_up(stream.bytes());
+  }
+  stream.item(wire::kTerminate);
+  replay.catch_up(stream.bytes());
+  replay.finish();
+  CHECK(samples(replay.path).at("spin").samples == kSamples);
+  CHECK(samples(replay.path)["[unsampled]"].weight < 2 * kMillisecond);
+}
+
+TEST_CASE("samples without times give a warning") {
+  HandmadeStream stream = stream_with_a_zone();
+  stream.sample(kMainThread, 0, {0x2000});
+  CHECK(contains(info(Replay(stream).path).warnings, "TRACY_TIMER_FALLBACK"));
+}
+
 TEST_CASE("other processes and the stacks of waits are kept on request") {
   HandmadeStream stream = stream_with_a_schedule(82);
   const Replay replay(stream, {.system = {.has_other_processes = true, .is_wall = true}});

@@ -42,10 +42,4 @@ nlohmann::json json_of(Words arguments) {
   return nlohmann::json::parse(must_succeed(kymo(arguments)));
 }
 
-std::string sql_rows(const std::string& path, const std::string& query) {
-  std::string text = must_succeed(kymo({"sql", path, query, "--csv"}));
-  std::erase(text, '\r');
-  return text.substr(text.find('\n') + 1);
-}
-
 }  // namespace kymo::test

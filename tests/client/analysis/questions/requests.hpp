@@ -24,7 +24,5 @@ std::string save_service(const std::string& path, const ServiceShape& shape = {}
 
 /// The command's output, with --json added.
 nlohmann::json json_of(Words arguments);
-/// The rows of a query, as CSV without its headings.
-std::string sql_rows(const std::string& path, const std::string& query);
 
 }  // namespace kymo::test

@@ -143,8 +143,9 @@ TEST_CASE("what cannot be read gets its cause, and leaves an earlier file alone"
   const std::pair<const char*, const char*> cases[] = {
       {"true", "empty"},
       {"echo 'Dear diary, what a day'", "nor Trace Event JSON"},
-      {"printf PERFILE2xxxxxxxx", "perf script"},
-      {R"(printf '\n\x04\x08\x01\x50\x01\n\x02\x08\x02')", "traceconv"},
+      {"printf PERFILE2xxxxxxxx", "lists no event"},
+      {"printf 2ELIFREPxxxxxxxx", "perf script"},
+      {R"(printf '\n\x04\x3a\x02\x08\x01')", "no events; a packet of polled statistics"},
       {"xz -c clean", "xz -dc"},
       {R"(echo '{"$schema":"https://www.speedscope.app/file-format-schema.json"}')", "speedscope"},
       {R"(echo '{"name":"a package","version":1}')", "no \"traceEvents\""},

@@ -35,13 +35,13 @@ TEST_CASE("random captures come back the same") {
     truth.finish(add_random_events(truth, seed, 6000, 1000));
     write_file(folder / "whole", as_text(truth.bytes()));
     const Info whole = info(folder / "whole");
-    for (const std::string format : {"json", "csv", "btf"}) {
+    for (const std::string format : {"json", "pftrace", "csv", "btf"}) {
       CAPTURE(seed);
       CAPTURE(format);
       write_file(folder / "again", exported(folder / "whole", format));
       const Info again = info(folder / "again");
       CHECK(std::count(again.warnings.begin(), again.warnings.end(), '\n') ==
-            (format == "json" && whole.unfinished_zones != 0 ? 1 : 0));
+            ((format == "json" || format == "pftrace") && whole.unfinished_zones != 0 ? 1 : 0));
       CHECK(again.threads == whole.threads);
       CHECK(again.unfinished_zones == whole.unfinished_zones);
       CHECK(again.instants == whole.instants);
@@ -66,7 +66,7 @@ TEST_CASE("every kind of event comes back, whatever its name") {
   const Folder folder;
   for (const auto& name : kHostileNames) {
     const std::string whole = save_every_kind(folder / "whole", name.first);
-    for (const std::string format : {"json", "csv", "btf"}) {
+    for (const std::string format : {"json", "pftrace", "csv", "btf"}) {
       CAPTURE(name.second);
       CAPTURE(format);
       const std::string again = folder / "again";
@@ -92,7 +92,7 @@ TEST_CASE("a scope is exported as the panels count it") {
                              {"--under", "frame"},
                              {"--while", "phase=loading"},
                              {"--task", "fiber"}}) {
-    for (const std::string format : {"json", "csv", "btf"}) {
+    for (const std::string format : {"json", "pftrace", "csv", "btf"}) {
       CAPTURE(scope[0]);
       CAPTURE(format);
       Words command{"export", whole, "-o", folder / ("part." + format)};
