@@ -4,10 +4,12 @@
 
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <charconv>
 
 #include "common/base/time_text.hpp"
 #include "common/format/format.hpp"
+#include "common/format/hook_variables.hpp"
 
 namespace kymo::cli {
 namespace {
@@ -126,11 +128,20 @@ void add_tracing(CLI::App& command, Target& target) {
       ->type_name("BYTES")
       ->group(kGroup);
   command.add_flag("--gpu", target.traces_gpu, "Record its frames and GPU zones, from Vulkan or OpenGL")->group(kGroup);
+  const auto take_frame_images = [&target] {
+    target.traces_gpu = true;
+    target.variables.emplace_back(hooks::kWithFrameImages);
+  };
+  command.add_flag_callback("--frame-images", take_frame_images, "The same, with a small picture of each frame")
+      ->group(kGroup);
 }
 
 }  // namespace
 
 void check_target(const Target& target) {
+  if (target.command.empty() && std::ranges::count(target.variables, hooks::kWithFrameImages) != 0)
+    throw CLI::ValidationError(
+        "--frame-images needs -- PROGRAM, since it loads a library into the program as that starts");
   if (!target.variables.empty() && target.command.empty())
     throw CLI::ValidationError(
         "the limits on functions need -- PROGRAM; a running program has those of its KYMO_ variables");

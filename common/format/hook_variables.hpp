@@ -5,6 +5,9 @@ namespace kymo::hooks {
 
 constexpr const char* kLockThresholdVariable = "KYMO_LOCK_THRESHOLD_NS";
 constexpr const char* kMemorySampleVariable = "KYMO_MEMORY_SAMPLE";
+constexpr const char* kFrameImagesVariable = "KYMO_FRAME_IMAGES";
+/// The entry of the environment that --frame-images adds.
+constexpr const char* kWithFrameImages = "KYMO_FRAME_IMAGES=1";
 
 // How the Vulkan loader is told of Kymo's layer. The folder lies beside the libraries. With --gpu it is one more folder
 // of settings, which makes the layer implicit: of a layer that a variable names, the loader would warn the program.

@@ -1,10 +1,12 @@
 # libkymo-gpu.so: what <kymo/vulkan.h> and <kymo/opengl.h> call. It is also the Vulkan layer of --gpu.
-set(opengl opengl/api.cpp opengl/context.cpp opengl/contexts.cpp opengl/timer_queries.cpp)
+set(opengl opengl/api.cpp opengl/context.cpp opengl/contexts.cpp opengl/driver_info.cpp opengl/timer_queries.cpp
+           opengl/window_images.cpp)
 set(vulkan
     vulkan/api.cpp vulkan/command_buffer.cpp vulkan/command_hooks.cpp vulkan/device.cpp vulkan/layer.cpp
     vulkan/object_hooks.cpp vulkan/objects.cpp vulkan/query_pools.cpp vulkan/queue.cpp vulkan/queue_commands.cpp
-    vulkan/queue_hooks.cpp vulkan/recording.cpp vulkan/result_ring.cpp vulkan/submission.cpp)
-add_library(kymo_gpu SHARED timestamps.cpp unique_name.cpp ${opengl} ${vulkan})
+    vulkan/queue_hooks.cpp vulkan/recording.cpp vulkan/result_ring.cpp vulkan/submission.cpp
+    vulkan/swapchain_images.cpp)
+add_library(kymo_gpu SHARED frame_images.cpp timestamps.cpp unique_name.cpp ${opengl} ${vulkan})
 set_target_properties(kymo_gpu PROPERTIES OUTPUT_NAME kymo-gpu SOVERSION 1 EXPORT_NAME gpu INSTALL_RPATH $ORIGIN
                                           CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
                                           LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:kymo_shared>

@@ -69,6 +69,11 @@ void launch_dialog(const WindowStyle& style, Dialogs& dialogs, DocumentSwitcher&
   ImGui::Checkbox("GPU", &form.preloading.traces_gpu);
   positions.note("trace gpu");
   tooltip(style, "Its frames and its GPU's work, from Vulkan or OpenGL, as --gpu does");
+  ImGui::SameLine(0, style(16));
+  if (ImGui::Checkbox("Frame images", &form.takes_frame_images)) form.preloading.traces_gpu |= form.takes_frame_images;
+  form.takes_frame_images &= form.preloading.traces_gpu;
+  positions.note("frame images");
+  tooltip(style, "With the GPU, a small picture of each frame, as --frame-images does");
   show_charts(style, form.observe_options);
   paragraph(form.validation_error, style.theme.danger);
   ImGui::Dummy({0, style(2)});

@@ -23,7 +23,7 @@ constexpr size_t kMostWindows = 16;
 
 }  // namespace
 
-Context::Context(Loader loader, bool is_hooked) : queries_(loader), is_hooked_(is_hooked) {}
+Context::Context(Loader loader, bool is_hooked) : loader_(loader), queries_(loader), is_hooked_(is_hooked) {}
 
 Context::~Context() {
   if (is_open_) pending_.push_back(std::move(tree_));
@@ -118,11 +118,15 @@ FrameMarker& Context::frames_of(uintptr_t window) {
   return frames;
 }
 
-void Context::before_swap(uintptr_t window) {
-  frames_of(window);
+void Context::before_swap(const Swap& swap) {
+  frames_of(swap.window);
   has_swapped_ = true;
   if (is_open_) tree_.zones[0].site = &frame_site;
   close();
+  if (!wants_frame_images()) return;
+  if (is_compiling_) return report_missing_image("a display list was being compiled at the swap");
+  if (!images_) images_.emplace(loader_, swap.is_egl);
+  images_->take(swap);
 }
 
 void Context::after_swap(uintptr_t window) {
@@ -137,6 +141,7 @@ void Context::finish() {
 }
 
 void Context::collect(bool is_flushed) {
+  if (images_ && is_flushed) images_->collect();
   if (pending_.empty() || is_compiling_) return;
   const int64_t now = kymo_now();
   next_poll_ = now + kPollInterval;

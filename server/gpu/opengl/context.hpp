@@ -6,6 +6,7 @@
 #include <string>
 
 #include "server/gpu/opengl/timer_queries.hpp"
+#include "server/gpu/opengl/window_images.hpp"
 #include "server/gpu/timestamps.hpp"
 #include "server/gpu/unique_name.hpp"
 
@@ -42,7 +43,7 @@ class Context {
   /// Before a command that waits for the GPU, and after it.
   KYMO_FOR_HOOKS void before_wait();
   KYMO_FOR_HOOKS void collect(bool is_flushed);
-  KYMO_FOR_HOOKS void before_swap(uintptr_t window);
+  KYMO_FOR_HOOKS void before_swap(const Swap& swap);
   KYMO_FOR_HOOKS void after_swap(uintptr_t window);
   /// A display list would take in the timestamps.
   void note_display_list(bool is_compiling) { is_compiling_ = is_compiling; }
@@ -77,7 +78,9 @@ class Context {
   void calibrate();
   void note_disjoint();
 
+  Loader loader_;
   TimerQueries queries_;
+  std::optional<WindowImages> images_;  // from the first swap on, with --frame-images
   std::optional<UniqueName> name_;
   kymo_track track_{};
   std::map<uintptr_t, FrameMarker> windows_;

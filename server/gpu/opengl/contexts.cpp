@@ -43,6 +43,10 @@ void forget(const void* handle) {
   known.contexts.erase(handle);
 }
 
+void note_swap_without_context() {
+  if (wants_frame_images()) report_missing_image(kWindowIsNotCurrent);
+}
+
 Context* current_context() {
   return held_context != nullptr ? held_context->get() : nullptr;
 }

@@ -10,6 +10,9 @@ KYMO_FOR_HOOKS Context* make_current(const void* handle, Loader loader, bool is_
 /// The context was destroyed. As in GLX and EGL, it lasts for as long as it is current somewhere.
 KYMO_FOR_HOOKS void forget(const void* handle);
 
+/// A thread with no current context has swapped a window.
+KYMO_FOR_HOOKS void note_swap_without_context();
+
 /// The thread's context and its handle, as `make_current` left them.
 Context* current_context();
 const void* current_handle();

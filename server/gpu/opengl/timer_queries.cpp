@@ -9,48 +9,12 @@ namespace {
 // From the OpenGL registry.
 constexpr uint32_t kRenderer = 0x1F01;
 constexpr uint32_t kVersion = 0x1F02;
-constexpr uint32_t kExtensions = 0x1F03;
-constexpr uint32_t kExtensionCount = 0x821D;
 constexpr uint32_t kCounterBits = 0x8864;
 constexpr uint32_t kResult = 0x8866;
 constexpr uint32_t kIsResultAvailable = 0x8867;
 constexpr uint32_t kTimestamp = 0x8E28;
 constexpr uint32_t kQueryBuffer = 0x9192;
 constexpr uint32_t kQueryBufferBinding = 0x9193;
-
-template <typename Function>
-void load(Function*& function, Loader loader, const std::string& name) {
-  function = reinterpret_cast<Function*>(loader(name.c_str()));
-}
-
-std::string_view text_of(Loader loader, uint32_t what) {
-  const char* (*get_string)(uint32_t) = nullptr;
-  load(get_string, loader, "glGetString");
-  const char* text = get_string != nullptr ? get_string(what) : nullptr;
-  return text != nullptr ? text : "";
-}
-
-/// 33 for "3.3 Mesa", and 20 for "OpenGL ES 2.0".
-int version_in(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_of("0123456789"), text.size()));
-  return text.size() >= 3 ? (text[0] - '0') * 10 + (text[2] - '0') : 0;
-}
-
-/// Each has a space before and after it. A core context takes the old way of asking as an error.
-std::string extensions_of(Loader loader, int version) {
-  if (version < 30) return " " + std::string(text_of(loader, kExtensions)) + " ";
-  void (*get_integer)(uint32_t, int32_t*) = nullptr;
-  const char* (*get_string)(uint32_t, uint32_t) = nullptr;
-  load(get_integer, loader, "glGetIntegerv");
-  load(get_string, loader, "glGetStringi");
-  int32_t count = 0;
-  if (get_integer != nullptr && get_string != nullptr) get_integer(kExtensionCount, &count);
-  std::string all = " ";
-  for (int32_t index = 0; index < count; ++index) {
-    if (const char* name = get_string(kExtensions, index)) all.append(name).push_back(' ');
-  }
-  return all;
-}
 
 }  // namespace
 

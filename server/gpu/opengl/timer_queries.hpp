@@ -7,10 +7,9 @@
 #include <span>
 #include <vector>
 
-namespace kymo::gpu::opengl {
+#include "server/gpu/opengl/driver_info.hpp"
 
-/// Looks up one of OpenGL's functions.
-using Loader = void* (*)(const char* name);
+namespace kymo::gpu::opengl {
 
 /// GL_GPU_DISJOINT_EXT, which reading clears.
 constexpr uint32_t kGpuDisjoint = 0x8FBB;

@@ -16,6 +16,7 @@ struct QueueFamily {
   uint32_t timestamp_bits = 0;
   uint32_t queues = 0;  // that the program has asked for
   Readback readback = Readback::none;
+  bool can_blit = false;
 };
 
 /// What is known of a device when it has been created.
@@ -27,6 +28,9 @@ struct DeviceFacts {
   VkPhysicalDeviceMemoryProperties memory{};
   std::vector<QueueFamily> families;
   std::vector<std::string_view> hidden_functions;  // of the extensions that only the layer has enabled
+  VkPhysicalDevice physical = nullptr;
+  PFN_vkGetPhysicalDeviceFormatProperties get_format = nullptr;
+  PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR get_surface = nullptr;  // null without VK_KHR_surface
 };
 
 struct Device : DeviceFacts {

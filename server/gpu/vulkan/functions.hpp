@@ -27,7 +27,9 @@ using PFN_vkCreateShadersEXT = VkResult (*)(VkDevice, uint32_t, const void*, con
   X(GetDeviceQueue2) X(GetFenceStatus) X(GetQueryPoolResults) X(MapMemory) X(QueueBeginDebugUtilsLabelEXT) \
   X(QueueBindSparse) X(QueueEndDebugUtilsLabelEXT) X(QueuePresentKHR) X(QueueSubmit) X(QueueSubmit2) X(QueueWaitIdle) \
   X(ResetFences) X(ResetQueryPool) X(SetDebugUtilsObjectNameEXT) X(WaitForFences) \
-  X(WaitForPresentKHR) X(WaitSemaphores)
+  X(WaitForPresentKHR) X(WaitSemaphores) \
+  X(BindImageMemory) X(CmdBlitImage) X(CmdCopyImageToBuffer) X(CreateImage) X(CreateSemaphore) X(DestroyImage) \
+  X(DestroySemaphore) X(GetImageMemoryRequirements) X(GetSwapchainImagesKHR)
 // clang-format on
 
 /// A function that the device lacks is null.

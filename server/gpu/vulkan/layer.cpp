@@ -19,6 +19,8 @@ struct Instance {
   PFN_vkGetPhysicalDeviceMemoryProperties get_memory = nullptr;
   PFN_vkGetPhysicalDeviceQueueFamilyProperties get_families = nullptr;
   PFN_vkEnumerateDeviceExtensionProperties list_extensions = nullptr;
+  PFN_vkGetPhysicalDeviceFormatProperties get_format = nullptr;
+  PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR get_surface = nullptr;
 };
 
 struct KnownInstances {
@@ -77,6 +79,8 @@ VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCal
   load(instance.get_properties, "vkGetPhysicalDeviceProperties");
   load(instance.get_memory, "vkGetPhysicalDeviceMemoryProperties");
   load(instance.get_families, "vkGetPhysicalDeviceQueueFamilyProperties");
+  load(instance.get_format, "vkGetPhysicalDeviceFormatProperties");
+  load(instance.get_surface, "vkGetPhysicalDeviceSurfaceCapabilitiesKHR");
   load(instance.list_extensions, "vkEnumerateDeviceExtensionProperties");
   auto& known = lasting<KnownInstances>();
   const std::lock_guard lock(known.mutex);
@@ -119,6 +123,7 @@ std::vector<QueueFamily> families_of(const Instance& instance, VkPhysicalDevice 
     const auto can = [&](VkQueueFlags flags) { return (each.queueFlags & flags) != 0; };
     QueueFamily& family = families.emplace_back();
     family.kind = can(VK_QUEUE_GRAPHICS_BIT) ? "graphics" : can(VK_QUEUE_COMPUTE_BIT) ? "compute" : "transfer";
+    family.can_blit = can(VK_QUEUE_GRAPHICS_BIT) && !is_group;
     family.timestamp_bits = each.timestampValidBits;
     if (each.timestampValidBits == 0 || is_group) continue;
     if (can(VK_QUEUE_TRANSFER_BIT)) family.readback = Readback::host;
@@ -169,7 +174,10 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
   instance.get_properties(physical, &properties);
   DeviceFacts facts{.tick = properties.limits.timestampPeriod,
                     .is_software = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
-                    .families = families_of(instance, physical, *info)};
+                    .families = families_of(instance, physical, *info),
+                    .physical = physical,
+                    .get_format = instance.get_format,
+                    .get_surface = instance.get_surface};
   instance.get_memory(physical, &facts.memory);
 
   VkDeviceCreateInfo changed = *info;

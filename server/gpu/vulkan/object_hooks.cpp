@@ -4,6 +4,7 @@
 #include "server/gpu/call_zones.hpp"
 #include "server/gpu/vulkan/hooks.hpp"
 #include "server/gpu/vulkan/queue.hpp"
+#include "server/gpu/vulkan/swapchain_images.hpp"
 
 namespace kymo::gpu::vulkan {
 namespace {
@@ -97,13 +98,20 @@ VkResult create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR* info,
                           VkSwapchainKHR* swapchain) {
   const CallZone zone(swapchain_site);
   Device& device = Device::of(handle);
-  const VkResult result = device.next.CreateSwapchainKHR(handle, info, allocator, swapchain);
-  if (result == VK_SUCCESS) device.objects.add_swapchain(*swapchain, info->surface);
+  VkSwapchainCreateInfoKHR changed = *info;
+  const bool has_images = wants_frame_images() && SwapchainImages::prepare(device, changed);
+  const VkResult result = device.next.CreateSwapchainKHR(handle, &changed, allocator, swapchain);
+  if (result != VK_SUCCESS) return result;
+  device.objects.add_swapchain(*swapchain, info->surface,
+                               has_images ? std::make_shared<SwapchainImages>(device, *swapchain, changed) : nullptr);
   return result;
 }
 
 void destroy_swapchain(VkDevice handle, VkSwapchainKHR swapchain, const VkAllocationCallbacks* allocator) {
   Device& device = Device::of(handle);
+  // The images' semaphores outlive the swapchain, whose last presents may still wait for them.
+  const std::shared_ptr<SwapchainImages> images = device.objects.images_of(swapchain);
+  if (images != nullptr) images->finish();
   device.objects.remove_swapchain(swapchain);
   device.next.DestroySwapchainKHR(handle, swapchain, allocator);
 }

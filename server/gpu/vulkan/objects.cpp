@@ -74,13 +74,14 @@ void Objects::remove_memory(VkDeviceMemory memory) {
   if (const auto entry = memory_.extract(memory)) chart_memory(entry.mapped().is_on_device, -entry.mapped().bytes);
 }
 
-void Objects::add_swapchain(VkSwapchainKHR swapchain, VkSurfaceKHR surface) {
+void Objects::add_swapchain(VkSwapchainKHR swapchain, VkSurfaceKHR surface, std::shared_ptr<SwapchainImages> images) {
   const std::lock_guard lock(mutex_);
   std::shared_ptr<FrameMarker> frames;
   for (const auto& [handle, other] : swapchains_) {
     if (other.surface == surface) frames = other.frames;
   }
-  swapchains_[swapchain] = {surface, frames != nullptr ? frames : std::make_shared<FrameMarker>("present")};
+  swapchains_[swapchain] = {surface, frames != nullptr ? frames : std::make_shared<FrameMarker>("present"),
+                            std::move(images)};
 }
 
 void Objects::remove_swapchain(VkSwapchainKHR swapchain) {
@@ -92,6 +93,12 @@ std::shared_ptr<FrameMarker> Objects::frames_of(VkSwapchainKHR swapchain) {
   const std::lock_guard lock(mutex_);
   const auto found = swapchains_.find(swapchain);
   return found != swapchains_.end() ? found->second.frames : nullptr;
+}
+
+std::shared_ptr<SwapchainImages> Objects::images_of(VkSwapchainKHR swapchain) {
+  const std::lock_guard lock(mutex_);
+  const auto found = swapchains_.find(swapchain);
+  return found != swapchains_.end() ? found->second.images : nullptr;
 }
 
 }  // namespace kymo::gpu::vulkan

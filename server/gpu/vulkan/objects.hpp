@@ -12,6 +12,8 @@
 
 namespace kymo::gpu::vulkan {
 
+class SwapchainImages;
+
 inline uint32_t views_in_mask(uint32_t mask) {
   return mask != 0 ? static_cast<uint32_t>(std::popcount(mask)) : 1;
 }
@@ -48,10 +50,12 @@ class Objects {
   void add_memory(VkDeviceMemory memory, VkDeviceSize bytes, bool is_on_device);
   void remove_memory(VkDeviceMemory memory);
 
-  void add_swapchain(VkSwapchainKHR swapchain, VkSurfaceKHR surface);
+  void add_swapchain(VkSwapchainKHR swapchain, VkSurfaceKHR surface, std::shared_ptr<SwapchainImages> images);
   void remove_swapchain(VkSwapchainKHR swapchain);
   /// Null for an unknown swapchain.
   std::shared_ptr<FrameMarker> frames_of(VkSwapchainKHR swapchain);
+  /// Null for a swapchain of which no pictures are taken.
+  std::shared_ptr<SwapchainImages> images_of(VkSwapchainKHR swapchain);
 
  private:
   struct Allocation {
@@ -62,6 +66,7 @@ class Objects {
   struct Swapchain {
     VkSurfaceKHR surface = VK_NULL_HANDLE;
     std::shared_ptr<FrameMarker> frames;
+    std::shared_ptr<SwapchainImages> images;
   };
 
   std::mutex mutex_;

@@ -18,6 +18,7 @@ class Queue {
   Queue& operator=(const Queue&) = delete;
 
   [[nodiscard]] VkQueue handle() const { return handle_; }
+  [[nodiscard]] uint32_t family_index() const { return family_index_; }
   void set_name(std::string_view name);
   /// An empty name ends a label.
   void add_label(std::string_view name);

@@ -4,6 +4,7 @@
 #include "server/gpu/call_zones.hpp"
 #include "server/gpu/vulkan/hooks.hpp"
 #include "server/gpu/vulkan/queue.hpp"
+#include "server/gpu/vulkan/swapchain_images.hpp"
 
 namespace kymo::gpu::vulkan {
 namespace {
@@ -131,14 +132,19 @@ VkResult wait_in_zone(kymo_site& site, CallKind kind, bool may_block, const auto
   return call();
 }
 
-VkResult present(VkQueue queue, const VkPresentInfoKHR* info) {
-  Device& device = Device::of(queue);
+VkResult present_and_mark(Device& device, VkQueue queue, const VkPresentInfoKHR& info) {
   const VkResult result = wait_in_zone(present_site, CallKind::waits_to_present, true,
-                                       [&] { return device.next.QueuePresentKHR(queue, info); });
-  for (VkSwapchainKHR swapchain : std::span(info->pSwapchains, info->swapchainCount)) {
+                                       [&] { return device.next.QueuePresentKHR(queue, &info); });
+  for (VkSwapchainKHR swapchain : std::span(info.pSwapchains, info.swapchainCount)) {
     if (const std::shared_ptr<FrameMarker> frames = device.objects.frames_of(swapchain)) frames->mark();
   }
   return device.collect(result);
+}
+
+VkResult present(VkQueue queue, const VkPresentInfoKHR* info) {
+  Device& device = Device::of(queue);
+  return wants_frame_images() ? present_with_image(device, queue, *info, present_and_mark)
+                              : present_and_mark(device, queue, *info);
 }
 
 VkResult acquire_in_zone(Device& device, VkSwapchainKHR swapchain, const auto& call) {

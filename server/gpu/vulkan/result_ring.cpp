@@ -3,9 +3,7 @@
 #include <algorithm>
 
 namespace kymo::gpu::vulkan {
-namespace {
 
-/// Vulkan guarantees a type that is visible and coherent. One that is cached too is much faster to read.
 std::optional<uint32_t> readable_memory_type(const VkPhysicalDeviceMemoryProperties& memory, uint32_t allowed) {
   constexpr VkMemoryPropertyFlags kNeeded = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
   for (const VkMemoryPropertyFlags wanted : {kNeeded | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, kNeeded}) {
@@ -15,8 +13,6 @@ std::optional<uint32_t> readable_memory_type(const VkPhysicalDeviceMemoryPropert
   }
   return std::nullopt;
 }
-
-}  // namespace
 
 ResultRing::ResultRing(const DeviceFacts& device) : device_(device) {
   const Functions& next = device.next;

@@ -10,6 +10,10 @@
 
 namespace kymo::gpu::vulkan {
 
+/// The memory type, among the bits of `allowed`, for a buffer that the host reads.
+/// Vulkan guarantees a type that is visible and coherent. One that is cached too is much faster to read.
+std::optional<uint32_t> readable_memory_type(const VkPhysicalDeviceMemoryProperties& memory, uint32_t allowed);
+
 /// As vkCmdCopyQueryPoolResults writes it, with 64 bits and availability.
 struct QueryResult {
   uint64_t ticks = 0;

@@ -73,7 +73,12 @@ Word on_fence_wait(const Call& call) {
 }
 
 Word on_swap(const Call& call) {
-  if (context != nullptr) context->before_swap(call.arguments[1]);
+  if (context != nullptr) {
+    context->before_swap(
+        {std::string_view(call.site.name).starts_with("egl"), call.pointer<void>(0), call.arguments[1]});
+  } else {
+    note_swap_without_context();
+  }
   Word result = 0;
   {
     const CallZone zone(call.site, CallKind::waits_to_present);

@@ -24,6 +24,9 @@ foreach(subject kymo-vulkan kymo-egl)
   target_link_libraries(${subject}-zones PRIVATE Kymo::gpu)
 endforeach()
 
+add_executable(kymo-quarters quarters_subject.cpp)
+target_link_libraries(kymo-quarters PRIVATE kymo_tests_headers third_party::glad third_party::glfw third_party::vulkan)
+
 add_library(kymo-faulty-layer MODULE faulty_layer.cpp)
 file(GENERATE OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/faulty-layer/layer.json CONTENT [[
 {"file_format_version": "1.1.2", "layer": {
@@ -52,8 +55,8 @@ endforeach()
 set_target_properties(kymo-own-clock-cpp kymo-own-clock-disabled kymo-own-clock-cpp-disabled
                       PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-kymo_test_program(kymo-gpu-tests drawing_test.cpp tracks_test.cpp)
+kymo_test_program(kymo-gpu-tests drawing_test.cpp frame_images_test.cpp tracks_test.cpp)
 target_include_directories(kymo-gpu-tests PRIVATE ${PROJECT_SOURCE_DIR}/server/include)
 target_link_libraries(kymo-gpu-tests PRIVATE kymo_test_screens)
-kymo_suites(kymo-gpu-tests gpu_api gpu_tracks gpu_vulkan gpu_opengl gpu_work gpu_programs)
+kymo_suites(kymo-gpu-tests gpu_api gpu_tracks gpu_vulkan gpu_opengl gpu_images gpu_work gpu_programs)
 target_compile_definitions(kymo-gpu-tests PRIVATE KYMO_SCHEMA="${PROJECT_SOURCE_DIR}/docs/kymo.xsd")

@@ -4,9 +4,13 @@
 //   uncalibrated  the device's clock cannot be read
 //   full          no pool of timestamp queries can be made
 //   lost          the device is lost at the tenth submit
+//   uncopyable    no swapchain's image can be the source of a copy
+//   imageless     no image can be made
+//   behind        no fence is signalled, to those who poll, until someone has waited for it
 #include <vulkan/vk_layer.h>
 
 #include <cstdlib>
+#include <set>
 #include <string_view>
 
 namespace {
@@ -16,11 +20,13 @@ PFN_vkGetDeviceProcAddr next_of_device = nullptr;
 VkInstance the_instance = nullptr;
 VkDevice the_device = nullptr;
 int submits = 0;
+std::set<VkFence> awaited_fences;
 
 #define NEXT(name) reinterpret_cast<PFN_##name>(next_of_device(the_device, #name))
 #define NEXT_OF_INSTANCE(name) reinterpret_cast<PFN_##name>(next_of_instance(the_instance, #name))
 
 PFN_vkGetPhysicalDeviceQueueFamilyProperties next_families = nullptr;
+PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR next_surface = nullptr;
 
 bool has_fault(std::string_view name) {
   const char* fault = std::getenv("FAULT");
@@ -48,6 +54,7 @@ VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCal
   const VkResult result = NEXT_OF_INSTANCE(vkCreateInstance)(info, allocator, instance);
   the_instance = *instance;
   next_families = NEXT_OF_INSTANCE(vkGetPhysicalDeviceQueueFamilyProperties);
+  next_surface = NEXT_OF_INSTANCE(vkGetPhysicalDeviceSurfaceCapabilitiesKHR);
   return result;
 }
 
@@ -74,16 +81,29 @@ VkResult create_query_pool(VkDevice device, const VkQueryPoolCreateInfo* info, c
   return NEXT(vkCreateQueryPool)(device, info, allocator, pool);
 }
 
+VkResult get_surface(VkPhysicalDevice gpu, VkSurfaceKHR surface, VkSurfaceCapabilitiesKHR* capabilities) {
+  const VkResult result = next_surface(gpu, surface, capabilities);
+  capabilities->supportedUsageFlags &= ~VkImageUsageFlags{VK_IMAGE_USAGE_TRANSFER_SRC_BIT};
+  return result;
+}
+
+VkResult refuse_image(VkDevice /*device*/, const VkImageCreateInfo* /*info*/,
+                      const VkAllocationCallbacks* /*allocator*/, VkImage* /*image*/) {
+  return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+}
+
 VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo* batches, VkFence fence) {
   ++submits;
   return is_lost() ? VK_SUCCESS : NEXT(vkQueueSubmit)(queue, count, batches, fence);
 }
 
 VkResult wait_for_fences(VkDevice device, uint32_t count, const VkFence* fences, VkBool32 all, uint64_t timeout) {
+  if (has_fault("behind")) awaited_fences.insert(fences, fences + count);
   return is_lost() ? VK_ERROR_DEVICE_LOST : NEXT(vkWaitForFences)(device, count, fences, all, timeout);
 }
 
 VkResult get_fence_status(VkDevice device, VkFence fence) {
+  if (has_fault("behind") && awaited_fences.erase(fence) == 0) return VK_NOT_READY;
   return is_lost() ? VK_ERROR_DEVICE_LOST : NEXT(vkGetFenceStatus)(device, fence);
 }
 
@@ -96,6 +116,7 @@ PFN_vkVoidFunction find_for_device(VkDevice device, const char* text) {
   const std::string_view name = text;
   if (name == "vkGetDeviceProcAddr") return any(find_for_device);
   if (name == "vkCreateQueryPool") return any(create_query_pool);
+  if (name == "vkCreateImage" && has_fault("imageless")) return any(refuse_image);
   if (name == "vkQueueSubmit") return any(submit);
   if (name == "vkWaitForFences") return any(wait_for_fences);
   if (name == "vkGetFenceStatus") return any(get_fence_status);
@@ -109,6 +130,7 @@ PFN_vkVoidFunction find_for_instance(VkInstance instance, const char* text) {
   if (name == "vkCreateInstance") return any(create_instance);
   if (name == "vkCreateDevice") return any(create_device);
   if (name == "vkGetPhysicalDeviceQueueFamilyProperties") return any(get_families);
+  if (name == "vkGetPhysicalDeviceSurfaceCapabilitiesKHR" && has_fault("uncopyable")) return any(get_surface);
   return next_of_instance(instance, text);
 }
 

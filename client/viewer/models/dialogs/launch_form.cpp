@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "client/capture/storage/file.hpp"
+#include "common/format/hook_variables.hpp"
 
 namespace kymo::viewer {
 namespace {
@@ -48,6 +49,7 @@ std::string join_words(std::span<const std::string> words) {
 void LaunchForm::fill_in(const Target& target) {
   std::vector<std::string> variables = target.variables;
   const bool has_zones = std::erase(variables, kNoZones) == 0;
+  takes_frame_images = std::erase(variables, hooks::kWithFrameImages) != 0;
   program = target.command[0];
   arguments = join_words(std::span(target.command).subspan(1));
   environment = join_words(variables);
@@ -80,6 +82,7 @@ Result<Target> LaunchForm::read() const {
                 .lock_threshold = preloading.lock_threshold,
                 .memory_sample = preloading.memory_sample};
   target.command.insert(target.command.begin(), with_home(program));
+  if (takes_frame_images && target.traces_gpu) target.variables.emplace_back(hooks::kWithFrameImages);
   // The preloaded libraries need the server.
   if (mode == Mode::sampling && !target.is_traced()) target.variables.emplace_back(kNoZones);
   target.observe_options.rate = 0;

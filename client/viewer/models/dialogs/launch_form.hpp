@@ -18,8 +18,9 @@ struct LaunchForm {
   Mode mode = Mode::both;
   std::string rate = std::to_string(ObserveOptions::kUsualRate);
   ObserveOptions observe_options;
-  Target preloading;             // only its options for tracing locks, memory and the GPU are used
-  std::string validation_error;  // why the last launch failed
+  Target preloading;                // only its options for tracing locks, memory and the GPU are used
+  bool takes_frame_images = false;  // only with the GPU
+  std::string validation_error;     // why the last launch failed
 
   void fill_in(const Target& target);
   [[nodiscard]] Result<Target> read() const;

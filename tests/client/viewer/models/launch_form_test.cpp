@@ -26,6 +26,16 @@ TEST_CASE("the launch dialog splits words as a shell does, and gives them back u
   CHECK(again.read()->variables == target.variables);
 }
 
+TEST_CASE("the launch dialog has a box for --frame-images, which counts only with the GPU") {
+  LaunchForm form;
+  form.fill_in({.command = {"game"}, .variables = {"X=1", "KYMO_FRAME_IMAGES=1"}, .traces_gpu = true});
+  CHECK(form.takes_frame_images);
+  CHECK(form.environment == "X=1");
+  CHECK(form.read()->variables == Texts{"X=1", "KYMO_FRAME_IMAGES=1"});
+  form.preloading.traces_gpu = false;
+  CHECK(form.read()->variables == Texts{"X=1"});
+}
+
 TEST_CASE("the launch dialog names the field that is wrong") {
   const auto validation_error = [](const LaunchForm& form) { return form.read().error().message; };
   CHECK(validation_error({}) == "it needs a program");
