@@ -45,8 +45,11 @@ void show_arrow_targets(const WindowStyle& style, const std::vector<ArrowTarget>
   ImGui::PopID();
 }
 
+/// The height is limited, so that a square or tall picture leaves room for the facts below it.
 void show_image(Canvas& canvas, const std::shared_ptr<const FrameImage>& image) {
-  canvas.images.show(image, std::min(ImGui::GetContentRegionAvail().x, canvas.style()(360)));
+  if (image == nullptr) return;
+  const float widening = std::max(static_cast<float>(image->width) / static_cast<float>(image->height), 1.0F);
+  canvas.images.show(image, std::min(ImGui::GetContentRegionAvail().x, canvas.style()(180) * widening));
 }
 
 void show_selection(Canvas& canvas, const Description& description, Document& document, ControlPositions& positions) {
@@ -60,8 +63,7 @@ void show_selection(Canvas& canvas, const Description& description, Document& do
     }
     paragraph(description.title, style.theme.text);
   }
-  // A click on a frame also puts the caret there, which shows the picture below.
-  if (document.timeline().scene().caret_image == nullptr) show_image(canvas, description.image);
+  show_image(canvas, description.image);
   facts(style, description.facts);
   for (const std::string& note : description.notes) paragraph(note, style.theme.text);
   {
@@ -99,7 +101,11 @@ void show_caret(Canvas& canvas, Timeline& timeline) {
   const Scene& scene = timeline.scene();
   heading(style, "At the caret");
   draw_text(last_item(), scene.caret_label, style.theme.text, Side::right);
-  show_image(canvas, scene.caret_image);
+  // If the caret is in the selected frame, that frame's picture is above already.
+  const bool is_shown = scene.selected && scene.selected->description.image != nullptr &&
+                        scene.caret_image != nullptr &&
+                        scene.selected->description.image->rgba == scene.caret_image->rgba;
+  if (!is_shown) show_image(canvas, scene.caret_image);
   if (scene.readouts.empty()) paragraph("No zone is open here.", style.theme.muted);
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
   DisplayKind previous = DisplayKind::process;

@@ -21,6 +21,13 @@ std::optional<int64_t> show_parameter_control(const WindowStyle& style, const Pa
   return ImGui::IsItemDeactivatedAfterEdit() && value != row.value ? std::optional(value) : std::nullopt;
 }
 
+/// In place of the control, once the value can no longer be changed.
+std::string last_value_of(const ParameterRow& row) {
+  if (row.kind == ParameterRow::Kind::trigger) return "trigger";
+  if (row.kind == ParameterRow::Kind::on_off) return row.value != 0 ? "on" : "off";
+  return std::to_string(row.value);
+}
+
 }  // namespace
 
 void parameters_panel(const PanelContext& panel, const Area& area) {
@@ -39,10 +46,12 @@ void parameters_panel(const PanelContext& panel, const Area& area) {
     Area line = last_item();
     draw_text(line, row.title, style.theme.text);
     ImGui::SameLine();
-    ImGui::BeginDisabled(!can_change);
-    if (const std::optional<int64_t> value = show_parameter_control(style, row))
+    if (!can_change) {
+      ImGui::Dummy({style(140), ImGui::GetFrameHeight()});
+      draw_text(last_item(), last_value_of(row), style.theme.text, Side::right);
+    } else if (const std::optional<int64_t> value = show_parameter_control(style, row)) {
       panel.document.set_parameter(row, *value);
-    ImGui::EndDisabled();
+    }
     panel.positions.note("parameter:" + row.name);
     tooltip(style, can_change ? "Change it in the running program. It shows here once the program has read it"
                               : "Its last value; only a running program's can be changed");
