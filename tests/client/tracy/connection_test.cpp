@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "client/record/session.hpp"
+#include "client/record/tracy/local_client.hpp"
 #include "tests/client/tracy/replay.hpp"
 #include "tests/support/sockets.hpp"
 
@@ -174,4 +175,19 @@ TEST_CASE("a live session shows a quiet program's parameter, and sends its chang
   (*session)->set_parameter(capture.snapshot()->streams.at(0), "enemies", 12);
   CHECK(program.receive(MockProgram::kQueryBytes) == packed_fields(uint8_t{6}, 12, 7, 0));
   wait_until("the change", [&] { return shows(12); });
+}
+
+TEST_CASE("a launched program that has Tracy's client is noticed, also behind a shell") {
+  const std::string program = built("kymo-tracy-mock");
+  const BridgedCapture direct;
+  const Outcome outcome = test::kymo({"record", "-o", direct.path, "--", program});
+  CHECK(outcome.status == 0);
+  CHECK(outcome.output == "TRACY_NO_EXIT=1 TRACY_ONLY_LOCALHOST=1 ");
+  CHECK(direct.sql("SELECT name, duration_ns FROM zones") == "work,1000\n");
+
+  const BridgedCapture indirect;
+  const std::string port = "TRACY_PORT=" + std::to_string(record::tracy::find_free_port());
+  Child recorder(kymo_command({"record", "-o", indirect.path, "--", "sh", "-c", program + "; true"}), {port});
+  CHECK(recorder.wait().status == 0);
+  CHECK(indirect.sql("SELECT name, duration_ns FROM zones") == "work,1000\n");
 }
