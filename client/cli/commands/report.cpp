@@ -84,7 +84,12 @@ int show_memory(const StatsOptions& options, Query& query) {
                            : options.to    ? "at " + format_time(*options.to)
                            : is_cut_short  ? "at the end of the cut"
                                            : "at the end, and so never freed";
-  std::printf("\nlive %s, by where it was allocated%s\n", when.c_str(),
+  const bool has_live_blocks =
+      std::ranges::any_of(report.pools.table.rows, [](const TableRow& row) { return row.values[1] != 0; });
+  const std::string heading =
+      has_live_blocks ? "live " + when + ", by where it was allocated"
+                      : "nothing is live " + when.substr(0, when.find(',')) + "; this is where memory was allocated";
+  std::printf("\n%s%s\n", heading.c_str(),
               query.scope.area             ? "; --while narrows what was allocated, but not what is live"
               : !query.scope.where.empty() ? "; --where narrows what was allocated, but not what is live"
                                            : "");

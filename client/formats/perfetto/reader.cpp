@@ -37,7 +37,7 @@ class TraceReader {
 
   Status read(Input& input) {
     Backlog backlog;
-    const Status status = read_packets(input, builder_, [&](const Message& each) {
+    Status status = read_packets(input, builder_, [&](const Message& each) {
       if (each.number(packet::kMachineId) != 0) return builder_.report("a packet of another machine was skipped");
       if (!tracks_.status().ok()) return;
       each.for_all([&](const ProtobufField& field) { learn(field); });

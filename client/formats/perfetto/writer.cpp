@@ -269,7 +269,7 @@ class PacketWriter {
 Status export_perfetto(const ExportJob& job, Output& output) {
   EventWalk walk(job, output);
   perfetto::PacketWriter writer(walk, output);
-  const Status status = walk.run({.is_by_time = false}, [&](const ExportStep& step) { writer.write(step); });
+  Status status = walk.run({.is_by_time = false}, [&](const ExportStep& step) { writer.write(step); });
   if (!status.ok()) return status;
   writer.write_end();
   if (writer.has_merged_samples)

@@ -16,4 +16,5 @@ kymo_test_program(kymo-gaps-tests gaps_test.cpp summary_test.cpp)
 kymo_suites(kymo-gaps-tests causes_gaps causes_summaries)
 
 add_executable(kymo-gaps-subject gaps_subject.cpp)
-target_link_libraries(kymo-gaps-subject PRIVATE kymo_server_headers kymo_common_headers Kymo::kymo -pthread)
+target_link_libraries(kymo-gaps-subject PRIVATE kymo_server_headers kymo_common_headers kymo_tests_headers
+                      Kymo::kymo -pthread)

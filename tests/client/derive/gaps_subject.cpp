@@ -14,6 +14,9 @@
 #include <vector>
 
 #include "server/api/api.hpp"
+#include "tests/support/steps.hpp"
+
+using namespace kymo::test;
 
 namespace {
 
@@ -24,18 +27,6 @@ constexpr size_t kPastTheHistory = 3 * kMebibyte;
 constexpr size_t kPastTheSockets = 24 * kMebibyte;
 
 std::array<char, 1 << 18> heap;
-
-void step(const std::string& text = "ready") {
-  kymo_flush();
-  std::puts(text.c_str());
-  std::fflush(stdout);
-  for (int letter = 0; letter != '\n' && letter != EOF;) letter = std::getchar();
-}
-
-void await_client() {
-  kymo_start();
-  while (kymo_connections() == 0) usleep(1000);
-}
 
 /// Records messages that do not compress.
 void flood(size_t bytes) {

@@ -5,4 +5,4 @@ kymo_test_program(kymo-annotations-tests
 kymo_suites(kymo-annotations-tests annotation_macros discard images parameters zone_names)
 
 add_executable(kymo-annotations-subject subject.cpp)
-target_link_libraries(kymo-annotations-subject PRIVATE Kymo::kymo -pthread)
+target_link_libraries(kymo-annotations-subject PRIVATE kymo_tests_headers Kymo::kymo -pthread)

@@ -12,6 +12,10 @@
 #include <thread>
 #include <vector>
 
+#include "tests/support/steps.hpp"
+
+using namespace kymo::test;
+
 namespace {
 
 /// The server waits 50 ms for a zone's name. A thread that is held up for longer may be too late with it.
@@ -19,19 +23,6 @@ constexpr int64_t kPromptNanos = 40'000'000;
 constexpr int64_t kMinuteNanos = 60'000'000'000;
 
 std::array<char, 8> heap;
-
-/// Prints a line, and waits for one.
-void step(const std::string& text = "ready") {
-  kymo_flush();
-  std::puts(text.c_str());
-  std::fflush(stdout);
-  for (int letter = 0; letter != '\n' && letter != EOF;) letter = std::getchar();
-}
-
-void await_client() {
-  kymo_start();
-  while (kymo_connections() == 0) usleep(1000);
-}
 
 /// Pushes all earlier events out of a history of 1 MB, with messages that do not compress.
 void flood() {
