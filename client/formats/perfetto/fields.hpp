@@ -68,9 +68,9 @@ constexpr uint32_t kFrameIds = 2;                                               
 constexpr uint32_t kFunction = 2, kMapping = 3, kAddress = 4, kSourcePath = 5, kLine = 6;  // of a frame
 constexpr uint32_t kBuildId = 2, kPathParts = 7;                                           // of a mapping
 constexpr uint32_t kTask = 1, kTaskIid = 2, kInline = 5, kCallstack = 6, kUnwindError = 7, kCounter = 9,
-                   kCounterIid = 10, kWeight = 11;                        // of a sample
-constexpr uint32_t kPid = 2, kTid = 3, kAsyncId = 4;                      // of a task
-constexpr uint32_t kName = 2, kUnit = 3, kUnitName = 4, kMultiplier = 5;  // of a counter
+                   kCounterIid = 10, kWeight = 11, kFollowerIids = 13, kFollowerWeights = 14;  // of a sample
+constexpr uint32_t kPid = 2, kTid = 3, kAsyncId = 4;                                           // of a task
+constexpr uint32_t kName = 2, kUnit = 3, kUnitName = 4, kMultiplier = 5;                       // of a counter
 constexpr uint32_t kNanoseconds = 1, kBytes = 4;
 }  // namespace stack
 

@@ -5,8 +5,11 @@
 #include <climits>
 
 #include "client/formats/builder/untimed.hpp"
+#include "client/formats/trace_event/words.hpp"
 
 namespace kymo::formats::perfetto {
+
+constexpr std::string_view kFollowerRemark = "a counter that was read along with a sample was left out";
 
 /// A symbol's Line and an inline stack's Frame have the same fields.
 Builder::Name Samples::function_in(const Message& line, std::string_view module) {
@@ -76,7 +79,7 @@ Builder::Stack Samples::stack_for(uint64_t iid, Sequence& sequence) {
 }
 
 void Samples::take_perf_sample(const Message& sample, Nanos time, Sequence& sequence) {
-  constexpr uint32_t kPid = 2, kTid = 3, kCallstack = 4, kUnwindError = 16, kLost = 17, kSkipped = 18;
+  constexpr uint32_t kPid = 2, kTid = 3, kCallstack = 4, kFollowers = 7, kUnwindError = 16, kLost = 17, kSkipped = 18;
   constexpr uint32_t kTimebase = 1, kPeriod = 1, kFrequency = 2, kTracepoint = 3, kCounter = 4, kName = 10;
   constexpr uint64_t kCpuClock = 1, kPageFaults = 2, kTaskClock = 3, kCycles = 10, kInstructions = 11;
   if (sample.has(kLost) || sample.has(kSkipped))
@@ -97,6 +100,7 @@ void Samples::take_perf_sample(const Message& sample, Nanos time, Sequence& sequ
   const uint64_t frequency = timebase.number(kFrequency);
   const auto period = static_cast<int64_t>(std::min<uint64_t>(
       is_clock && frequency != 0 ? kSecond / frequency : timebase.number(kPeriod), Builder::kMostWeight));
+  if (sample.has(kFollowers)) builder_.remark(kFollowerRemark);
   if (sample.has(kUnwindError)) builder_.remark("the profiler could not unwind a sample's stack to its end");
   builder_.sample(
       tracks_.thread(sample.small(kPid), sample.small(kTid)), builder_.event(name, is_clock && period != 0 ? "ns" : ""),
@@ -132,7 +136,22 @@ void Samples::take_stack_sample(const Message& sample, Nanos time, Sequence& seq
                                               unit == stack::kNanoseconds ? "ns"
                                               : unit == stack::kBytes     ? "bytes"
                                                                           : "");
-  builder_.sample(thread, event, stack, time, unit == stack::kNanoseconds ? weight : 0, weight);
+  Nanos length = unit == stack::kNanoseconds ? weight : 0;
+  uint32_t count = 1;
+  const std::vector<uint64_t> followers = sample.numbers(stack::kFollowerIids);
+  const std::vector<uint64_t> amounts = sample.numbers(stack::kFollowerWeights);
+  for (size_t index = 0; index < amounts.size(); ++index) {
+    const std::string_view name =
+        index < followers.size() ? sequence.text(interned::kCounterDescriptors, followers[index]) : "";
+    if (name == kSampleCountName) {
+      count = static_cast<uint32_t>(std::min<uint64_t>(amounts[index], INT32_MAX));
+    } else if (name == kSampleLengthName) {
+      length = static_cast<Nanos>(amounts[index]);
+    } else {
+      builder_.remark(kFollowerRemark);
+    }
+  }
+  builder_.sample(thread, event, stack, time, length, weight, count);
 }
 
 void Samples::take_streamed(const Message& samples, Clocks& clocks, Sequence& sequence) {

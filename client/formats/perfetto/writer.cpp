@@ -80,8 +80,6 @@ class PacketWriter {
       write_event(event::kInstant, 0, walk_.range().to, "end of capture", kEndCategory, [](pbf_writer&) {});
   }
 
-  bool has_merged_samples = false;
-
  private:
   /// What `write` interns goes into the same packet.
   void write_packet(const std::function<void(pbf_writer&)>& write) {
@@ -225,12 +223,18 @@ class PacketWriter {
   void write_sample(const ExportStep& step) {
     const ExportTrack& track = *step.track;
     uuid_for(track);
-    has_merged_samples |= step.count != 1;
     write_packet([&](pbf_writer& packet) {
       packet.add_int64(packet::kTimestamp, step.time);
       packet.add_uint32(packet::kSequenceFlags, packet::kNeedsState);
       intern_stack(step.stack);
-      const uint64_t counter = uint64_t{track.event} + 1;
+      constexpr std::array<uint64_t, 2> kFollowers{1, 2};
+      if (events_.empty()) {
+        intern(interned::kCounterDescriptors, kFollowers[0],
+               [](pbf_writer& out) { out.add_string(stack::kName, std::string(kSampleCountName)); });
+        intern(interned::kCounterDescriptors, kFollowers[1],
+               [](pbf_writer& out) { out.add_string(stack::kName, std::string(kSampleLengthName)); });
+      }
+      const uint64_t counter = uint64_t{track.event} + kFollowers.size() + 1;
       if (events_.insert(track.event).second) {
         intern(interned::kCounterDescriptors, counter, [&](pbf_writer& out) {
           out.add_string(stack::kName, valid_utf8(walk_.text(track.event)));
@@ -243,6 +247,9 @@ class PacketWriter {
       out.add_uint32(stack::kCallstack, step.stack);
       out.add_uint64(stack::kCounterIid, counter);
       out.add_int64(stack::kWeight, step.weight);
+      const std::array<int64_t, 2> amounts{step.count, step.length};
+      out.add_packed_uint64(stack::kFollowerIids, kFollowers.begin(), kFollowers.end());
+      out.add_packed_int64(stack::kFollowerWeights, amounts.begin(), amounts.end());
       pbf_writer task(out, stack::kTask);
       task.add_uint32(stack::kPid, track.pid);
       task.add_uint32(stack::kTid, track.tid);
@@ -272,8 +279,6 @@ Status export_perfetto(const ExportJob& job, Output& output) {
   Status status = walk.run({.is_by_time = false}, [&](const ExportStep& step) { writer.write(step); });
   if (!status.ok()) return status;
   writer.write_end();
-  if (writer.has_merged_samples)
-    job.on_loss("a record of several samples, or of time that no sample saw, became one sample with its whole weight");
   return walk.finish();
 }
 

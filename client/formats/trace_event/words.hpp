@@ -16,6 +16,9 @@ constexpr std::string_view kEndCategory = "kymo.end";        // of the instant u
 constexpr std::string_view kBookmarkCategory = "kymo.bookmark";
 constexpr std::string_view kFlowCategory = "kymo.flow";
 constexpr std::string_view kUnfinishedCategory = "kymo.unfinished";
+// Of the counters that go with a Perfetto sample: how many samples it stands for, and how long it is drawn.
+constexpr std::string_view kSampleCountName = "kymo.samples";
+constexpr std::string_view kSampleLengthName = "kymo.length";
 constexpr std::string_view kUnfinishedArguments = R"({"unfinished":true})";  // of an end
 constexpr std::string_view kIncompleteMember = "kymoIncomplete";  // of the outer object, if the capture was not whole
 
