@@ -376,6 +376,8 @@ void Indexer::close_stream(uint32_t stream, Ending ending) {
 void Indexer::write_manifest() {
   const uint64_t start = store_.size();
   Manifest manifest{streams_, registry_.processes(), remarks_, {}, {}, problems_, annotations_, attachments_};
+  manifest.tracks.reserve(tracks_.size());
+  manifest.series.reserve(series_.size());
   for (TrackIndexer& thread : tracks_) {
     thread.seal();
     manifest.tracks.push_back(thread.state());
