@@ -40,11 +40,12 @@ bool Buffer::put_with_zstd(Bytes unpacked) {
 
 void Buffer::put_packed(Bytes unpacked, Codec codec) {
   if (codec == Codec::zstd && put_with_zstd(unpacked)) return;
-  const size_t start = bytes_.size();
-  bytes_.resize(start + packed_bound(unpacked.size()));
-  ByteWriter out(written().subspan(start));
+  // The room is not cleared, so the part that packing does not need takes no memory.
+  const size_t bound = packed_bound(unpacked.size());
+  const auto room = std::make_unique_for_overwrite<uint8_t[]>(bound);
+  ByteWriter out({room.get(), bound});
   kymo::put_packed(out, unpacked);
-  bytes_.resize(start + out.size());
+  put_many(out.written());
 }
 
 bool unpack(Bytes packed, size_t most_bytes, std::vector<uint8_t>& unpacked) {
