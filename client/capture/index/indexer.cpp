@@ -1,5 +1,7 @@
 #include "client/capture/index/indexer.hpp"
 
+#include <malloc.h>
+
 #include <cassert>
 
 #include <algorithm>
@@ -376,6 +378,12 @@ void Indexer::close_stream(uint32_t stream, Ending ending) {
 void Indexer::write_manifest() {
   const uint64_t start = store_.size();
   Manifest manifest{streams_, registry_.processes(), remarks_, {}, {}, problems_, annotations_, attachments_};
+  // The manifest of very many tracks is the recorder's peak, so the copies that are kept for snapshots go first.
+  constexpr size_t kManyTracks = 65536;
+  if (tracks_.size() > kManyTracks) {
+    for (TrackIndexer& thread : tracks_) thread.edit();
+    malloc_trim(0);
+  }
   manifest.tracks.reserve(tracks_.size());
   manifest.series.reserve(series_.size());
   for (TrackIndexer& thread : tracks_) {
