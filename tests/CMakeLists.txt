@@ -34,8 +34,8 @@ function(kymo_test_program target)
 endfunction()
 
 # These measure real time or CPU time, or need the cores for themselves, so no other suite runs beside them.
-set(timing_suites accounting calls causes_programs clock_changes connect containers gpu_work languages preloaded_locks
-                  restricted runtimes sampling scheduling time_namespaces timer unnoticed)
+set(timing_suites accounting calls causes_programs clock_changes connect containers gpu_work hosts languages preloaded_locks
+                  restricted runtimes sampling scheduling ssh time_namespaces timer unnoticed)
 
 # kymo_test(NAME TARGET [ARGUMENT...]) runs them, and fails if there are none.
 function(kymo_test name)
@@ -146,6 +146,8 @@ add_subdirectory(server/preload)
 add_subdirectory(client/analysis/accounting)
 add_subdirectory(client/analysis/findings)
 add_subdirectory(client/analysis/identity)
+add_subdirectory(client/analysis/machines)
+add_subdirectory(client/analysis/peers)
 add_subdirectory(client/analysis/questions)
 add_subdirectory(client/analysis/tables)
 add_subdirectory(client/analysis/trends)
@@ -154,6 +156,8 @@ add_subdirectory(client/viewer/timeline)
 add_subdirectory(client/viewer/window)
 add_subdirectory(client/viewer/workspace)
 add_subdirectory(fuzz)
+add_subdirectory(client/record/machines)
 add_subdirectory(client/record/observe)
+add_subdirectory(client/record/ssh)
 add_subdirectory(release)
 include(checked.cmake)

@@ -7,8 +7,10 @@ kymo_layer(analysis
     calls/call_tree.cpp calls/callers.cpp calls/comparison.cpp calls/flat_table.cpp calls/function_details.cpp
     calls/group_titles.cpp calls/name_matching.cpp calls/reshaper.cpp
     gpu/frame_times.cpp gpu/frame_verdict.cpp gpu/gpu_frame_report.cpp gpu/gpu_tracks.cpp
+    imbalance/imbalance.cpp imbalance/imbalance_report.cpp imbalance/peers.cpp imbalance/rounds.cpp
+    imbalance/wait_frames.cpp
     reports/memory.cpp reports/print_options.cpp reports/processes.cpp reports/report.cpp reports/summary.cpp
-    reports/table.cpp reports/topics.cpp reports/warnings.cpp
+    reports/machines.cpp reports/table.cpp reports/topics.cpp reports/warnings.cpp
     search/detail_check.cpp search/function_scan.cpp search/line_scan.cpp search/node_scan.cpp search/pattern.cpp
     search/nearest_names.cpp search/where_filter.cpp search/zone_query.cpp search/zone_search.cpp search/zone_timer.cpp
     source/annotation.cpp source/embedded.cpp source/embedding.cpp source/jump_arrows.cpp source/source.cpp

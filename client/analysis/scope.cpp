@@ -131,6 +131,22 @@ void narrow_to_processes(const Snapshot& snapshot, std::vector<ProcessIndex> pro
                 [&](TrackIndex track_index) { return !scope.has_process(snapshot.tracks[track_index]->process); });
 }
 
+void narrow_to_machines(const Snapshot& snapshot, std::vector<MachineIndex> machines, Scope& scope) {
+  scope.machines = std::move(machines);
+  std::vector<ProcessIndex> processes;
+  for (const ProcessIndex process : snapshot.processes.indices()) {
+    if (scope.has_process(process) && scope.has_machine(snapshot.processes[process].machine))
+      processes.push_back(process);
+  }
+  narrow_to_processes(snapshot, std::move(processes), scope);
+}
+
+bool has_whole_machines(const Snapshot& snapshot, const Scope& scope) {
+  const auto is_on_chosen = [&](const Process& process) { return scope.has_machine(process.machine); };
+  return !scope.processes ||
+         (scope.machines && std::ranges::count_if(snapshot.processes, is_on_chosen) == std::ssize(*scope.processes));
+}
+
 Scope scope_for(TrackKind kind, const Snapshot& snapshot, const Scope& scope) {
   Scope result{.range = scope.extent(), .area = scope.area, .processes = scope.processes, .where = scope.where};
   const bool has_subjects = traits_of(kind).follows_subject;

@@ -49,7 +49,17 @@ struct Scope {
   /// For each of these queries, only its matches and what they call. On tracks of other kinds than zones and spans,
   /// only the time in which their thread has a match open, or for what belongs to no thread, their process.
   std::vector<ZoneQuery> where;
+  /// If set, only these machines, in ascending order. `processes` is then set too, and has none of any other machine.
+  std::optional<std::vector<MachineIndex>> machines;
 
+  [[nodiscard]] bool has_machine(MachineIndex machine) const {
+    return !machines || std::ranges::binary_search(*machines, machine);
+  }
+  /// Whether a Track or a Series is of one of the processes, or like a core, belongs to one of the chosen machines.
+  [[nodiscard]] bool has_owner_of(const Snapshot& snapshot, const auto& item) const {
+    return item.process == kNoProcess && machines ? has_machine(snapshot.streams[item.stream].machine)
+                                                  : has_process(item.process);
+  }
   [[nodiscard]] bool has_process(ProcessIndex process) const {
     return !processes || std::ranges::binary_search(*processes, process);
   }
@@ -100,6 +110,10 @@ void narrow_to_unknown(const Snapshot& snapshot, Dictionary& dictionary, uint32_
 
 /// Narrows `scope` to these processes, which are in ascending order.
 void narrow_to_processes(const Snapshot& snapshot, std::vector<ProcessIndex> processes, Scope& scope);
+/// Narrows `scope` to these machines, which are in ascending order, and to those of its processes that ran on them.
+void narrow_to_machines(const Snapshot& snapshot, std::vector<MachineIndex> machines, Scope& scope);
+/// Whether the scope has every process of its machines, and so all that ran on their cores.
+bool has_whole_machines(const Snapshot& snapshot, const Scope& scope);
 
 /// A scope with the same intervals of time, on the tracks of `kind`.
 Scope scope_for(TrackKind kind, const Snapshot& snapshot, const Scope& scope);

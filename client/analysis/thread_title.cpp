@@ -20,13 +20,13 @@ std::string describe_process(const Snapshot& snapshot, ProcessIndex process_inde
   if (labels.own_processes == (process.is_foreign ? 0 : 1)) return {};
   const std::string text = known_id(process.pid) ? fmt::format("pid {}", process.pid) : process.name;
   const uint32_t position = labels.by_process[process_index].position_in_pid;
-  return position != 0 ? fmt::format("{} #{}", text, position) : text;
+  return (position != 0 ? fmt::format("{} #{}", text, position) : text) + on_machine(snapshot, process.machine);
 }
 
 }  // namespace
 
 ThreadIds ids_of(const Snapshot& snapshot, const Track& track) {
-  ThreadIds ids;
+  ThreadIds ids{.machine = telling_machine_name(snapshot, machine_of(snapshot, track))};
   std::vector<std::string> parts;
   if (track.process != kNoProcess) {
     ids.pid = known_id(snapshot.processes[track.process].pid);

@@ -14,8 +14,9 @@ struct ThreadIds {
   std::optional<uint32_t> pid;
   std::optional<uint32_t> tid;
   /// What goes after the thread's name: " (tid 12)". It has the pid too if the capture has several processes, and the
-  /// process's position among those with that pid if there are more.
+  /// process's position among those with that pid if there are more, and the machine if there are several.
   std::string suffix;
+  std::string machine;  // its name, if the capture has several
 };
 
 ThreadIds ids_of(const Snapshot& snapshot, const Track& track);

@@ -32,7 +32,11 @@ struct ViewOptions {
 struct ListOptions {
   bool tokens = false;
   bool json = false;
+  std::string ssh_host;
 };
+
+/// Only `--ssh` runs this command, so the help does not show it.
+struct RelayOptions {};
 
 /// A ReshapeStep whose name has not been looked up yet.
 struct ReshapeOption {
@@ -47,6 +51,8 @@ struct QueryOptions {
   std::optional<Nanos> to;
   std::optional<std::string> thread;
   std::optional<std::string> process;
+  std::optional<std::string> machine;
+  bool per_machine = false;
   std::optional<std::string> under;  // a function's name
   bool samples = false;
   bool gpu = false;
@@ -129,6 +135,16 @@ struct OutliersOptions : QueryOptions {
   std::optional<size_t> top;
 };
 
+struct ImbalanceOptions : QueryOptions {
+  static constexpr size_t kProcesses = 1;  // as `peers`; 0 is for all kinds
+  static constexpr size_t kThreads = 2;
+
+  std::optional<std::string> waits;
+  std::optional<std::string> function;
+  size_t peers = 0;
+  std::optional<size_t> top;
+};
+
 /// With `shows_schema`, `file` is the name of a table, or empty.
 struct SqlOptions : QueryOptions {
   std::optional<std::string> query;
@@ -186,6 +202,8 @@ struct ExportOptions : QueryOptions {
 
 struct MergeOptions {
   std::vector<std::string> files;
+  std::vector<std::string> offset_texts;
+  std::vector<std::optional<Nanos>> offsets;  // by file
   std::string output;
 };
 
@@ -216,9 +234,10 @@ struct Finished {
   int status = 0;
 };
 
-using Command = std::variant<Finished, RecordOptions, ViewOptions, ListOptions, InfoOptions, StatsOptions, TreeOptions,
-                             CallersOptions, AnnotateOptions, PathOptions, OutliersOptions, SqlOptions, CompareOptions,
-                             CheckOptions, ImportOptions, ExportOptions, MergeOptions, CompactOptions, RenderOptions>;
+using Command = std::variant<Finished, RecordOptions, ViewOptions, ListOptions, RelayOptions, InfoOptions, StatsOptions,
+                             TreeOptions, CallersOptions, AnnotateOptions, PathOptions, OutliersOptions,
+                             ImbalanceOptions, SqlOptions, CompareOptions, CheckOptions, ImportOptions, ExportOptions,
+                             MergeOptions, CompactOptions, RenderOptions>;
 
 /// `arguments` are those after the program's name.
 Command parse_arguments(std::vector<std::string> arguments);

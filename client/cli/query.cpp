@@ -6,14 +6,17 @@
 #include "client/analysis/calls/group_titles.hpp"
 #include "client/analysis/cut_window.hpp"
 #include "client/analysis/inspectors/inspection.hpp"
+#include "client/analysis/reports/machines.hpp"
 #include "client/analysis/reports/processes.hpp"
 #include "client/analysis/reports/summary.hpp"
 #include "client/analysis/search/pattern.hpp"
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/idle_threads.hpp"
 #include "client/analysis/waits/scheduling.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/cli/console.hpp"
+#include "client/cli/machine_split.hpp"
 #include "client/derive/track_deriver.hpp"
 #include "client/formats/open.hpp"
 
@@ -36,17 +39,20 @@ Result<NameId> event_for(const QueryOptions& options, const Snapshot& snapshot, 
 
 Status narrow_to_state(const QueryOptions& options, Query& query) {
   if (!options.core && !options.cpu_time) return {};
-  const std::optional<Precision> precision = precision_of(*query.snapshot);
+  const std::optional<std::vector<MachineIndex>>& machines = query.scope.machines;
+  const MachineIndex machine = machines && machines->size() == 1 ? machines->front() : kNoMachine;
+  const std::string name = telling_machine_name(*query.snapshot, machine);
+  const std::optional<Precision> precision = precision_of(*query.snapshot, machine);
   // Tasks know their cores themselves.
   const bool has_tasks = advice_on(Topic::tasks, *query.snapshot) == nullptr;
   if (options.is_unknown && !has_tasks) return Error{advice_on(Topic::tasks, *query.snapshot)};
   if (!precision && !options.task)
-    return Error{options.file + " has no scheduling, so it knows neither cores nor CPU time"};
+    return Error{(name.empty() ? options.file : name) + " has no scheduling, so it knows neither cores nor CPU time"};
   if (options.cpu_time && !options.task && precision == Precision::edges)
     return Error{"CPU time is not known: the capture has only the cores at the edges of zones"};
-  if (precision && options.core >= count_cores(*query.snapshot))
-    return Error{
-        fmt::format("the capture has no core {}; its last is {}", *options.core, count_cores(*query.snapshot) - 1)};
+  if (const uint32_t cores = count_cores(*query.snapshot, machine); precision && options.core >= cores)
+    return Error{fmt::format("{} has no core {}; its last is {}", name.empty() ? "the capture" : name, *options.core,
+                             cores - 1)};
   query.scope.state = query.capture->dictionary.add_name(options.core ? name_of_core(*options.core)
                                                                       : std::string(name_of_state(RunState::running)));
   return {};
@@ -92,14 +98,27 @@ Status add_reshape_steps(const QueryOptions& options, Query& query) {
   return {};
 }
 
+Result<std::vector<MachineIndex>> chosen_machines(const QueryOptions& options, const Snapshot& snapshot) {
+  Result<std::vector<MachineIndex>> machines = find_machines(snapshot, options.machine.value_or(""));
+  if (!machines.ok() || !machines->empty() || !options.machine) return machines;
+  std::vector<std::string> names;
+  names.reserve(snapshot.machines.size());
+  for (const MachineIndex machine : snapshot.machines.indices()) names.push_back(machine_name(snapshot, machine));
+  return Error{fmt::format("no machine's name matches '{}'; {} has {}", *options.machine, options.file,
+                           names.empty() ? "none" : list_names(names))};
+}
+
 /// Sets `query.scope` from the options. Returns 0, or a failure's exit status, or kRetryAfterRebuild.
 int choose_scope(const QueryOptions& options, const Pattern& pattern, ScopeTracks subject, Query& query) {
   const Snapshot& snapshot = *query.snapshot;
   Result<NameId> event = subject == ScopeTracks::usual ? event_for(options, snapshot, query.capture->dictionary) : 0;
   if (!event.ok()) return query.fail(event.error());
+  Result<std::vector<MachineIndex>> machines = chosen_machines(options, snapshot);
+  if (!machines.ok()) return query.fail(machines.error());
   query.scope = options.gpu ? Scope::on_gpu(snapshot) : Scope::everything(snapshot, *event);
   if (subject == ScopeTracks::threads || (subject == ScopeTracks::zones && query.scope.tracks.empty()))
     query.scope.tracks = distinct_threads(snapshot);
+  if (options.machine) query.scope.machines = *machines;
   if (const Status status = narrow_to_state(options, query); !status.ok()) return query.fail(status.error());
   if (options.within) {
     Reader reader(*query.capture);
@@ -119,6 +138,7 @@ int choose_scope(const QueryOptions& options, const Pattern& pattern, ScopeTrack
     if (!processes.ok()) return query.fail(processes.error());
     narrow_to_processes(snapshot, std::move(*processes), query.scope);
   }
+  if (options.machine) narrow_to_machines(snapshot, std::move(*machines), query.scope);
   if (!options.where.empty()) {
     Reader reader(*query.capture);
     if (const Status status = check_keys(reader, snapshot, options.where, options.spans); !status.ok())
@@ -148,6 +168,12 @@ int with_query(const QueryOptions& options, const std::function<int(Query&)>& ru
     return kWrongUsage;
   }
 
+  if (const Result<Pattern> machine = Pattern::expression(options.machine.value_or("")); !machine.ok()) {
+    print_error("--machine is not a regular expression: " + machine.error().message);
+    return kWrongUsage;
+  }
+
+  MachineSplit split(options);
   ProgressLine progress;
   const OnProgress on_progress = [&](double done) {
     progress.show(fmt::format("reading: {:.0f}%", 100 * done));
@@ -167,14 +193,15 @@ int with_query(const QueryOptions& options, const std::function<int(Query&)>& ru
     if (status == 0 && !std::exchange(has_complained, true)) {
       const Snapshot& snapshot = *query.snapshot;
       if (options.process && query.scope.processes->empty()) {
-        print_error("no process's command line, title, name or pid matches '" + *options.process + "'");
+        print_error("no process's command line, title, name or pid matches '" + *options.process +
+                    (options.machine ? "' on that machine" : "'"));
       } else if (options.thread && query.scope.tracks.empty()) {
         print_error("no thread's name matches '" + *options.thread + "'");
       }
       if (query.scope.range.from > snapshot.end)
         print_error("--from is after the capture's end, at " + format_time(snapshot.end - snapshot.begin));
     }
-    if (status == 0) status = run_query(query);
+    if (status == 0) status = options.per_machine ? split.run(query, run_query) : run_query(query);
     if (status != kRetryAfterRebuild || !query.needs_rebuilding()) return status;
     TrackDeriver deriver({options.symbols});
     capture = rebuild_index(*query.capture, &deriver, on_progress);
@@ -194,7 +221,9 @@ std::vector<std::string> Query::warn(const std::vector<std::string>& more) const
   std::vector<std::string> warnings = summarize(*capture, *snapshot).warnings;
   warnings.insert(warnings.end(), cautions.begin(), cautions.end());
   warnings.insert(warnings.end(), more.begin(), more.end());
-  for (const std::string& warning : warnings) print_error("warning: " + warning);
+  for (const std::string& warning : warnings) {
+    if (printed_warnings == nullptr || printed_warnings->insert(warning).second) print_error("warning: " + warning);
+  }
   return warnings;
 }
 
@@ -208,7 +237,7 @@ void explain_idle_row() {
 }
 
 std::string Query::nothing_in(const QueryOptions& options) const {
-  const bool is_part = options.from || options.to || options.thread || options.process || options.under ||
+  const bool is_part = options.from || options.to || options.thread || scope.processes || options.under ||
                        scope.has_gates() || scope.reshaping.drops_stacks();
   if (scope.event != 0 && !is_part) return "the capture has no samples; record with --sample HZ";
   if (scope.is_gpu && !is_part)

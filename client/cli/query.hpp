@@ -1,6 +1,8 @@
 // What the commands that query a capture share: opening it, choosing the scope, and retrying on a rebuilt index.
 #pragma once
 
+#include <set>
+
 #include "client/analysis/calls/comparison.hpp"
 #include "client/cli/arguments.hpp"
 
@@ -13,6 +15,8 @@ constexpr int kRetryAfterRebuild = -1;
 struct Query : Run {
   bool is_rebuilt = false;
   std::vector<std::string> cautions;  // warnings from the inspectors
+  /// If set, the warnings that the answers for other machines have printed, which are not printed again.
+  std::set<std::string>* printed_warnings = nullptr;
 
   /// Check this after all reading and before any printing. If it is true, the command must return kRetryAfterRebuild.
   [[nodiscard]] bool needs_rebuilding() const { return capture->has_unreadable_parts && !is_rebuilt; }
@@ -44,8 +48,8 @@ enum class ScopeTracks {
   threads,  // one track for each of the system's threads
 };
 
-/// Opens the capture and calls `run_query`. If that finds damage, rebuilds the index and calls it once more. Returns
-/// the exit status.
+/// Opens the capture and calls `run_query`. If that finds damage, rebuilds the index and calls it once more. With
+/// --per-machine it is called for each machine, and what it prints is joined. Returns the exit status.
 int with_query(const QueryOptions& options, const std::function<int(Query&)>& run_query,
                ScopeTracks subject = ScopeTracks::usual);
 

@@ -40,7 +40,11 @@ void add_query(CLI::App& command, QueryOptions& options, const std::string& file
   }
   add_text(command, "--thread", options.thread, "REGEX", "Only the threads whose name has a match");
   add_text(command, "--process", options.process, "REGEX",
-           "Only the processes whose command line, title, name or pid matches");
+           "Only the processes whose command line, title, name, pid or rank matches");
+  add_text(command, "--machine", options.machine, "REGEX", "Only the machine of this name, or else those that match");
+  if (const std::string& name = command.get_name();
+      name != "export" && name != "compare" && name != "check" && name != "sql")
+    command.add_flag("--per-machine", options.per_machine, "Answer for each machine in turn");
   add_range(command, options.from, options.to);
   add_conditions(
       command, "--where", options.where,
@@ -179,6 +183,7 @@ void QueryCommands::add_queries() {
   add_annotate();
   add_path();
   add_outliers();
+  add_imbalance();
   add_sql();
   add_compare();
   add_check();
@@ -203,7 +208,7 @@ void QueryCommands::add_stats() {
              "Unless this is given, zones go by total and samples by self");
   command.add_flag("--per-thread", stats_.per_thread, "A row for each name in each thread");
   add_texts(command, "--group-by", stats_.group_by, "KEY",
-            "A row for each value of an attribute, or of name, site, thread or process; several with commas")
+            "A row for each value of an attribute, or of name, site, thread, process or machine; several with commas")
       ->delimiter(',');
   command.add_flag("--percentiles", stats_.percentiles, "Add the exact p50, p90 and p99 of the lengths");
   add_text(command, "--attribute", stats_.attribute, "KEY",
@@ -323,6 +328,18 @@ void QueryCommands::add_outliers() {
       throw CLI::ValidationError("--slowest must be between 0% and 100%");
     result_ = outliers_;
   });
+}
+
+void QueryCommands::add_imbalance() {
+  CLI::App& command =
+      add_analysis("imbalance", "Print which rank or thread was slowest, and what the others lost", imbalance_);
+  command.footer("Examples:\n  kymo imbalance job.kymo\n  kymo imbalance job.kymo --samples --function solve");
+  add_text(command, "--function", imbalance_.function, "NAME", "Each peer's time in this zone or function");
+  add_choice(command, "--peers", imbalance_.peers, {"all", "ranks", "threads"},
+             "Compare only ranks and processes, or only threads");
+  add_text(command, "--wait", imbalance_.waits, "REGEX", "Further names in which peers wait for each other");
+  add_count(
+      command, "--top", [this](size_t count) { imbalance_.top = count; }, "Only so many rows");
 }
 
 void QueryCommands::add_sql() {

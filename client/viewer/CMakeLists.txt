@@ -11,7 +11,7 @@ kymo_layer(ui
     app/render_command.cpp app/report.cpp app/reshape_commands.cpp app/screen.cpp app/source_commands.cpp
     app/window.cpp app/workspace.cpp
     dialogs/export_dialog.cpp dialogs/file_dialog.cpp dialogs/inspector_dialog.cpp dialogs/launch_dialog.cpp
-    dialogs/print_dialog.cpp dialogs/text_dialogs.cpp
+    dialogs/connections_dialog.cpp panels/listening_page.cpp dialogs/print_dialog.cpp dialogs/text_dialogs.cpp
     panels/bookmarks_panel.cpp panels/callers_panel.cpp panels/capture_panel.cpp
     panels/code_panel.cpp panels/compare_panel.cpp panels/details_panel.cpp
     panels/events_panel.cpp panels/find_bar.cpp panels/frames_panel.cpp panels/hud_panel.cpp panels/names_panel.cpp
@@ -21,6 +21,7 @@ kymo_layer(ui
     panels/toolbar.cpp panels/tree_panel.cpp panels/view_bar.cpp
     app/windows/desktop_window.cpp app/panel_commands.cpp app/side_panel_room.cpp app/windows/window_set.cpp
     panels/dock/dock.cpp panels/dock/panel_contents.cpp panels/dock/panel_group.cpp
+    panels/imbalance_panel.cpp
     panels/findings/findings_panel.cpp panels/questions/attribute_panels.cpp panels/questions/sql_panel.cpp
     panels/plots/chart.cpp panels/plots/plot_panel.cpp panels/plots/points_chart.cpp panels/plots/stack_chart.cpp
     panels/questions/parameters_panel.cpp platform/input.cpp

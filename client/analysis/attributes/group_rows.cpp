@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "client/analysis/reports/summary.hpp"
+#include "client/capture/model/process_labels.hpp"
 
 namespace kymo::analysis {
 namespace {
@@ -74,6 +75,8 @@ bool GroupRows::read(ScannedZone zone, bool inherits) {
       number = first_track_;
     } else if (kind == Key::Kind::process) {
       number = context_.track(zone.zones->track).process;
+    } else if (kind == Key::Kind::machine) {
+      number = machine_of(context_.snapshot, context_.track(zone.zones->track));
     } else if (kind == Key::Kind::site) {
       const SiteId id = context_.dictionary().label(zone.part().label).site;
       const Site& site = context_.dictionary().site(id);
@@ -94,6 +97,7 @@ Value GroupRows::value_of_built_in(Key::Kind kind) const {
   const Label label = context_.dictionary().label(zone_.part().label);
   if (kind == Key::Kind::thread) return thread_title(context_.snapshot, track);
   if (kind == Key::Kind::site) return title_of_site(context_.dictionary(), context_.dictionary().site(label.site));
+  if (kind == Key::Kind::machine) return machine_name(context_.snapshot, machine_of(context_.snapshot, track));
   if (kind != Key::Kind::process) return context_.dictionary().text(label.name);
   return track.process != kNoProcess ? Value(title_of(context_.snapshot, track.process)) : Value();
 }

@@ -9,7 +9,8 @@ namespace kymo::analysis {
 namespace {
 
 /// In the order of Key::Kind.
-constexpr std::array<std::string_view, 7> kBuiltInKeys{"", "name", "site", "thread", "process", "duration", "start"};
+constexpr std::array<std::string_view, 8> kBuiltInKeys{"",        "name",    "site",     "thread",
+                                                       "process", "machine", "duration", "start"};
 constexpr std::string_view kAttributePrefix = "args.";
 
 /// Visits the attributes in the leaves under the nodes that `wants` accepts, until it accepts none.

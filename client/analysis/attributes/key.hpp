@@ -8,12 +8,13 @@
 namespace kymo::analysis {
 
 struct Key {
-  enum class Kind : uint8_t { attribute, name, site, thread, process, duration, start };
+  enum class Kind : uint8_t { attribute, name, site, thread, process, machine, duration, start };
 
   Kind kind = Kind::attribute;
   std::string attribute;
 
-  /// "name", "site", "thread", "process", "duration" and "start" are built in. "args.name" is the attribute "name".
+  /// "name", "site", "thread", "process", "machine", "duration" and "start" are built in. "args.name" is the attribute
+  /// "name".
   static Key named(std::string_view text);
   /// The text that `named` reads as this key.
   [[nodiscard]] std::string spelling() const;

@@ -6,6 +6,7 @@
 #include "client/analysis/waits/queue_time.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/statistics.hpp"
+#include "client/capture/model/process_labels.hpp"
 
 namespace kymo::analysis::checks {
 namespace {
@@ -73,7 +74,8 @@ std::optional<FrameCauses::CoreUse> FrameCauses::core_use_in(Range frame) {
 
   std::sort(changes.begin(), changes.end(),
             [](const Change& left, const Change& right) { return left.time < right.time; });
-  const int cores = static_cast<int>(std::max(count_cores(context_.snapshot), 1U));
+  const MachineIndex machine = machine_of(context_.snapshot, context_.track(schedules_[0]));
+  const int cores = static_cast<int>(std::max(count_cores(context_.snapshot, machine), 1U));
   CoreUse use;
   Change now{frame.from, 0, 0};
   for (const Change& change : changes) {

@@ -11,6 +11,8 @@
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/statistics.hpp"
+#include "client/capture/model/process_labels.hpp"
+#include "client/capture/model/text.hpp"
 #include "client/capture/model/thread_lives.hpp"
 
 namespace kymo::analysis::checks {
@@ -135,20 +137,28 @@ std::optional<FindingPlace> longest_starvation(Context& context, const ThreadTim
   return FindingPlace{"The longest wait", {zone->begin, zone->end}, thread.track, schedule, zone};
 }
 
+/// " on box" if the capture has several machines, and otherwise empty.
+std::string place_of_thread(const Context& context, TrackIndex thread) {
+  return printable(on_machine(context.snapshot, machine_of(context.snapshot, context.track(thread))));
+}
+
 /// The share of the time on the starved threads' cores that went to the program, including its threads outside the
 /// scope.
-double own_share_of_cores(Context& context, const std::set<uint32_t>& cores, Range span) {
+double own_share_of_cores(Context& context, const std::string& machine, const std::set<uint32_t>& cores, Range span) {
   double used = 0;
   for (const TrackIndex thread : distinct_threads(context.snapshot)) {
     const Track& track = context.track(thread);
-    if (track.is_of_handlers || is_foreign(context.snapshot, track) || !context.go_on(1)) continue;
+    if (track.is_of_handlers || is_foreign(context.snapshot, track) || place_of_thread(context, thread) != machine ||
+        !context.go_on(1))
+      continue;
     for (const auto& [core, time] : states_of(context.reader, context.snapshot, thread, span).cores)
       used += cores.contains(core) ? to_double(time) : 0;
   }
   return std::min(used / to_double(std::max<size_t>(cores.size(), 1)) / to_double(span.to - span.from), 1.0);
 }
 
-void check_starvation(Context& context, std::vector<ThreadTimes> starved) {
+/// The threads are all of one machine, which `place_of_thread` has named.
+void check_starvation(Context& context, const std::string& machine, std::vector<ThreadTimes> starved) {
   std::erase_if(starved, [](const ThreadTimes& each) {
     const double runnable = to_double(each.states.runnable);
     return runnable < kLeastThreadTime || runnable < kLeastStarvedShare * each.observed() ||
@@ -160,7 +170,7 @@ void check_starvation(Context& context, std::vector<ThreadTimes> starved) {
   for (const ThreadTimes& each : starved) {
     for (const auto& [core, time] : each.states.cores) cores.insert(core);
   }
-  const double own_share = own_share_of_cores(context, cores, starved[0].life);
+  const double own_share = own_share_of_cores(context, machine, cores, starved[0].life);
   const bool is_own = own_share >= kOwnCoresShare;
   const std::string busy_machine = fmt::format(
       "The machine was busy, so wall times are inflated: {} waited for a core for {} of its time.",
@@ -177,9 +187,13 @@ void check_starvation(Context& context, std::vector<ThreadTimes> starved) {
                   .name = analysis::name_of(context.track(worst.track)),
                   .is_severe = is_own && context.share_of(to_double(worst.states.runnable)) >= kSevereShare,
                   .weight = share};
-  finding.title = fmt::format(
-      "{}: {} waited for a core for {} of the time", is_own ? "More busy threads than cores" : "The machine was busy",
-      starved.size() == 1 ? context.thread_name(worst.track) : count_of(starved.size(), "thread"), percent(share));
+  finding.title =
+      fmt::format("{}{}: {} waited for a core for {} of the time",
+                  is_own            ? "More busy threads than cores"
+                  : machine.empty() ? "The machine was busy"
+                                    : "The cores were busy",
+                  machine, starved.size() == 1 ? context.thread_name(worst.track) : count_of(starved.size(), "thread"),
+                  percent(share));
   finding.evidence = {
       fmt::format("{} could run but had no core for {}, and ran for {}.", context.thread_name(worst.track),
                   format_time(worst.states.runnable), format_time(worst.states.running)),
@@ -214,7 +228,9 @@ void check_threads(Context& context) {
   }
   if (threads.empty()) return skip_both("the threads' scheduling was not recorded");
   check_pools(context, threads);
-  check_starvation(context, std::move(threads));
+  std::map<std::string, std::vector<ThreadTimes>> by_machine;
+  for (ThreadTimes& each : threads) by_machine[place_of_thread(context, each.track)].push_back(std::move(each));
+  for (auto& [machine, own] : by_machine) check_starvation(context, machine, std::move(own));
 }
 
 }  // namespace kymo::analysis::checks

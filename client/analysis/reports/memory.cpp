@@ -4,6 +4,7 @@
 #include <map>
 
 #include "client/analysis/zones/point_lookup.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/runtime_frames.hpp"
 
 namespace kymo::analysis {
@@ -172,8 +173,11 @@ std::optional<MemoryReport> memory_report(Reader& reader, const Snapshot& snapsh
                                 std::max<Nanos>(peak.time - snapshot.begin, 0)})
       values.push_back(static_cast<double>(value));
     Report::Row& row = report.pools.add_row(
-        name, std::move(values), has_others ? stream.name + " (pid " + std::to_string(stream.pid) + ")" : "");
+        name, std::move(values),
+        has_others ? stream.name + " (pid " + std::to_string(stream.pid) + on_machine(snapshot, stream.machine) + ")"
+                   : "");
     row.texts.emplace_back("process", stream.name);
+    if (has_several_machines(snapshot)) row.texts.emplace_back("machine", machine_name(snapshot, stream.machine));
     row.time = std::max(peak.time, snapshot.begin);
     tally.list(has_others ? name + " of " + stream.name : name, report.paths);
   }

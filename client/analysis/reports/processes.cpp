@@ -101,8 +101,10 @@ Report process_report(const Snapshot& snapshot, const TimeAccounts& accounts) {
     const std::string label = label_of(snapshot, process_index);
     // A label that has all of the title after its first word need not be repeated.
     const bool has_title = !process.title.empty() && label.ends_with(process.title.substr(process.title.find(' ') + 1));
-    Report::Row& row = report.add_row(label, std::move(values), has_title ? "" : process_note(process));
+    Report::Row& row = report.add_row(label + on_machine(snapshot, process.machine), std::move(values),
+                                      has_title ? "" : process_note(process));
     row.texts = {{"name", process.name}, {"label", label}};
+    if (has_several_machines(snapshot)) row.texts.emplace_back("machine", machine_name(snapshot, process.machine));
     row.process = process_index;
   }
   return report;
@@ -120,7 +122,8 @@ Result<std::vector<ProcessIndex>> find_processes(const Snapshot& snapshot, const
     const std::string pid = std::to_string(process.pid);
     if (pid == expression) with_that_pid.push_back(process_index);
     const auto matches = [&](const std::string& text) { return !text.empty() && anywhere->matches(valid_utf8(text)); };
-    if ((whole.ok() && whole->matches(pid)) || matches(process.name) || matches(process.title) ||
+    const bool has_rank = process.rank != kNoRank && whole.ok() && whole->matches(fmt::format("rank {}", process.rank));
+    if (has_rank || (whole.ok() && whole->matches(pid)) || matches(process.name) || matches(process.title) ||
         matches(command_line_of(process)))
       found.push_back(process_index);
   }

@@ -35,8 +35,8 @@ std::vector<double> time_values(const Scheduling& times);
 /// The table of processes. Those that did not live in the range are left out.
 Report process_report(const Snapshot& snapshot, const TimeAccounts& accounts);
 
-/// The processes whose command line, title or name has a match for the regular expression, or whose whole pid matches.
-/// A number that is a process's pid means only that pid. The result is in ascending order.
+/// The processes whose command line, title or name has a match for the regular expression, or whose whole pid or
+/// rank, as "rank 2", matches. A number that is a process's pid means only that pid. The result is in ascending order.
 Result<std::vector<ProcessIndex>> find_processes(const Snapshot& snapshot, const std::string& expression);
 
 }  // namespace kymo::analysis

@@ -62,13 +62,13 @@ std::vector<ProgramPart> parts_of(const Snapshot& snapshot) {
     watcher = watchers[process_index];
     auto [each, end] = servers.equal_range(process_index);
     if (each == end && !process.is_foreign)
-      parts.push_back({process.pid, process.name, snapshot.machines[watcher->machine].host,
+      parts.push_back({process.pid, process.name, snapshot.machines[watcher->machine].name,
                        process.end != kEndOfTime           ? Ending::exited
                        : watcher->ending == Ending::exited ? Ending::client_stopped
                                                            : watcher->ending,
                        -1, watcher->is_imported, process_index});
     for (; each != end; ++each)
-      parts.push_back({process.pid, each->second->name, snapshot.machines[each->second->machine].host,
+      parts.push_back({process.pid, each->second->name, snapshot.machines[each->second->machine].name,
                        each->second->ending, each->second->end_code, each->second->is_imported, process_index});
   }
   return parts;
@@ -87,7 +87,12 @@ std::string describe(const Snapshot& snapshot, ProgramPart part) {
 }
 
 std::string title_of(const Snapshot& snapshot, ProcessIndex process_index) {
-  return title_of(label_of(snapshot, process_index), snapshot.processes[process_index].pid);
+  const Process& process = snapshot.processes[process_index];
+  return title_of(label_of(snapshot, process_index), process.pid, on_machine(snapshot, process.machine));
+}
+
+std::string title_of(const Snapshot& snapshot, const Stream& stream) {
+  return title_of(stream.name, stream.pid, on_machine(snapshot, stream.machine));
 }
 
 bool is_foreign(const Snapshot& snapshot, const Track& track) {
@@ -136,8 +141,8 @@ std::vector<Fact> facts_of(const Summary& summary) {
   return facts;
 }
 
-std::string title_of(const std::string& name, uint32_t pid) {
-  return pid < kFirstMadeUpId ? fmt::format("{} (pid {})", printable(name), pid) : printable(name);
+std::string title_of(const std::string& name, uint32_t pid, const std::string& place) {
+  return printable(pid < kFirstMadeUpId ? fmt::format("{} (pid {}{})", name, pid, place) : name + place);
 }
 
 std::string name_of(const Track& track) {
@@ -182,6 +187,12 @@ Summary summarize(const Capture& capture, const Snapshot& snapshot) {
 Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope) {
   Summary summary = summarize(capture, snapshot);
 
+  for (const Stream& stream : snapshot.streams) {
+    if (scope.has_machine(stream.machine)) continue;
+    summary.events -= stream.events;
+    summary.lost_events -= stream.lost_events;
+    summary.lost_records -= stream.lost_records;
+  }
   Reader reader(capture);
   summary.duration = scope.range.overlap(snapshot.begin, snapshot.end);
   summary.zones = summary.unfinished_zones = summary.counter_points = summary.frame_boundaries = summary.messages = 0;

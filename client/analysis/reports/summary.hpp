@@ -33,16 +33,16 @@ bool is_complete(const Capture& capture, const Snapshot& snapshot);
 /// Summarizes the whole capture from the snapshot alone, without reading the index.
 Summary summarize(const Capture& capture, const Snapshot& snapshot);
 
-/// Zones, samples and points are counted within the scope, whose tracks may be of any kind. Events, losses and warnings
-/// are still the whole capture's. Tasks, spans and GPU zones are counted only if the scope has all threads of its
-/// processes.
+/// Zones, samples and points are counted within the scope, whose tracks may be of any kind. Events and losses are
+/// those of its machines, and warnings the whole capture's. Tasks, spans and GPU zones are counted only if the scope
+/// has all threads of its processes.
 Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope);
 
 /// One of the profiled program's processes, from its server or else from a watcher.
 struct ProgramPart {
   uint32_t pid = 0;
   std::string name;
-  std::string host;
+  std::string host;  // its machine's unique name
   Ending ending = Ending::none;
   int64_t code = -1;
   bool is_imported = false;
@@ -71,12 +71,15 @@ std::string contents_of(const Summary& summary);
 /// The totals, ready to show.
 std::vector<Fact> facts_of(const Summary& summary);
 
-/// "name (pid 12)", safe to print.
-std::string title_of(const std::string& name, uint32_t pid);
+/// "name (pid 12)", safe to print. `place` goes after the pid, and is from `on_machine`.
+std::string title_of(const std::string& name, uint32_t pid, const std::string& place = {});
+/// The same for a stream's program, with its machine if the capture has several.
+std::string title_of(const Snapshot& snapshot, const Stream& stream);
 inline std::string title_of(const Process& process) {
   return title_of(process.name, process.pid);
 }
-/// "cc1 · parser.c (pid 12)", safe to print. It has a part of the command line if other processes have the same name.
+/// "cc1 · parser.c (pid 12)", safe to print. It has a part of the command line if other processes have the same name,
+/// and the machine if the capture has several: "solver · rank 2 (pid 12 on box)".
 std::string title_of(const Snapshot& snapshot, ProcessIndex process_index);
 
 bool is_foreign(const Snapshot& snapshot, const Track& track);

@@ -8,6 +8,7 @@
 #include "client/analysis/units.hpp"
 #include "client/analysis/zones/busy_range.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 
 namespace kymo::analysis {
@@ -101,14 +102,16 @@ std::vector<std::string> warnings_of(const Capture& capture, const Snapshot& sna
     }
     if (stream.ending == Ending::dropped) {
       add(fmt::format("the stream of {} broke off, so its last events may be missing",
-                      stream.process != kNoProcess ? title_of(stream.name, stream.pid) : "scheduling and samples"));
+                      stream.process != kNoProcess
+                          ? title_of(snapshot, stream)
+                          : "scheduling and samples" + printable(on_machine(snapshot, stream.machine))));
     }
     if (stream.ending == Ending::killed)
-      add(title_of(stream.name, stream.pid) + " " + describe(stream.ending, stream.end_code));
+      add(title_of(snapshot, stream) + " " + describe(stream.ending, stream.end_code));
     if (stream.lost_events > snapshot.problems[static_cast<size_t>(Problem::no_room)]) {
       add(fmt::format(
           "{} events of {} were lost because the client fell behind or was cut off; --lossless makes the program wait",
-          format_count(stream.lost_events), title_of(stream.name, stream.pid)));
+          format_count(stream.lost_events), title_of(snapshot, stream)));
     }
   }
   if (left_out != 0) warnings.push_back(fmt::format("and {} more warnings like those", left_out));

@@ -37,7 +37,9 @@ DetailCheck::DetailCheck(const ZoneQuery& query, Nanos origin)
   Needs need = kText;
   for (const Condition& condition : query.conditions) {
     const Key& key = condition.key();
-    if (key.kind == Key::Kind::name || key.kind == Key::Kind::thread || key.kind == Key::Kind::process) continue;
+    if (key.kind == Key::Kind::name || key.kind == Key::Kind::thread || key.kind == Key::Kind::process ||
+        key.kind == Key::Kind::machine)
+      continue;
     all_ |= conditions_.emplace_back(condition, need <<= 1U).second;
     if (key.kind == Key::Kind::attribute) of_details_ |= need;
     if (key.is_indexed()) node_bits_ |= NodeRef::key_bit(key.attribute);

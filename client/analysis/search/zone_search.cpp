@@ -4,6 +4,7 @@
 #include "client/analysis/thread_title.hpp"
 #include "client/analysis/waits/carried_zones.hpp"
 #include "client/analysis/zones/row_walk.hpp"
+#include "client/capture/model/process_labels.hpp"
 
 namespace kymo::analysis {
 
@@ -75,8 +76,10 @@ bool ZoneSearch::meets_conditions(const Track& track) const {
     if (condition.key().kind == Key::Kind::thread)
       return condition.accepts_names(
           {name_of(track), thread_title(*capture_.snapshot(), track), std::to_string(track.system_id)});
-    if (condition.key().kind != Key::Kind::process) return true;
+    if (condition.key().kind != Key::Kind::process && condition.key().kind != Key::Kind::machine) return true;
     const std::shared_ptr<const Snapshot> snapshot = capture_.snapshot();
+    if (condition.key().kind == Key::Kind::machine)
+      return condition.accepts_names({machine_name(*snapshot, machine_of(*snapshot, track))});
     if (track.process >= snapshot->processes.size()) return false;
     const Process& process = snapshot->processes[track.process];
     return condition.accepts_names({process.name, title_of(*snapshot, track.process), std::to_string(process.pid)});

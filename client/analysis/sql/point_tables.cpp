@@ -11,7 +11,7 @@ class PointRowCursor : public RowCursor {
     uint64_t first = 1;
     for (const auto& each : of.context.snapshot.series) {
       if (!has_series(*each)) continue;
-      if (of.context.scope.has_process(each->process)) all_.emplace_back(each.get(), first);
+      if (of.context.scope.has_owner_of(of.context.snapshot, *each)) all_.emplace_back(each.get(), first);
       for (const NodeRef& ref : each->roots) first += ref.count;
     }
   }

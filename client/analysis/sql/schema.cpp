@@ -31,7 +31,7 @@ SqlSource::SqlSource(Capture& capture, const Snapshot& snapshot, const Scope& sc
   for (const TrackIndex index : scope.tracks)
     chosen.insert(thread_ids_[index] != kNoTrack ? thread_ids_[index] : index);
   for (const TrackIndex index : snapshot.tracks.indices())
-    is_chosen_.push_back(scope.has_process(snapshot.tracks[index]->process) &&
+    is_chosen_.push_back(scope.has_owner_of(snapshot, *snapshot.tracks[index]) &&
                          (has_all_threads || chosen.contains(index) || chosen.contains(thread_ids_[index])));
 }
 

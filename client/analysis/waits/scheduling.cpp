@@ -1,6 +1,7 @@
 #include "client/analysis/waits/scheduling.hpp"
 
 #include "client/analysis/units.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "common/format/observation.hpp"
 
 #include <set>
@@ -140,16 +141,21 @@ std::vector<TrackIndex> distinct_threads(const Snapshot& snapshot) {
   return track_indices;
 }
 
-uint32_t count_cores(const Snapshot& snapshot) {
+uint32_t count_cores(const Snapshot& snapshot, MachineIndex machine) {
+  const bool takes_all = machine == kNoMachine || !has_several_machines(snapshot);
   uint32_t count = 0;
-  for (const Stream& stream : snapshot.streams) count = std::max(count, stream.cores);
+  for (const Stream& stream : snapshot.streams) {
+    if (takes_all || stream.machine == machine) count = std::max(count, stream.cores);
+  }
   return std::min(count, kMaxCores);
 }
 
-std::optional<Precision> precision_of(const Snapshot& snapshot) {
+std::optional<Precision> precision_of(const Snapshot& snapshot, MachineIndex machine) {
+  const bool takes_all = machine == kNoMachine || !has_several_machines(snapshot);
   std::optional<Precision> least;
   for (const auto& track : snapshot.tracks) {
-    if (track->kind == TrackKind::schedule) least = std::max(least.value_or(Precision::exact), track->precision);
+    if (track->kind == TrackKind::schedule && (takes_all || machine_of(snapshot, *track) == machine))
+      least = std::max(least.value_or(Precision::exact), track->precision);
   }
   return least;
 }

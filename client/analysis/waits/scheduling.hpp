@@ -60,10 +60,11 @@ const Series* migrations_of(const Snapshot& snapshot, TrackIndex schedule);
 /// One track for each system thread, preferring its track of zones. Kymo's server threads are left out.
 std::vector<TrackIndex> distinct_threads(const Snapshot& snapshot);
 
-uint32_t count_cores(const Snapshot& snapshot);
+/// The machine's number of cores. For kNoMachine, the greatest number that any machine has.
+uint32_t count_cores(const Snapshot& snapshot, MachineIndex machine = kNoMachine);
 
-/// The lowest precision among the schedules, or nullopt if there are none.
-std::optional<Precision> precision_of(const Snapshot& snapshot);
+/// The lowest precision among the machine's schedules, or among all for kNoMachine. Nullopt if there are none.
+std::optional<Precision> precision_of(const Snapshot& snapshot, MachineIndex machine = kNoMachine);
 
 /// The core of a label from a schedule's second row.
 inline uint32_t core_of(const Dictionary& dictionary, LabelId label) {

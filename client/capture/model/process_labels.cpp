@@ -110,18 +110,26 @@ ProcessLabels label_processes(const Snapshot& snapshot) {
   ProcessLabels labels;
   labels.by_process.resize(snapshot.processes.size());
   std::unordered_map<std::string_view, std::vector<ProcessIndex>> by_name;
-  std::unordered_map<uint32_t, uint32_t> pid_uses;
+  std::unordered_map<uint64_t, uint32_t> pid_uses;
+  const bool has_machines = has_several_machines(snapshot);
+  const auto uses_of = [&](const Process& process) -> uint32_t& {
+    return pid_uses[uint64_t{has_machines ? uint32_t{process.machine} : 0} << 32U | process.pid];
+  };
   for (const ProcessIndex process_index : snapshot.processes.indices()) {
     const Process& process = snapshot.processes[process_index];
-    by_name[process.name].push_back(process_index);
-    labels.by_process[process_index].position_in_pid = pid_uses[process.pid] + 1;
+    if (process.rank != kNoRank) {
+      labels.by_process[process_index].detail = "rank " + std::to_string(process.rank);
+    } else {
+      by_name[process.name].push_back(process_index);
+    }
+    labels.by_process[process_index].position_in_pid = uses_of(process) + 1;
     if (process.is_foreign) continue;
-    ++pid_uses[process.pid];
+    ++uses_of(process);
     ++labels.own_processes;
   }
   for (const ProcessIndex process_index : snapshot.processes.indices()) {
     const Process& process = snapshot.processes[process_index];
-    if (pid_uses[process.pid] == (process.is_foreign ? 0 : 1)) labels.by_process[process_index].position_in_pid = 0;
+    if (uses_of(process) == (process.is_foreign ? 0 : 1)) labels.by_process[process_index].position_in_pid = 0;
   }
   for (const auto& [name, namesakes] : by_name) {
     if (namesakes.size() > 1) label_namesakes(snapshot, namesakes, labels);
@@ -139,6 +147,26 @@ std::string with_process_detail(const std::string& name, const Snapshot& snapsho
   if (process_index == kNoProcess) return name;
   const std::string& detail = process_labels_of(snapshot).by_process[process_index].detail;
   return detail.empty() ? name : name + " · " + detail;
+}
+
+bool has_several_machines(const Snapshot& snapshot) {
+  size_t known = 0;
+  return std::ranges::any_of(snapshot.machines,
+                             [&](const Machine& machine) { return !machine.host.empty() && ++known == 2; });
+}
+
+std::string machine_name(const Snapshot& snapshot, MachineIndex machine) {
+  const Machine& own = snapshot.machines[machine];
+  return own.host.empty() ? "imported" + own.name : own.name;
+}
+
+std::string telling_machine_name(const Snapshot& snapshot, MachineIndex machine) {
+  return machine != kNoMachine && has_several_machines(snapshot) ? machine_name(snapshot, machine) : "";
+}
+
+std::string on_machine(const Snapshot& snapshot, MachineIndex machine) {
+  const std::string name = telling_machine_name(snapshot, machine);
+  return name.empty() || snapshot.machines[machine].host.empty() ? "" : " on " + name;
 }
 
 std::vector<std::string_view> arguments_of(const Process& process) {

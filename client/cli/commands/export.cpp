@@ -13,7 +13,7 @@ namespace {
 
 int write_export(const ExportOptions& options, const DrawTimeline& draw_timeline, const Query& query) {
   if (query.scope.range.from > query.snapshot->end || (options.thread && query.scope.tracks.empty()) ||
-      (options.process && query.scope.processes->empty()))
+      (query.scope.processes && query.scope.processes->empty()))
     return query.fail({"there is nothing to export"});
   if (options.samples && query.scope.tracks.empty()) return query.fail({"there are no samples to export"});
   if (options.gpu && query.scope.tracks.empty()) return query.fail({"there are no GPU zones to export"});

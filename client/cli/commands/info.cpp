@@ -1,9 +1,10 @@
-// `kymo info`: prints a capture's totals and warnings, and its busiest processes and threads.
+// `kymo info`: prints a capture's totals and warnings, and its machines, and its busiest processes and threads.
 
 #include <cmath>
 #include <numeric>
 
 #include "client/analysis/gpu/gpu_tracks.hpp"
+#include "client/analysis/reports/machines.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
@@ -66,7 +67,8 @@ void print_threads(const Query& query, const Summary& summary, const TimeAccount
   for (const size_t index : order) {
     const Track& track = *snapshot.tracks[query.scope.tracks[index]];
     table.rows.push_back(
-        {printable(with_process_detail(name_of(track), snapshot, track.process)),
+        {printable(with_process_detail(name_of(track), snapshot, track.process) +
+                   on_machine(snapshot, machine_of(snapshot, track))),
          {id_value(track.system_id), id_value(pid_of(snapshot, track)), to_double(summary.thread_zones[index])}});
     if (has_scheduling) add_scheduling(table.rows.back(), accounts.threads[index], has_split);
   }
@@ -131,6 +133,10 @@ void print_info(const InfoOptions& options, const Query& query, const Summary& s
   for (const std::string& warning : summary.warnings) facts.push_back({"warning", warning});
   for (const std::string& note : summary.notes) facts.push_back({"note", note});
   print_table("<<", facts);
+  if (query.snapshot->machines.size() > 1) {
+    std::puts("");
+    print_table(machines_table(*query.snapshot, query.scope), "machine");
+  }
   if (accounts.all.times.has_times())
     print_processes(*query.snapshot, accounts, options.top.value_or(kListedProcesses));
   if (!query.scope.tracks.empty()) print_threads(query, summary, accounts, options.top.value_or(kListedThreads));

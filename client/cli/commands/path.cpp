@@ -150,13 +150,14 @@ int run_path(const PathOptions& options) {
   // --thread is left to that second query, since it would complain if it matched no track of the wrong kind.
   PathOptions first = options;
   first.thread.reset();
+  first.per_machine = false;
   std::optional<NameSource> other;
   const int status = with_query(first, [&](Query& query) {
     const NameSource usual = options.gpu              ? NameSource::gpu
                              : query.scope.event != 0 ? NameSource::samples
                                                       : NameSource::zones;
     const NameSource source = options.gpu ? usual : source_of_name(query, options.name).value_or(usual);
-    if (source == usual && !options.thread) return print_critical_path(options, source, query);
+    if (source == usual && !options.thread && !options.per_machine) return print_critical_path(options, source, query);
     other = source;
     return 0;
   });

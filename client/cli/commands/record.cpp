@@ -8,6 +8,7 @@
 
 #include <csignal>
 
+#include "client/analysis/reports/machines.hpp"
 #include "client/analysis/reports/summary.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/model/text.hpp"
@@ -80,12 +81,17 @@ class Recorder {
   /// Returns when the capture is whole.
   Status record(std::optional<Nanos> duration) {
     ProgressLine progress;
+    wait_for_login();
     const Nanos start = now();
-    Nanos finish_at = duration ? start + *duration : kEndOfTime;
+    Nanos finish_at = interrupted_ ? 0 : duration ? start + *duration : kEndOfTime;
     for (;;) {
       const SessionState state = session_.state();
       // An earlier file is replaced only once there is something to put in its place.
       if (Status status = state.streams != 0 ? output_.publish() : Status(); !status.ok()) return status;
+      for (; warnings_ < state.warnings.size(); ++warnings_) {
+        progress.clear();
+        print_error("warning: " + state.warnings[warnings_]);
+      }
       if (state.phase == SessionState::Phase::over) return state.error.empty() ? Status() : Error{state.error};
       if (now() >= finish_at) {
         timed_out_ = !interrupted_ && !has_exited();
@@ -98,6 +104,7 @@ class Recorder {
       const signalfd_siginfo signal = waiter_.wait(finish_at);
       if (signal.ssi_signo == 0) continue;
       session_.note_stop();
+      share(signal);
       const bool program_got_it = signal.ssi_code == SI_KERNEL && session_.program() != nullptr && !has_exited();
       if (!program_got_it) pending_signal_ = static_cast<int>(signal.ssi_signo);
       finish_at = program_got_it && !interrupted_ ? std::min(finish_at, now() + kGrace) : 0;
@@ -123,15 +130,31 @@ class Recorder {
       if (pending_signal_ != 0) program->send(is_ignored(pending_signal_) ? SIGTERM : pending_signal_);
       if (now() >= kill_at) program->send(SIGKILL);
       const signalfd_siginfo signal = waiter_.wait(kEndOfTime);
+      share(signal);
       pending_signal_ = signal.ssi_code != SI_KERNEL ? static_cast<int>(signal.ssi_signo) : 0;
     }
     const ProgramExit exit = *program->exit();
     if (timed_out_ && (exit.signal == SIGTERM || exit.signal == SIGKILL)) return 0;
-    if (exit.signal != 0 && !interrupted_ && !is_reported) print_error("the program " + exit.describe());
+    if ((exit.signal != 0 && !interrupted_ && !is_reported) || (exit.is_unknown && session_.state().error.empty()))
+      print_error("the program " + exit.describe());
     return exit.status();
   }
 
  private:
+  /// The time that ssh takes is no part of --duration, and a progress line would overwrite its questions.
+  void wait_for_login() {
+    constexpr Nanos kShortTick = 5 * kMillisecond;
+    while (session_.is_logging_in() && !interrupted_) {
+      pending_signal_ = static_cast<int>(waiter_.wait(now() + kShortTick).ssi_signo);
+      interrupted_ = pending_signal_ != 0;
+    }
+  }
+
+  void share(const signalfd_siginfo& signal) const {
+    if (signal.ssi_code == SI_KERNEL && session_.program() != nullptr)
+      session_.program()->share_terminal_signal(static_cast<int>(signal.ssi_signo));
+  }
+
   /// Says once why the recording goes on after the launched program has ended.
   void announce_survivors(ProgressLine& progress) {
     constexpr size_t kMostNamed = 3;
@@ -155,17 +178,21 @@ class Recorder {
   bool interrupted_ = false;
   bool timed_out_ = false;
   bool has_announced_ = false;
+  size_t warnings_ = 0;  // that have been printed
   Nanos outlived_since_ = kEndOfTime;
   int pending_signal_ = 0;  // to send to the program, once its stream is safe
 };
 
-void report(Capture& capture, const Target& target, const std::string& path) {
+/// `printed` has the warnings that were printed while it recorded.
+void report(Capture& capture, const Target& target, const std::string& path, const std::vector<std::string>& printed) {
   const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
   const Summary summary = summarize(capture, *snapshot);
   const bool has_server = std::any_of(snapshot->streams.begin(), snapshot->streams.end(), [](const Stream& stream) {
     return stream.process != kNoProcess && (stream.ending != Ending::killed || stream.events != 0);
   });
-  for (const std::string& warning : summary.warnings) print_error("warning: " + warning);
+  for (const std::string& warning : summary.warnings) {
+    if (std::ranges::count(printed, warning) == 0) print_error("warning: " + warning);
+  }
   Reader reader(capture);
   if (const std::string note = overhead_note(reader, *snapshot); !note.empty()) print_error("note: " + note);
   if (summary.events == 0 && summary.samples == 0) {
@@ -182,6 +209,7 @@ void report(Capture& capture, const Target& target, const std::string& path) {
         "warning: --memory recorded no allocation: the program made too few, or has an allocator linked into it "
         "statically, which cannot be traced");
   }
+  if (const std::string machines = machines_line(*snapshot); !machines.empty()) print_error(machines);
   if (!summary.embedded.empty()) print_error("embedded " + summary.embedded + "; --no-source leaves that out");
   print_error(fmt::format("wrote {}: {} in {}, {}", path, contents_of(summary), format_time(summary.duration),
                           format_bytes(static_cast<double>(snapshot->bytes))));
@@ -202,6 +230,8 @@ int run_record(const RecordOptions& options) {
                                 session_options(
                                     false, [&] { waiter.wake(); }, origin));
   if (!session.ok()) return fail(session.error());
+  if (const std::string& address = (*session)->listening_on(); !address.empty())
+    print_error(fmt::format("listening; start programs with {}={}", kRecorderVariable, printable(address)));
 
   Recorder recorder(waiter, **session, *output);
   Status status = recorder.record(options.duration);
@@ -212,7 +242,8 @@ int run_record(const RecordOptions& options) {
     if ((*session)->has_late_names() || !(*session)->downloads().module.empty())
       program_status = recorder.wait_for_program();
     const auto wait = [&] { return waiter.wait(kEndOfTime).ssi_signo == 0; };
-    report(*finish_names(**session, origin, output->path(), wait), options.target, output->path());
+    report(*finish_names(**session, origin, output->path(), wait), options.target, output->path(),
+           (*session)->state().warnings);
     if (const std::optional<Error> diversion = output->diversion()) status = *diversion;
   } else {
     (*session)->finish();

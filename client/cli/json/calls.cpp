@@ -105,6 +105,7 @@ void print_tree_json(const Query& query, const CallTree& tree, const std::vector
       Json ids;
       add_ids(ids, ids_of(*query.snapshot, *track));
       more += fmt::format(R"("pid": {}, "tid": {}, )", ids["pid"].dump(), ids["tid"].dump());
+      if (ids.contains("machine")) more += R"("machine": )" + text_of(ids["machine"]) + ", ";
       if (const std::string label = telling_label_of(*query.snapshot, *track); !label.empty())
         more += R"("process": )" + text_of(label) + ", ";
     } else if (const char* kind = kind_in(query, node.key)) {

@@ -1,5 +1,6 @@
 // The JSON of `kymo info` and `kymo list`.
 #include "client/analysis/gpu/gpu_tracks.hpp"
+#include "client/analysis/reports/machines.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
@@ -17,6 +18,28 @@ Json gpu_tracks_of(const Query& query) {
                       {"clock_error_ns", time_json(each.clock_error)}});
   }
   return tracks;
+}
+
+Json machines_of(const Query& query) {
+  Json machines = Json::array();
+  for (const MachineSummary& each : summarize_machines(*query.snapshot)) {
+    if (!query.scope.has_machine(each.machine)) continue;
+    const auto& [host, name, clock] = query.snapshot->machines[each.machine];
+    machines.push_back({{"name", valid_utf8(machine_name(*query.snapshot, each.machine))},
+                        {"host", valid_utf8(host)},
+                        {"clock_basis", key_of(clock.basis)},
+                        {"offset_ns", clock.offset},
+                        {"drift_ppm", clock.drift * 1e6},
+                        {"error_ns", time_json(error_bound_of(clock))},
+                        {"least_round_trip_ns", clock.measurements != 0 ? Json(clock.least_round_trip) : Json()},
+                        {"measurements", clock.measurements},
+                        {"clock_steps", clock.steps},
+                        {"cores", each.cores != 0 ? Json(each.cores) : Json()},
+                        {"processes", each.processes},
+                        {"events", each.events},
+                        {"lost_events", each.lost_events}});
+  }
+  return machines;
 }
 
 /// Counts the mistakes of the program and of its GPU that Kymo has repaired, by kind.
@@ -49,13 +72,18 @@ Json repairs_in(const Snapshot& snapshot) {
 
 }  // namespace
 
-void print_programs_json(const std::vector<RunningProgram>& programs, bool tokens) {
+void print_programs_json(const HostPrograms& host, bool tokens, bool has_others) {
   Json list = Json::array();
-  for (const RunningProgram& program : programs) {
-    list.push_back({{"pid", program.pid}, {"name", valid_utf8(program.name)}, {"address", program.address()}});
-    if (tokens) list.back()["token"] = program.token;
+  for (const RunningProgram& program : host.programs) {
+    list.push_back(
+        {{"pid", program.pid}, {"name", valid_utf8(program.name)}, {"address", valid_utf8(program.address())}});
+    if (tokens) list.back()["token"] = valid_utf8(program.token);
   }
-  print({{"programs", list}});
+  if (!has_others) return print({{"programs", list}});
+  Json others = Json::array();
+  for (const HostPrograms::Process& each : host.others)
+    others.push_back({{"pid", each.pid}, {"command", valid_utf8(each.command)}});
+  print({{"programs", list}, {"processes", others}});
 }
 
 void print_info_json(const Query& query, const Summary& summary, const TimeAccounts& accounts) {
@@ -64,9 +92,12 @@ void print_info_json(const Query& query, const Summary& summary, const TimeAccou
   for (const ProgramPart& process : parts_of(snapshot)) {
     if (!query.scope.has_process(process.process)) continue;
     const Process& details = snapshot.processes[process.process];
+    const MachineIndex machine = details.machine != kNoMachine ? details.machine : MachineIndex(0);
     processes.push_back({{"name", valid_utf8(process.name)},
                          {"pid", id_json(process.pid)},
-                         {"host", valid_utf8(process.host)},
+                         {"host", valid_utf8(snapshot.machines[machine].host)},
+                         {"machine", valid_utf8(machine_name(snapshot, machine))},
+                         {"rank", details.rank != kNoRank ? Json(details.rank) : Json()},
                          {"ending", name_of(process.ending)},
                          {"label", valid_utf8(with_process_detail(process.name, snapshot, process.process))},
                          {"parent_pid", details.parent_pid != 0 ? id_json(details.parent_pid) : Json()}});
@@ -83,6 +114,7 @@ void print_info_json(const Query& query, const Summary& summary, const TimeAccou
     threads.push_back({{"name", valid_utf8(name_of(track))},
                        {"pid", id_json(pid_of(snapshot, track))},
                        {"tid", id_json(track.system_id)},
+                       {"machine", valid_utf8(machine_name(snapshot, machine_of(snapshot, track)))},
                        {"zones", summary.thread_zones[index]},
                        {"context_switches", scheduling.switches},
                        {"preemptions", scheduling.preemptions},
@@ -101,7 +133,9 @@ void print_info_json(const Query& query, const Summary& summary, const TimeAccou
   for (const NameId event : sampled_events(snapshot)) events.push_back(name_in(query, event));
   Json charts = Json::array();
   for (const auto& series : snapshot.series) {
-    if (series->kind == SeriesKind::chart && series->core == kNoCore) charts.push_back(name_in(query, series->name));
+    if (series->kind == SeriesKind::chart && series->core == kNoCore &&
+        query.scope.has_machine(machine_of(snapshot, *series)))
+      charts.push_back(name_in(query, series->name));
   }
   const std::optional<Precision> precision = precision_of(snapshot);
   Json deadlocks = Json::array();
@@ -135,6 +169,7 @@ void print_info_json(const Query& query, const Summary& summary, const TimeAccou
             {"repairs", repairs_in(snapshot)},
             {"deadlocks", deadlocks},
             {"bookmarks", bookmarks},
+            {"machines", machines_of(query)},
             {"processes", processes},
             {"threads", threads}};
   for (const auto& [key, kind] : kNamedKinds) {

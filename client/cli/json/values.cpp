@@ -96,6 +96,7 @@ Json time_json(std::optional<Nanos> time) {
 void add_ids(Json& json, const ThreadIds& ids) {
   json["pid"] = ids.pid ? Json(*ids.pid) : Json();
   json["tid"] = ids.tid ? Json(*ids.tid) : Json();
+  if (!ids.machine.empty()) json["machine"] = valid_utf8(ids.machine);
 }
 
 std::string telling_label_of(const Snapshot& snapshot, const Track& track) {

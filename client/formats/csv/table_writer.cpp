@@ -72,7 +72,9 @@ std::string csv_of(const Table& table, const CsvLayout& layout) {
   }
   if (layout.notes != nullptr) (text += ',') += layout.notes;
   const bool has_threads = std::ranges::any_of(table.rows, [](const TableRow& row) { return row.thread.has_value(); });
-  text += has_threads ? ",pid,tid\n" : "\n";
+  const bool has_machines =
+      std::ranges::any_of(table.rows, [](const TableRow& row) { return row.thread && !row.thread->machine.empty(); });
+  text += has_machines ? ",pid,tid,machine\n" : has_threads ? ",pid,tid\n" : "\n";
 
   std::vector<size_t> ancestors;  // row indices
   for (size_t index = 0; index < table.rows.size(); ++index) {
@@ -88,6 +90,7 @@ std::string csv_of(const Table& table, const CsvLayout& layout) {
       text += ',' + (column < row.values.size() ? number_of(table.columns[column], row.values[column]) : "");
     if (layout.notes != nullptr) append_csv_escaped(text += ',', without_ids(row.note, row));
     if (has_threads) text += id_cells(row);
+    if (has_machines) append_csv_text(text += ',', row.thread ? row.thread->machine : "");
     text += '\n';
   }
   return text;

@@ -11,6 +11,7 @@
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/statistics.hpp"
+#include "client/capture/model/process_labels.hpp"
 
 namespace kymo::formats {
 namespace {
@@ -99,7 +100,7 @@ class RowChooser {
     std::vector<Candidate> candidates;
     for (const SeriesIndex index : snapshot_.series.indices()) {
       const Series& series = *snapshot_.series[index];
-      if (series.kind != kind || !scope_.has_process(series.process) || series.total.count == 0) continue;
+      if (series.kind != kind || !scope_.has_owner_of(snapshot_, series) || series.total.count == 0) continue;
       const bool is_pool = series.signal == Signal::memory;
       candidates.push_back({{key_of_series(index), reader_.dictionary().text(series.name), {}, index},
                             is_pool ? 1.0 : 0.0,
@@ -191,8 +192,10 @@ class RowChooser {
       if (!is_wanted || !is_shown(track) || reader_.dictionary().text(track.unit) == kOverflowUnit) continue;
       Candidate& candidate = rows[{track.process, track.kind, track.name}];
       if (candidate.row.parts.empty())
-        candidate = {
-            {key_of_track(index), fmt::format("{} ({})", track.name, track.traits().tag)}, 0, {track.process, false}};
+        candidate = {{key_of_track(index), fmt::format("{} ({}{})", track.name, track.traits().tag,
+                                                       on_machine(snapshot_, machine_of(snapshot_, track)))},
+                     0,
+                     {track.process, false}};
       candidate.weight += to_double(track.zones);
       has_more_overlaps |= candidate.row.parts.size() == kMostOverlaps;
       if (candidate.row.parts.size() < kMostOverlaps)

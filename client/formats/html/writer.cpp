@@ -8,6 +8,7 @@
 #include "client/analysis/reports/memory.hpp"
 #include "client/analysis/reports/processes.hpp"
 #include "client/analysis/units.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/formats/html/findings.hpp"
 #include "client/formats/html/profile.hpp"
@@ -43,7 +44,10 @@ std::string describe_scope(const ExportJob& job) {
   if (const Range range = scope.extent(); range != Range{})
     add("from " + moment(range.from) + " to " + moment(range.to));
   if (!job.has_all_threads && !scope.task) add("in " + count_of(scope.tracks.size(), "thread"));
-  if (scope.processes)
+  if (scope.machines)
+    add(scope.machines->size() == 1 ? "on " + printable(machine_name(*job.run.snapshot, scope.machines->front()))
+                                    : "on " + count_of(scope.machines->size(), "machine"));
+  if (!has_whole_machines(*job.run.snapshot, scope))
     add(scope.processes->size() == 1 ? "in 1 process" : "in " + format_count(scope.processes->size()) + " processes");
   if (scope.task) add("in the task " + text(*scope.task));
   if (scope.function) add("under " + text(*scope.function));
@@ -150,7 +154,10 @@ class Reporter {
       std::vector<double> values = has_times ? time_values(times) : std::vector<double>();
       values.push_back(static_cast<double>(summary.thread_zones[index]));
       report.table.rows.push_back({printable(thread_title(snapshot_, track)), std::move(values), std::nullopt,
-                                   track.process != kNoProcess ? title_of(snapshot_.processes[track.process]) : ""});
+                                   track.process != kNoProcess
+                                       ? title_of(snapshot_.processes[track.process].name, pid_of(snapshot_, track),
+                                                  on_machine(snapshot_, machine_of(snapshot_, track)))
+                                       : ""});
     }
     std::ranges::stable_sort(report.table.rows, std::greater(), [](const TableRow& row) {
       return std::pair(std::isnan(row.values.front()) ? 0 : row.values.front(), row.values.back());

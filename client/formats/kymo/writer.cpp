@@ -5,7 +5,6 @@
 
 #include "client/analysis/cut_window.hpp"
 #include "client/analysis/inspectors/inspection.hpp"
-#include "client/analysis/units.hpp"
 #include "client/formats/kymo/stripping.hpp"
 #include "client/formats/kymo/track_copier.hpp"
 
@@ -35,8 +34,10 @@ std::vector<bool> tracks_for(const ExportJob& job) {
                                                    : !is_of_others && processes.contains(track.process);
     const auto has = [&](TrackIndex other) { return other == kNoTrack || (other < track_index && kept[other]); };
     // A core's track has the threads of all processes.
-    const bool has_process = track.process != kNoProcess ? job.run.scope.has_process(track.process)
-                                                         : !job.run.scope.processes || track.kind != TrackKind::core;
+    const bool has_process = track.process != kNoProcess
+                                 ? job.run.scope.has_process(track.process)
+                                 : job.run.scope.has_machine(stream.machine) &&
+                                       (track.kind != TrackKind::core || has_whole_machines(snapshot, job.run.scope));
     kept[track_index] = has_process && (job.has_all_threads || job.run.scope.task || is_chosen) &&
                         stream.end >= range.from && has(track.parent) && has(track.subject) &&
                         (!track.traits().is_system_object || track.start < range.to);
@@ -44,40 +45,8 @@ std::vector<bool> tracks_for(const ExportJob& job) {
   return kept;
 }
 
-/// What to add to the times of `other` to align it with `first` by the wall clock, or nullopt if that is unknown.
-std::optional<Nanos> wall_clock_shift(const Snapshot& first, const Snapshot& other) {
-  if (first.streams.empty() || other.streams.empty()) return std::nullopt;
-  const Stream& one = first.streams[0];
-  const Stream& two = other.streams[0];
-  if (one.unix_start == 0 || two.unix_start == 0 || !is_time(one.unix_start) || !is_time(two.unix_start))
-    return std::nullopt;
-  const Nanos shift = (two.unix_start - two.start) - (one.unix_start - one.start);
-  return is_time(other.begin + shift) && is_time(other.end + shift) ? std::optional(shift) : std::nullopt;
-}
-
-/// Whether two captures are from one boot of one machine. Within a boot, the wall clock and the raw clock drift apart
-/// by under a thousandth, and the raw clock aligns captures better.
-bool is_same_boot(const Snapshot& first, const Snapshot& other) {
-  const std::optional<Nanos> shift = wall_clock_shift(first, other);
-  return shift && first.machines[first.streams[0].machine].host == other.machines[other.streams[0].machine].host &&
-         std::abs(*shift) < kSecond + std::abs(other.streams[0].start - first.streams[0].start) / 1000;
-}
-
-/// Captures of one boot are all moved by the same amount, so that they stay exactly aligned with each other.
-std::vector<MergedCapture> line_up(const std::vector<Run>& runs) {
-  std::vector<MergedCapture> captures;
-  for (const Run& run : runs) {
-    const auto peer = std::ranges::find_if(
-        captures, [&](const MergedCapture& each) { return is_same_boot(*each.run.snapshot, *run.snapshot); });
-    captures.push_back(
-        peer != captures.end()
-            ? MergedCapture{run, peer->shift, peer->clock}
-            : MergedCapture{run, wall_clock_shift(*runs[0].snapshot, *run.snapshot).value_or(0), captures.size()});
-  }
-  return captures;
-}
-
-void add_arrows(const FlowJoins& joins, std::deque<TrackCopier>& copiers) {
+void add_arrows(const MergePlan& plan, std::deque<TrackCopier>& copiers) {
+  const FlowJoins& joins = plan.joins;
   if (joins.arrows.empty()) return;
   std::vector<CausalLink> links;
   for (const auto& [name, from, to] : joins.arrows) {
@@ -90,11 +59,8 @@ void add_arrows(const FlowJoins& joins, std::deque<TrackCopier>& copiers) {
   }
   std::ranges::stable_sort(links, {}, &CausalLink::to_time);
   std::vector<Remark> remarks;
-  if (joins.greatest_skew != 0) {
-    remarks.push_back({"the clocks of the merged captures differ by at least " + format_time(joins.greatest_skew) +
-                           ", since a flow arrived that long before it began; such an arrow has length 0",
-                       true});
-  }
+  remarks.reserve(plan.warnings.size());
+  for (const std::string& warning : plan.warnings) remarks.push_back({warning, true});
   copiers[joins.arrows[0].to.capture].add(links, remarks);
 }
 
@@ -165,7 +131,7 @@ Status export_capture(const ExportJob& job, Output& out) {
     annotations.inspector_starts = std::move(*starts);
   }
   return assemble(out, job.on_progress, std::move(annotations), [&](Indexer& indexer) {
-    TrackCopier copier({*job.run.capture, snapshot, kept, scope.range, 0, nullptr, job.strips}, indexer);
+    TrackCopier copier({*job.run.capture, snapshot, kept, scope.range, nullptr, nullptr, job.strips}, indexer);
     Status status = copier.copy(job.on_progress);
     if (status.ok()) copier.finish();
     if (status.ok() && !job.strips && job.has_source.value_or(true)) copy_attachments({&job.run, 1}, indexer);
@@ -173,32 +139,33 @@ Status export_capture(const ExportJob& job, Output& out) {
   });
 }
 
-Status merge_captures(const std::vector<Run>& runs, Output& out, const OnProgress& on_progress) {
-  constexpr double kShareOfFlows = 0.2;
-  const OnProgress report = [&](double done) { return !on_progress || on_progress(done); };
-  const std::vector<MergedCapture> captures = line_up(runs);
+Status merge_captures(const MergePlan& plan, Output& out, const OnProgress& on_progress) {
+  const OnProgress report = part_of(on_progress, 0, 1);
+  std::vector<Run> runs;
+  runs.reserve(plan.captures.size());
   Annotations annotations;
-  for (const MergedCapture& capture : captures) {
+  for (const MergedCapture& capture : plan.captures) {
+    runs.push_back(capture.run);
     for (Bookmark bookmark : capture.run.snapshot->annotations.bookmarks) {
-      bookmark.time = std::clamp(bookmark.time + capture.shift, kEarliestTime, kLatestTime);
+      bookmark.time = capture.move(bookmark.time);
       annotations.bookmarks.push_back(std::move(bookmark));
     }
   }
-  const std::optional<FlowJoins> joins = join_flows(captures, part_of(report, 0, kShareOfFlows));
-  if (!joins) return cancelled();
   return assemble(out, report, std::move(annotations), [&](Indexer& indexer) {
-    const double share = (1 - kShareOfFlows) / static_cast<double>(runs.size());
+    for (const ClockRecord& record : plan.clocks)
+      indexer.append_own(0, ChunkKind::clock, [&](Buffer& body) { record.write(body); });
+    const double share = 1 / static_cast<double>(runs.size());
     std::deque<TrackCopier> copiers;
     for (size_t index = 0; index < runs.size(); ++index) {
       const Snapshot& snapshot = *runs[index].snapshot;
       const std::vector<bool> kept(std::min(snapshot.tracks.size(), snapshot.first_inspector), true);
       copiers.emplace_back(
-          CutOptions{*runs[index].capture, snapshot, kept, {}, captures[index].shift, &joins->outdated[index]},
+          CutOptions{*runs[index].capture, snapshot, kept, {}, &plan.captures[index], &plan.joins.outdated[index]},
           indexer);
-      const double done = kShareOfFlows + share * static_cast<double>(index);
+      const double done = share * static_cast<double>(index);
       if (Status status = copiers.back().copy(part_of(report, done, done + share)); !status.ok()) return status;
     }
-    add_arrows(*joins, copiers);
+    add_arrows(plan, copiers);
     for (TrackCopier& copier : copiers) copier.finish();
     copy_attachments(runs, indexer);
     return Status();

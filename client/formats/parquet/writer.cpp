@@ -50,6 +50,9 @@ class ZoneTableWriter {
            track.process != kNoProcess ? snapshot_.processes[track.process].name : stream.name);
     add_if(pid_, ids_.pid.has_value(), int64_t{ids_.pid.value_or(0)});
     add_if(host_, !stream.host.empty(), stream.host);
+    add_if(machine_, !stream.host.empty(), snapshot_.machines[stream.machine].name);
+    const uint32_t rank = track.process != kNoProcess ? snapshot_.processes[track.process].rank : kNoRank;
+    add_if(rank_, rank != kNoRank, int64_t{rank});
     add_if(unix_start_, stream.unix_start > 0, stream.unix_start + (whole.begin - stream.start));
     add_if(source_file_, site.file != 0, dictionary.text(site.file));
     add_if(line_, site.line != 0, int64_t{site.line});
@@ -128,6 +131,8 @@ class ZoneTableWriter {
   ParquetColumn& process_ = file_.add_texts("process");
   ParquetColumn& pid_ = file_.add_integers("pid");
   ParquetColumn& host_ = file_.add_texts("host");
+  ParquetColumn& machine_ = file_.add_texts("machine");
+  ParquetColumn& rank_ = file_.add_integers("rank");
   ParquetColumn& unix_start_ = file_.add_integers("unix_start_ns");
   ParquetColumn& source_file_ = file_.add_texts("file");
   ParquetColumn& line_ = file_.add_integers("line");

@@ -7,6 +7,7 @@
 #include "client/analysis/attributes/key.hpp"
 #include "client/analysis/reports/summary.hpp"
 #include "client/analysis/scan/zone_scan.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/formats/walk/paths.hpp"
 #include "client/formats/walk/stack_exporters.hpp"
@@ -176,7 +177,7 @@ class ProfileWriter {
     profile_.number(9, static_cast<uint64_t>(stream.unix_start) + static_cast<uint64_t>(offset));
   }
 
-  /// The track's thread name, tid and pid, encoded as a sample's label fields.
+  /// The track's thread name, tid, pid and machine, encoded as a sample's label fields.
   std::string labels_of(const Track& track) {
     Message labels;
     const auto add = [&](const char* key, const std::string& text) {
@@ -189,6 +190,8 @@ class ProfileWriter {
     if (!track.name.empty()) add("thread", track.name);
     add_id("tid", track.system_id);
     add_id("pid", pid_of(*run_.snapshot, track));
+    if (has_several_machines(*run_.snapshot))
+      add("machine", machine_name(*run_.snapshot, machine_of(*run_.snapshot, track)));
     return labels.bytes;
   }
 

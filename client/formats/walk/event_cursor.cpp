@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "client/analysis/waits/links.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 
 namespace kymo::formats {
@@ -151,7 +152,7 @@ class EventWalk::PointCursor final : public Cursor {
   void take(const Point& point) {
     const Range range = walk_.read_context_.range;
     if (!range.overlaps(point.time, point.time)) return;
-    const size_t process = std::min<size_t>(series_.process, walk_.snapshot_.processes.size());
+    const size_t process = walk_.owner_of(series_.process, series_.stream);
     ExportStep step{.kind = ExportStep::Kind::counter, .track = &walk_.tracks_[process], .name = series_.name};
     step.unit = series_.unit;
     step.point = &point;
@@ -220,6 +221,7 @@ std::vector<std::unique_ptr<EventWalk::Cursor>> EventWalk::open_cursors(const Op
   for (const SeriesIndex series_index : snapshot_.series.indices()) {
     const Series& series = *snapshot_.series[series_index];
     if (series.process != kNoProcess && !job_.run.scope.has_process(series.process)) continue;
+    if (!job_.run.scope.has_machine(machine_of(snapshot_, series))) continue;
     const bool is_shared =
         series.kind == SeriesKind::counter || series.kind == SeriesKind::chart || series.kind == SeriesKind::frames;
     // The kernel's wake-ups depart from schedules, and are left out with them.

@@ -15,6 +15,8 @@ namespace {
 /// Hands out unique ids: the wanted id if it is free, or else an id above all that Linux assigns.
 class Ids {
  public:
+  explicit Ids(uint32_t last = 5'000'000) : last_(last) {}
+
   uint32_t claim(uint32_t group, uint32_t preferred) {
     if (preferred != 0 && preferred <= INT32_MAX && taken_.emplace(group, preferred).second) return preferred;
     while (!taken_.emplace(group, ++last_).second) continue;
@@ -23,7 +25,7 @@ class Ids {
 
  private:
   std::set<std::pair<uint32_t, uint32_t>> taken_;
-  uint32_t last_ = 5'000'000;
+  uint32_t last_;
 };
 
 Range range_of(const Scope& scope) {
@@ -43,19 +45,33 @@ EventWalk::EventWalk(const ExportJob& job, Output& output)
   Ids pids;
   for (const ProcessIndex process_index : snapshot_.processes.indices()) {
     const Process& process = snapshot_.processes[process_index];
-    tracks_.push_back({.pid = pids.claim(0, process.pid),
-                       .process = label_of(snapshot_, process_index),
+    const uint32_t pid = pids.claim(0, process.pid);
+    const std::string place = on_machine(snapshot_, process.machine);
+    // Another machine's process may have taken the pid. The name then keeps the real one.
+    const std::string real_pid = pid != process.pid && !place.empty() ? fmt::format(" (pid {})", process.pid) : "";
+    tracks_.push_back({.pid = pid,
+                       .process = label_of(snapshot_, process_index).append(place).append(real_pid),
                        .name = process.name,
                        .command_line = command_line_of(process)});
   }
-  tracks_.push_back({.pid = pids.claim(0, 0), .process = "system", .name = "system"});
+  const size_t systems = has_several_machines(snapshot_) ? snapshot_.machines.size() : 1;
+  for (MachineIndex machine{0}; machine < systems; ++machine)
+    tracks_.push_back(
+        {.pid = pids.claim(0, 0), .process = "system" + on_machine(snapshot_, machine), .name = "system"});
   choose_tracks();
+  assign_tids();
   for (uint32_t index = 0; index < tracks_.size(); ++index) tracks_[index].index = index;
 }
 
-uint32_t EventWalk::add_track(TrackKind kind, ProcessIndex process, std::string name) {
-  ExportTrack track = tracks_[std::min<size_t>(process, snapshot_.processes.size())];
-  track.kind = kind;
+size_t EventWalk::owner_of(ProcessIndex process, uint32_t stream) const {
+  if (process != kNoProcess) return process;
+  return snapshot_.processes.size() +
+         (has_several_machines(snapshot_) ? uint32_t{snapshot_.streams[stream].machine} : 0);
+}
+
+uint32_t EventWalk::add_track(const Track& source, std::string name) {
+  ExportTrack track = tracks_[owner_of(source.process, source.stream)];
+  track.kind = source.kind;
   track.name = std::move(name);
   tracks_.push_back(std::move(track));
   return static_cast<uint32_t>(tracks_.size() - 1);
@@ -88,12 +104,20 @@ void EventWalk::choose_tracks() {
     if (!is_read && track.traits().is_gpu) continue;
     if (!is_read && !(track.traits().has_own_zones && (job_.has_all_threads || named.contains(track_index)))) continue;
     if (is_read) read_tracks_.push_back(track_index);
-    export_indices_[track_index] = add_track(track.kind, track.process, is_shared ? track.name : name_of(track));
+    export_indices_[track_index] = add_track(track, is_shared ? track.name : name_of(track));
     tracks_.back().event = track.event;
     tracks_.back().unit = track.unit;
   }
+}
 
-  Ids tids;
+void EventWalk::assign_tids() {
+  // Readers take a trace for that of one machine, on which a tid is unique, and a main thread's is its process's pid.
+  const bool has_machines = has_several_machines(snapshot_);
+  Ids tids(has_machines ? 6'000'000 : 5'000'000);
+  const auto group_of = [&](const ExportTrack& track) { return has_machines ? 0 : track.pid; };
+  for (const ExportTrack& track : tracks_) {
+    if (has_machines && track.kind == TrackKind::process) tids.claim(0, track.pid);
+  }
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> firsts;
   for (const TrackKind kind :
        {TrackKind::zones, TrackKind::samples, TrackKind::task, TrackKind::spans, TrackKind::state, TrackKind::gpu}) {
@@ -104,12 +128,16 @@ void EventWalk::choose_tracks() {
       ExportTrack& track = tracks_[export_indices_[track_index]];
       const uint32_t preferred = traits_of(kind).is_thread ? thread.system_id : 0;
       uint32_t& first = firsts[{track.pid, preferred}];
-      track.tid = kind == TrackKind::samples && first != 0 ? first : tids.claim(track.pid, preferred);
+      const bool is_main = has_machines && first == 0 && preferred != 0 && preferred == pid_of(snapshot_, thread);
+      track.tid = is_main                                    ? track.pid
+                  : kind == TrackKind::samples && first != 0 ? first
+                                                             : tids.claim(group_of(track), preferred);
       if (first == 0) first = track.tid;
     }
   }
-  for (ExportTrack& track : std::span(tracks_).first(snapshot_.processes.size() + 1))
-    track.tid = tids.claim(track.pid, 0);
+  for (ExportTrack& track : tracks_) {
+    if (track.kind == TrackKind::process) track.tid = tids.claim(group_of(track), 0);
+  }
 }
 
 const ExportTrack* EventWalk::track_of(TrackIndex track_index) const {

@@ -91,7 +91,10 @@ class EventWalk {
   class BookmarkCursor;
 
   void choose_tracks();
-  uint32_t add_track(TrackKind kind, ProcessIndex process, std::string name);
+  uint32_t add_track(const Track& source, std::string name);
+  void assign_tids();
+  /// The index in `tracks_` of the process, or for kNoProcess, of the system that the stream is from.
+  [[nodiscard]] size_t owner_of(ProcessIndex process, uint32_t stream) const;
   [[nodiscard]] std::vector<std::unique_ptr<Cursor>> open_cursors(const Options& options);
   [[nodiscard]] const ExportTrack* track_of(TrackIndex track_index) const;
   void give(ExportStep& step);
@@ -100,7 +103,7 @@ class EventWalk {
   Output& output_;
   const Snapshot& snapshot_;
   TrackReadContext read_context_;
-  std::vector<ExportTrack> tracks_;  // first one for each process, then one for no process, then the rest
+  std::vector<ExportTrack> tracks_;  // first one for each process, then for each machine, then the rest
   IndexedVector<TrackIndex, uint32_t> export_indices_;  // into `tracks_`, or kNotExported
   std::vector<TrackIndex> read_tracks_;                 // the tracks whose zones or samples are in the scope
   const std::function<void(const ExportStep&)>* visit_ = nullptr;

@@ -33,6 +33,9 @@ void press_in_dialog(Key key, Workspace& workspace) {
   if (workspace.dialogs.is<ExportDialog>()) return press_in_export(key, workspace);
   if (workspace.dialogs.is<Exported>() && is_enter(key)) return workspace.cancel();
   if (workspace.dialogs.is<LaunchDialog>() && is_enter(key)) return workspace.switcher.accept_launch();
+  if (auto* form = workspace.dialogs.get<ConnectionsForm>();
+      form != nullptr && workspace.document() != nullptr && is_enter(key))
+    return form->add(*workspace.document());
   if (workspace.dialogs.is<InspectorDialog>() && is_enter(key) && key.modifiers == Key::kControl)
     return workspace.dialogs.accept_inspectors(*workspace.document(), workspace.preferences);
   if (workspace.dialogs.is<UnsavedQuestion>() && is_enter(key))
@@ -54,6 +57,7 @@ bool Action::is_enabled(const Workspace& workspace) const {
   const Annotations& marked = view.marks().now();
   switch (needs) {
     case Needs::data: return document->has_data();
+    case Needs::session: return document->session() != nullptr;
     case Needs::recording: return document->is_recording();
     case Needs::selection: return document->timeline().scene().selected.has_value();
     case Needs::frames: return document->summary().frame_boundaries > 1;

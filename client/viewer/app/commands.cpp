@@ -184,6 +184,8 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { it.dialogs.open_launch_form(); }}),
       {"File", "Attach to a process…", nullptr, "Ctrl+Shift+A", {{'A', kControl | kShift}}, nothing,
        [](Workspace& it) { it.switcher.choose_process(); }},
+      {"File", "Connections…", nullptr, "Ctrl+Shift+O", {{'O', kControl | kShift}}, session,
+       [](Workspace& it) { it.dialogs.open<ConnectionsForm>(); }},
       {"File", "Relaunch", icon::kRelaunch, "Ctrl+R", {{'R', kControl}}, launched,
        [](Workspace& it) { it.switcher.relaunch(); }},
       {"File", "Load symbols…", nullptr, "", {}, finished, [](Workspace& it) { it.dialogs.ask(symbols_prompt(it)); }},

@@ -17,6 +17,7 @@ struct Action {
     document,
     data,
     recording,
+    session,
     live_view,
     selection,
     zone,

@@ -117,6 +117,9 @@ void show_dialogs(const WindowStyle& style, Workspace& workspace, ControlPositio
          [&] { print_dialog(style, workspace.dialogs, workspace.printer, positions); });
   dialog("Launch a program", workspace.dialogs.is<LaunchDialog>(), 620, "Cancel",
          [&] { launch_dialog(style, workspace.dialogs, workspace.switcher, positions); });
+  dialog("Connections", workspace.dialogs.is<ConnectionsForm>() && workspace.document() != nullptr, 900, "Close", [&] {
+    connections_dialog(style, *workspace.document(), *workspace.dialogs.get<ConnectionsForm>(), positions);
+  });
   dialog("Inspectors", workspace.dialogs.is<InspectorDialog>(), 700, "Cancel",
          [&] { inspector_dialog(style, *workspace.document(), workspace.preferences, workspace.dialogs, positions); });
   dialog("Export", workspace.dialogs.is<ExportDialog>(), 640, "Cancel",

@@ -75,7 +75,7 @@ void CommandWidgets::track_items(const WindowStyle& style, const TrackHeader& tr
     positions.note(title);
     return is_chosen;
   };
-  if (key.kind == DisplayKind::legend) return;
+  if (key.kind == DisplayKind::legend || key.kind == DisplayKind::machine_legend) return;
   if (key.kind == DisplayKind::function) {
     if (item("Remove this row"))
       timeline.edit_tracks().functions.erase(workspace_.document()->capture->dictionary.text(track.id.function_name()));

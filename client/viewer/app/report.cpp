@@ -72,6 +72,7 @@ std::string report_of_models(const Document& document) {
   for (const Finding& finding : models.findings.list()) text += finding.title + ";";
   text += "\ngroups=";
   for (const TableRow& row : models.groups.table.table().rows) text += row.title + ";";
+  text += "\nimbalance=" + models.imbalance.headline();
   text += "\noutliers=";
   for (const TableRow& row : models.outliers.table.table().rows) text += row.title + ";";
   text += "\nwhere=" + where_title(models.choice.where) + "\nsql=" + models.sql.status();
@@ -110,6 +111,8 @@ std::string report_of(const Document& document, const TimelineAreas& areas) {
   for (const Bookmark& bookmark : marks.bookmarks) text += bookmark.title + ";";
   text += fmt::format("\narrows={}\nendings=", scene.arrows.all.size());
   for (const Flag& flag : scene.overlay.endings) text += flag.text + ";";
+  text += "\nlistening=" + document.listening_on() + "\nconnections=";
+  for (const ConnectionRow& row : document.connections()) text += fmt::format("{} {};", row.address, row.state);
   text += "\nfilter=" + document.filter_text + "\nfilter_error=" + document.filter_error + "\n";
   for (const auto& [key, list] : {std::pair{"tracks=", &scene.list}, {"kept=", &scene.kept}}) {
     text += key;
@@ -146,6 +149,8 @@ const char* dialog_of(Workspace& workspace) {
     return workspace.dialogs.get<Prompt>()->validation_error.empty() ? "prompt" : "complaint";
   if (workspace.dialogs.is<PrintDialog>()) return "print";
   if (workspace.dialogs.is<ExportDialog>()) return "export";
+  if (workspace.dialogs.is<ConnectionsForm>() && !workspace.dialogs.get<ConnectionsForm>()->wants_focus)
+    return "connections";
   if (workspace.dialogs.is<Exported>()) return "exported";
   if (workspace.dialogs.is<LaunchDialog>() && !workspace.dialogs.launch_form.wants_focus) return "launch";
   if (workspace.dialogs.is<InspectorDialog>() && !workspace.dialogs.inspector_form.wants_focus) return "inspectors";
@@ -164,12 +169,14 @@ std::string report_of(Workspace& workspace, std::span<const Screen* const> scree
   std::string text = fmt::format("error={}\ndialog={}\nnotice={}\n", workspace.notices.error, dialog_of(workspace),
                                  workspace.notices.notice());
 
-  text += fmt::format("layout={}\nmenu={}\ntyping={}\ncomplaint={}\n", outline_of(workspace.preferences.layout()),
-                      workspace.window_state.has_menu, is_typing(),
-                      workspace.dialogs.is<Prompt>()            ? workspace.dialogs.get<Prompt>()->validation_error
-                      : workspace.dialogs.is<PrintDialog>()     ? workspace.dialogs.print_form.read().error().message
-                      : workspace.dialogs.is<InspectorDialog>() ? workspace.dialogs.inspector_form.validation_error
-                                                                : workspace.dialogs.launch_form.validation_error);
+  text +=
+      fmt::format("layout={}\nmenu={}\ntyping={}\ncomplaint={}\n", outline_of(workspace.preferences.layout()),
+                  workspace.window_state.has_menu, is_typing(),
+                  workspace.dialogs.is<Prompt>()            ? workspace.dialogs.get<Prompt>()->validation_error
+                  : workspace.dialogs.is<ConnectionsForm>() ? workspace.dialogs.get<ConnectionsForm>()->validation_error
+                  : workspace.dialogs.is<PrintDialog>()     ? workspace.dialogs.print_form.read().error().message
+                  : workspace.dialogs.is<InspectorDialog>() ? workspace.dialogs.inspector_form.validation_error
+                                                            : workspace.dialogs.launch_form.validation_error);
   text +=
       "frame_times=" + (workspace.window_state.frame_times ? workspace.window_state.frame_times->text() : "off") + "\n";
   const std::optional<PanelKind> active = workspace.preferences.active_panel();
@@ -187,7 +194,8 @@ std::string report_of(Workspace& workspace, std::span<const Screen* const> scree
       text += name + "=" + middle_of({area.left + x, area.top + y, area.right + x, area.bottom + y}) + "\n";
   }
   if (workspace.document() != nullptr) return text + report_of(*workspace.document(), screen.timeline_areas());
-  return text + fmt::format("page=start\nrecents={}\n", workspace.start_model.recents.size());
+  return text + fmt::format("page=start\nrecents={}\nhost_status={}\n", workspace.start_model.recents.size(),
+                            workspace.start_model.remote.status());
 }
 
 }  // namespace kymo::viewer

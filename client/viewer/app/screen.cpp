@@ -95,6 +95,10 @@ void Screen::draw_main(Canvas& canvas, Workspace& workspace) {
 
   if (workspace.document() == nullptr) {
     start_page(style, area, workspace.start_model, workspace.dialogs, workspace.switcher, start_page_, positions);
+  } else if (workspace.document()->phase() == Document::Phase::waiting &&
+             !workspace.document()->listening_on().empty()) {
+    listening_page(style, area, *workspace.document(), workspace.switcher, workspace.clipboard, workspace.notices,
+                   positions);
   } else if (workspace.document()->phase() == Document::Phase::waiting) {
     waiting_page(style, area, *workspace.document(), workspace.switcher);
   } else {
@@ -123,7 +127,8 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
   draw_timeline(panel, timeline, workspace.is_busy());
   draw_dock(panel, placement, origin);
   statistics_windows(panel, timeline.right);
-  status_bar(style, status, *workspace.document(), preferences, workspace.window_state, workspace.notices);
+  status_bar(style, status, *workspace.document(), preferences, workspace.window_state, workspace.notices,
+             workspace.dialogs, positions);
 }
 
 void Screen::draw_timeline(const PanelContext& panel, Area area, bool is_busy) {

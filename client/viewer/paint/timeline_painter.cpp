@@ -96,6 +96,10 @@ class Painter {
       if (header.is_heading)
         out_.fill({all.left, at(plot.top, header.top), all.right, bottom},
                   ink(theme_.raised, header.id.traits().is_header ? 1 : 0.55F));
+      if (header.id.kind == DisplayKind::machine) {
+        out_.fill({all.left, at(plot.top, header.top), all.right, bottom}, ink(theme_.accent, 0.12F));
+        out_.fill({all.left, at(plot.top, header.top), all.left + style_(3), bottom}, ink(theme_.accent));
+      }
       if (!header.is_continued) out_.fill({all.left, bottom - 1, all.right, bottom}, ink(theme_.line));
       name(header, list.top);
     }
@@ -188,6 +192,12 @@ class Painter {
     const bool has_subtitle = top + 2 * row_ <= bottom;
     if (!has_subtitle && !header.migrations.empty())
       line.right -= out_.text(line, header.migrations, kMigrationColor, Font::small, Side::right) + style_(4);
+    if (kind == DisplayKind::machine) {
+      // The bound on its clock always shows, even beside a name that is cut short.
+      line.right -= out_.text(line, header.tag, theme_.muted, Font::small, Side::right) + style_(6);
+      out_.text(line, header.title, theme_.text, font);
+      return;
+    }
     if (!has_subtitle && out_.width_of(header.prefers_short_title ? header.short_title : header.title, font) +
                                  out_.width_of(header.tag, Font::small) + style_(6) <
                              line.width())

@@ -17,6 +17,7 @@ void capture_panel(const WindowStyle& style, const Document& document) {
   }
   if (document.summary().warnings.empty()) paragraph("Nothing was lost or repaired.", style.theme.muted);
   for (const std::string& note : document.summary().notes) paragraph(note, style.theme.muted);
+  if (!document.machines_line().empty()) paragraph(document.machines_line(), style.theme.text);
   for (const ProgramPart& process : document.parts()) {
     const Area line = next_line();
     if (ImGui::IsItemVisible()) draw_text(line, describe(process), style.theme.text);

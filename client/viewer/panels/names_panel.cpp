@@ -1,5 +1,6 @@
 // The column of track names: clicks, drags that reorder, and its menu.
 #include "client/viewer/panels/panels.hpp"
+#include "client/viewer/timeline/describe/machine_description.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
 namespace kymo::viewer {
@@ -62,13 +63,18 @@ void names_panel(const WindowStyle& style, const TimelineAreas& areas, TimelineP
   panel.drop_line.reset();
   panel.drop_height = 0;
   panel.enlarge_button.reset();
+  panel.pointed_machine.reset();
   if (panel.dragged_track && is_dragging && (ImGui::IsItemActive() || ImGui::IsItemDeactivated())) {
     if (is_on_track) drag_name(*header, y, panel, timeline.track_area());
   } else if (ImGui::IsItemHovered()) {
     handle_wheel(timeline, 0, false);
     if (is_on_track && !use_enlarge_button(style, areas, *header, released, panel, timeline.track_area())) {
-      tooltip(style, header->subtitle.empty() ? header->title : header->title + ", " + header->subtitle,
-              name_hint(*header));
+      if (header->id.kind == DisplayKind::machine) {
+        panel.pointed_machine = describe_machine(*timeline.scene().snapshot, header->id.machine_index());
+      } else {
+        tooltip(style, header->subtitle.empty() ? header->title : header->title + ", " + header->subtitle,
+                name_hint(*header));
+      }
       if (released && ImGui::IsMouseReleased(ImGuiMouseButton_Right)) ImGui::OpenPopup("track");
       if (released && ImGui::IsMouseReleased(ImGuiMouseButton_Left) && header->can_collapse)
         timeline.track_area().toggle(header->id);

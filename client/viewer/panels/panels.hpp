@@ -45,17 +45,23 @@ void view_bar(const WindowStyle& style, const Area& area, Document& document, co
 void find_bar(const WindowStyle& style, const Area& area, Document& document, CommandWidgets& commands,
               ControlPositions& positions);
 void status_bar(const WindowStyle& style, const Area& area, const Document& document, Preferences& preferences,
-                const WindowState& window_state, const Notices& notices);
+                const WindowState& window_state, const Notices& notices, Dialogs& dialogs, ControlPositions& positions);
 
 struct StartPage {
   std::string address;
   std::string token;
   std::string tracy_address;
+  std::string ssh_host;
+  std::string ssh_filter;
 };
-void start_page(const WindowStyle& style, const Area& area, const StartPageModel& start_model, Dialogs& dialogs,
+void start_page(const WindowStyle& style, const Area& area, StartPageModel& start_model, Dialogs& dialogs,
                 DocumentSwitcher& switcher, StartPage& page, ControlPositions& positions);
 /// In place of the timeline, until a session's first data.
 void waiting_page(const WindowStyle& style, const Area& area, const Document& document, DocumentSwitcher& switcher);
+
+/// In place of that, while the session listens for programs that call.
+void listening_page(const WindowStyle& style, const Area& area, const Document& document, DocumentSwitcher& switcher,
+                    Clipboard& clipboard, const Notices& notices, ControlPositions& positions);
 
 /// What the timeline's parts remember from frame to frame.
 struct TimelinePanel {
@@ -71,6 +77,7 @@ struct TimelinePanel {
   int drop_height = 0;                       // of the chart that it would join
   std::optional<Area> enlarge_button;        // the enlarge button of the hovered chart
   bool is_enlarged = false;
+  std::optional<Description> pointed_machine;  // whose name is under the pointer
 
   std::optional<Nanos> range_start;  // of a Shift-drag
   bool range_is_marked = false;
@@ -109,6 +116,8 @@ void export_dialog(const WindowStyle& style, const Document& document, Dialogs& 
                    ControlPositions& positions);
 void print_dialog(const WindowStyle& style, Dialogs& dialogs, ViewPrinter& printer, ControlPositions& positions);
 void launch_dialog(const WindowStyle& style, Dialogs& dialogs, DocumentSwitcher& switcher, ControlPositions& positions);
+void connections_dialog(const WindowStyle& style, Document& document, ConnectionsForm& form,
+                        ControlPositions& positions);
 void inspector_dialog(const WindowStyle& style, Document& document, Preferences& preferences, Dialogs& dialogs,
                       ControlPositions& positions);
 /// Returns true when the user accepts the typed name.

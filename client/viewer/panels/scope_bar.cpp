@@ -5,6 +5,7 @@
 #include "client/analysis/thread_title.hpp"
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/viewer/app/commands.hpp"
 #include "client/viewer/panels/dock/dock.hpp"
 #include "client/viewer/widgets/analysis_widgets.hpp"
@@ -57,6 +58,32 @@ void thread_items(const PanelContext& panel) {
       flip(chosen ? *chosen : chosen.emplace(), track_indices[index]);
     panel.positions.note("choose " + name);
   });
+}
+
+void machine_button(const PanelContext& panel) {
+  const Snapshot& snapshot = *panel.document.timeline().scene().snapshot;
+  if (!has_several_machines(snapshot)) return;
+  std::optional<std::set<MachineIndex>>& chosen = panel.models.choice.machines;
+  menu_button(panel, "machines", machines_title(panel.models.choice, snapshot), chosen.has_value(),
+              "Whose processes are counted", [&] {
+                if (named_item(panel.style, "All machines", !chosen)) chosen.reset();
+                panel.positions.note("All machines");
+                if (named_item(panel.style, "Split by machine, in Groups", false)) {
+                  panel.models.groups.choose_key({analysis::Key::Kind::machine}, false);
+                  panel.preferences.show(Tab::groups);
+                }
+                panel.positions.note("Split by machine");
+                ImGui::Separator();
+                long_list(panel.style, "machine list", 240, snapshot.machines.size(), [&](uint32_t index) {
+                  const MachineIndex machine{index};
+                  const std::string name = machine_name(snapshot, machine);
+                  if (named_item(panel.style, name, chosen && chosen->contains(machine))) {
+                    flip(chosen ? *chosen : chosen.emplace(), machine);
+                    if (chosen->empty()) chosen.reset();
+                  }
+                  panel.positions.note("machine " + name);
+                });
+              });
 }
 
 void data_button(const PanelContext& panel) {
@@ -228,6 +255,7 @@ float scope_bar(const PanelContext& panel, Area area) {
   ImGui::SetCursorScreenPos(top_left(area));
   menu_button(panel, "scope", models.scope().title, choice.kind != ScopeChoice::Kind::whole,
               "What all of these panels look at", [&] { panel.commands.menu_items(style, "Scope"); });
+  if (choice.kind != ScopeChoice::Kind::call) machine_button(panel);
   if (choice.kind != ScopeChoice::Kind::call && !choice.is_gpu &&
       panel.document.timeline().tracks().context.kind != Context::Kind::task) {
     const std::string threads = (choice.tracks ? count_of(choice.tracks->size(), "thread") : "All threads") +

@@ -58,7 +58,8 @@ float draw_frame_times(const WindowStyle& style, const Area& line, const FrameTi
 }  // namespace
 
 void status_bar(const WindowStyle& style, const Area& area, const Document& document, Preferences& preferences,
-                const WindowState& window_state, const Notices& notices) {
+                const WindowState& window_state, const Notices& notices, Dialogs& dialogs,
+                ControlPositions& positions) {
   const WithFont font(style.fonts.small);
   fill(area, ink(style.theme.panel));
   fill({area.left, area.top, area.right, area.top + 1}, ink(style.theme.line));
@@ -73,6 +74,15 @@ void status_bar(const WindowStyle& style, const Area& area, const Document& docu
     }
     tooltip(style, document.summary().warnings[0], "click to see all");
   }
+  if (const ConnectionsBrief& brief = document.connections_brief(); !brief.text.empty()) {
+    const float width =
+        draw_text(line, brief.text, brief.needs_attention ? style.theme.warning : style.theme.accent, Side::right);
+    ImGui::SetCursorScreenPos({line.right - width, area.top});
+    if (ImGui::InvisibleButton("connections", {std::max(width, 1.0F), area.height()})) dialogs.open<ConnectionsForm>();
+    positions.note("connections");
+    tooltip(style, "List, add and drop the recording's connections", "Ctrl+Shift+O");
+    line.right -= width + style(20);
+  }
   if (window_state.frame_times) line.right -= draw_frame_times(style, line, *window_state.frame_times) + style(20);
   line.right -= draw_text(line, totals_of(document), style.theme.muted, Side::right) + style(20);
   const bool is_wrong = !document.filter_error.empty();
@@ -83,7 +93,7 @@ void status_bar(const WindowStyle& style, const Area& area, const Document& docu
                 ? "Click a chart to pin its value there, and a pin to remove it. P or Esc ends this."
                 : hint_for(document),
             is_wrong     ? style.theme.danger
-            : has_notice ? style.theme.good
+            : has_notice ? (notices.is_warning() ? style.theme.warning : style.theme.good)
                          : style.theme.muted);
 }
 

@@ -166,6 +166,7 @@ void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
   }
   if (document.models.shows_hud) hud_panel(style, areas.plot, document, preferences, positions);
   if (is_pointing && scene.hovered) show_tooltip(canvas, scene.hovered->description);
+  if (panel.pointed_machine) show_tooltip(canvas, *panel.pointed_machine);
 }
 
 }  // namespace kymo::viewer

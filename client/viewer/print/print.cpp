@@ -5,6 +5,8 @@
 
 #include <fstream>
 
+#include "client/capture/model/process_labels.hpp"
+#include "client/capture/model/text.hpp"
 #include "client/viewer/paint/timeline_painter.hpp"
 #include "client/viewer/print/page.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
@@ -123,7 +125,15 @@ ViewState view_of(const ExportJob& job) {
   std::string names;
   if (job.has_all_threads) {
     for (const ProcessIndex process_index : *scope.processes)
-      names += fmt::format(R"({}\(pid {}\)$)", names.empty() ? "" : "|", snapshot.processes[process_index].pid);
+      names += fmt::format(
+          R"({}\(pid {}{}\)$)", names.empty() ? "" : "|", snapshot.processes[process_index].pid,
+          quoted_for_expression(printable(on_machine(snapshot, snapshot.processes[process_index].machine))));
+    if (scope.machines && has_whole_machines(snapshot, scope)) {
+      if (!has_several_machines(snapshot) && scope.processes->size() == snapshot.processes.size()) return view;
+      for (const MachineIndex machine : *scope.machines)
+        names.append(names.empty() ? "" : "|")
+            .append(expression_for({DisplayKind::machine, printable(machine_name(snapshot, machine))}));
+    }
   } else {
     for (const TrackIndex track_index : scope.tracks)
       names += (names.empty() ? "" : "|") +

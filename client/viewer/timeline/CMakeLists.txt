@@ -2,8 +2,9 @@ kymo_layer(timeline
   SOURCES
     focus.cpp layout.cpp marks.cpp navigation.cpp picking.cpp scene.cpp time_view.cpp timeline.cpp track_choices.cpp
     listing/activity.cpp listing/collecting.cpp listing/counter_groups.cpp listing/narrowing.cpp
-    listing/process_groups.cpp listing/thread_groups.cpp listing/track_list.cpp
-    describe/description.cpp describe/packet_text.cpp describe/readout.cpp describe/schedule_description.cpp
+    listing/machine_groups.cpp listing/process_groups.cpp listing/thread_groups.cpp listing/track_list.cpp
+    describe/description.cpp describe/machine_description.cpp
+    describe/packet_text.cpp describe/readout.cpp describe/schedule_description.cpp
     parts/cursor.cpp parts/foreground_builder.cpp parts/function_rows.cpp parts/level_fitter.cpp parts/match_counter.cpp
     parts/overview_builder.cpp parts/picture_builder.cpp parts/selector.cpp parts/track_area.cpp parts/viewport.cpp
     columns/bins.cpp columns/columns.cpp columns/level_cells.cpp columns/scan_columns.cpp columns/task_columns.cpp

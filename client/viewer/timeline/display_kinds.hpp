@@ -21,18 +21,20 @@ enum class DisplayKind : uint8_t {
   chart,         // one of the system's counters
   chart_family,  // a chart that expands into one chart for each core
   core,
-  cpu_share,      // [idle] and [kernel]
-  pool,           // the heading of threads or processes of one name, or of all tasks
-  counter_group,  // the heading of several counters, which is their shared chart while it is folded
-  lock_waits,     // one thread's waits and holds, of all locks
-  group,          // only in a TrackKey, in place of `zones`: the head or a member of a group that can be folded
+  cpu_share,       // [idle] and [kernel]
+  pool,            // the heading of threads or processes of one name, or of all tasks
+  counter_group,   // the heading of several counters, which is their shared chart while it is folded
+  lock_waits,      // one thread's waits and holds, of all locks
+  group,           // only in a TrackKey, in place of `zones`: the head or a member of a group that can be folded
+  machine,         // the header of all that is on one machine, in a capture of several
+  machine_legend,  // X-Ray's colours for that machine's cores, in place of `legend`
 };
 
 struct DisplayTraits {
   DisplayKind kind{};
   const char* stored_name = "";   // in saved views and templates, so it must not change
   uint32_t rank = 0;              // lower ranks are listed first within a process
-  bool is_header = false;         // it heads the tracks of a process or of the system
+  bool is_header = false;         // it heads the tracks of a process, of the system or of a machine
   bool has_process = false;       // its TrackId has the index of a process
   bool has_track = false;         // its TrackId has the index of one of the capture's tracks
   bool is_chart = false;          // it plots a series' values, which can be pinned
@@ -70,6 +72,10 @@ inline constexpr DisplayTraits kDisplayTraits[] = {
      .has_strong_title = true},
     {.kind = DisplayKind::lock_waits, .stored_name = "locks", .rank = 7, .is_in_place = true},
     {.kind = DisplayKind::group, .stored_name = "group"},
+    {.kind = DisplayKind::machine, .stored_name = "machine", .is_header = true, .can_collapse = true,
+     .has_strong_title = true},
+    {.kind = DisplayKind::machine_legend, .stored_name = "machine_legend", .is_in_place = true,
+     .is_always_active = true},
 };
 // clang-format on
 

@@ -59,6 +59,7 @@ void set_height(const Snapshot& snapshot, const TrackChoices& choices, const Met
   const bool is_heading = placed.id.traits().is_header || kind == DisplayKind::pool ||
                           (kind == DisplayKind::counter_group && !placed.is_folded);
   if (is_heading) placed.padding = metrics.thin_strip / 2;
+  if (kind == DisplayKind::machine) placed.padding = metrics.padding * 2 / 3;
   if (kind == DisplayKind::lock_waits) placed.padding = metrics.thin_strip;
   placed.height =
       content_height_of(snapshot, metrics, choices.enlarged.contains(placed.key) ? 4 : 1, placed) + 2 * placed.padding;

@@ -186,10 +186,12 @@ std::optional<TimelineItem> pick(const ViewContext& view_context, double x, int 
   const Nanos time = view_context.view.time_at(x);
   const Nanos reach = view_context.view.time_at(x + view_context.layout.metrics.padding / 2.0) - time;
   switch (placed.id.kind) {
-    case DisplayKind::legend: {
-      const auto core = static_cast<uint32_t>(std::max(x, 0.0) / legend_step(view_context));
-      return core < count_cores(view_context.snapshot) ? std::optional(TimelineItem{.track = placed.id, .core = core})
-                                                       : std::nullopt;
+    case DisplayKind::machine: return TimelineItem{.track = placed.id};
+    case DisplayKind::legend:
+    case DisplayKind::machine_legend: {
+      const uint32_t cores = count_cores(view_context.snapshot, placed.machine);
+      const auto core = static_cast<uint32_t>(std::max(x, 0.0) / legend_step(view_context, cores));
+      return core < cores ? std::optional(TimelineItem{.track = placed.id, .core = core}) : std::nullopt;
     }
     case DisplayKind::system:
     case DisplayKind::process:
@@ -283,7 +285,10 @@ const PlacedTrack* track_drawing(const ViewContext& view_context, const Timeline
 std::optional<Box> box_of(const ViewContext& view_context, const TimelineItem& item, Range span) {
   const Layout& layout = view_context.layout;
   const PlacedTrack* placed = track_drawing(view_context, item);
-  if (placed == nullptr || item.track.kind == DisplayKind::legend) return std::nullopt;
+  const DisplayKind kind = item.track.kind;
+  if (placed == nullptr || kind == DisplayKind::legend || kind == DisplayKind::machine_legend ||
+      kind == DisplayKind::machine)
+    return std::nullopt;
   const bool has_row = item.zone && placed->id.kind == DisplayKind::zones && placed->form == Form::rows;
   if (has_row && placed->row_of(item.zone->depth) >= placed->rows) return std::nullopt;
   if (item.zone) {

@@ -13,7 +13,7 @@ std::string context_title(const Context& context) {
 std::string expression_for(const TrackKey& key) {
   if (key.kind == DisplayKind::pool || key.kind == DisplayKind::counter_group)
     return "^" + quoted_for_expression(key.name);
-  return "^" + quoted_for_expression(key.name) + (key.traits().has_process ? " \\(pid " : "$");
+  return "^" + quoted_for_expression(key.name) + (key.traits().has_process ? "( · .*)? \\(pid " : "$");
 }
 
 }  // namespace kymo::viewer

@@ -24,6 +24,10 @@ struct TrackId {
   [[nodiscard]] SeriesIndex series_index() const { return SeriesIndex(index); }
   /// Of a process's header.
   [[nodiscard]] ProcessIndex process_index() const { return ProcessIndex(index); }
+  /// Of a machine's header or legend, or of its system's header. kNoMachine for the legend of the whole capture.
+  [[nodiscard]] MachineIndex machine_index() const {
+    return kind != DisplayKind::legend ? MachineIndex(index) : kNoMachine;
+  }
   /// Of a function's row.
   [[nodiscard]] NameId function_name() const { return index; }
 

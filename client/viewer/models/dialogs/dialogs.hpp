@@ -2,6 +2,7 @@
 #pragma once
 
 #include <variant>
+#include "client/viewer/models/dialogs/connections_form.hpp"
 #include "client/viewer/models/dialogs/export_form.hpp"
 #include "client/viewer/models/dialogs/file_chooser.hpp"
 #include "client/viewer/models/dialogs/inspector_form.hpp"
@@ -69,7 +70,7 @@ class Dialogs {
 
  private:
   std::variant<std::monostate, UnsavedQuestion, HelpDialog, PrintDialog, ExportDialog, LaunchDialog, InspectorDialog,
-               Exported, FileChooser, Prompt, CommandPalette>
+               Exported, FileChooser, Prompt, CommandPalette, ConnectionsForm>
       open_;
   Prompt browsed_;
 };

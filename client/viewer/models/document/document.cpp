@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "client/analysis/reports/machines.hpp"
 #include "client/analysis/search/zone_search.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/formats/open.hpp"
@@ -104,6 +105,7 @@ bool Document::update(const Preferences& preferences) {
     if (!timeline().is_paused() || rate_since_ + kSecond <= now() || !is_recording()) changed = true;
     summary_ = summarize(*capture, *summarized_);
     parts_ = parts_of(*summarized_);
+    machines_line_ = analysis::machines_line(*summarized_);
     deadlocks = deadlocks_of(*summarized_);
     update_rate();
     last_data_at_ = now();
@@ -115,6 +117,8 @@ bool Document::update(const Preferences& preferences) {
 std::string Document::find_lag_reason() const {
   if (phase_ != Phase::live) return {};
   if (is_stopping_) return "Stopping…";
+  const bool has_caller = std::ranges::any_of(connections_, &ConnectionRow::can_drop);
+  if (is_silent() && !has_caller && !listening_on().empty()) return "Listening";
   if (is_silent()) return "Not answering";
   if (timeline().is_paused()) return "Live, view paused";
   const Nanos lag = summarized_->end - newest_of_programs(*summarized_);
@@ -142,20 +146,39 @@ bool Document::update_session() {
   if (main != nullptr && processes.size() > 1 && state_.phase != SessionState::Phase::over)
     title_ += fmt::format(" and {} more", processes.size() - 1);
 
+  // No one of several connections stands for the recording.
+  const bool has_several = state_.connections.size() > 1 && program == nullptr && !processes.empty();
+  if (has_several) title_ = title_of_programs(processes, *snapshot);
+
   Phase phase = processes.empty() ? Phase::waiting : Phase::live;
   std::string ending;
   if (state_.phase == SessionState::Phase::over) {
     views.end_live();
     const bool has_dropped = std::any_of(processes.begin(), processes.end(),
                                          [](const ProgramPart& process) { return process.ending == Ending::dropped; });
-    phase = has_dropped || !state_.error.empty() ? Phase::broken : Phase::ended;
+    phase = (has_dropped && !has_several) || !state_.error.empty() ? Phase::broken : Phase::ended;
     // The ingest thread has finished with the store.
-    ending = describe_ending(main, program, !capture->store.status().ok());
+    if (!has_several) ending = describe_ending(main, program, !capture->store.status().ok());
   }
   const bool changed = phase != phase_ || ending != ending_;
   phase_ = phase;
   ending_ = std::move(ending);
-  return changed;
+  return update_connections(*snapshot) || changed;
+}
+
+bool Document::update_connections(const Snapshot& snapshot) {
+  connections_ = connection_rows(state_, snapshot);
+  const ConnectionsBrief before = std::exchange(connections_brief_, brief_of(state_));
+  return before != connections_brief_;
+}
+
+Status Document::add_connection(const Target& target) {
+  if (session_ == nullptr || !is_recording() || is_stopping_) return Error{"the recording has ended"};
+  return session_->add(target);
+}
+
+void Document::drop_connection(uint32_t source) {
+  if (session_ != nullptr) session_->drop(source);
 }
 
 std::string Document::suggested_path() const {

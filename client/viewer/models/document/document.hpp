@@ -7,6 +7,7 @@
 #include "client/record/recovery/spool.hpp"
 #include "client/record/session.hpp"
 #include "client/viewer/models/analysis_models.hpp"
+#include "client/viewer/models/document/connections.hpp"
 #include "client/viewer/models/document/views.hpp"
 #include "client/viewer/models/queries/inspector_runner.hpp"
 #include "client/viewer/models/tables/event_list.hpp"
@@ -64,13 +65,23 @@ class Document {
   [[nodiscard]] bool owns_running_program() const;
   /// Null for a file.
   [[nodiscard]] const Session* session() const { return session_.get(); }
-  /// "game (pid 4711)", or the file's name.
+  /// "game (pid 4711)", "solver × 4 on 2 machines", or the file's name.
   [[nodiscard]] const std::string& title() const { return title_; }
   /// How the session ended, in words that go after the title.
   [[nodiscard]] const std::string& ending() const { return ending_; }
   [[nodiscard]] const std::string& error() const { return state_.error; }
   [[nodiscard]] const Summary& summary() const { return summary_; }
   [[nodiscard]] const std::vector<ProgramPart>& parts() const { return parts_; }
+  /// The machines and the bounds on their clocks. Empty unless there are several.
+  [[nodiscard]] const std::string& machines_line() const { return machines_line_; }
+  [[nodiscard]] const std::vector<ConnectionRow>& connections() const { return connections_; }
+  [[nodiscard]] const ConnectionsBrief& connections_brief() const { return connections_brief_; }
+  /// What has gone wrong without ending the recording, oldest first.
+  [[nodiscard]] const std::vector<std::string>& session_warnings() const { return state_.warnings; }
+  /// The value of KYMO_RECORDER while programs may call, and otherwise empty.
+  [[nodiscard]] std::string listening_on() const {
+    return session_ != nullptr && is_recording() ? session_->listening_on() : "";
+  }
   [[nodiscard]] double events_per_second() const { return rate_; }
   [[nodiscard]] std::string suggested_path() const;
   /// The files that an export must not replace.
@@ -86,6 +97,9 @@ class Document {
   }
   void show_finder(bool shows);
   void stop_recording();
+  /// Joins the target's addresses too. A failure to connect shows later, in `connections`.
+  Status add_connection(const Target& target);
+  void drop_connection(uint32_t source);
   /// Asks the running program to change the parameter.
   void set_parameter(const ParameterRow& parameter, int64_t value);
   /// Marks the document as unsaved data, recovered from the spool of another viewer or of an earlier document.
@@ -97,6 +111,7 @@ class Document {
 
  private:
   bool update_session();
+  bool update_connections(const Snapshot& snapshot);
   [[nodiscard]] std::string find_lag_reason() const;
   void update_rate();
   /// Returns `query`, narrowed to the task or core that the timeline is limited to.
@@ -118,6 +133,9 @@ class Document {
   std::shared_ptr<const Snapshot> summarized_;
   Summary summary_;
   std::vector<ProgramPart> parts_;
+  std::string machines_line_;
+  std::vector<ConnectionRow> connections_;
+  ConnectionsBrief connections_brief_;
   Nanos rate_since_ = 0;
   uint64_t rate_events_ = 0;
   double rate_ = 0;

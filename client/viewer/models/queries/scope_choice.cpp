@@ -4,6 +4,7 @@
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/idle_threads.hpp"
 #include "client/analysis/zones/frame_report.hpp"
+#include "client/capture/model/process_labels.hpp"
 
 namespace kymo::viewer {
 namespace {
@@ -21,6 +22,12 @@ std::string area_title(const StateValue& area, const Dictionary& dictionary) {
   return one_line(dictionary.text(area.variable) + " = " + dictionary.text(area.value));
 }
 
+std::string machines_title(const ScopeChoice& choice, const Snapshot& snapshot) {
+  if (!choice.machines) return "All machines";
+  return choice.machines->size() == 1 ? one_line(machine_name(snapshot, *choice.machines->begin()))
+                                      : count_of(choice.machines->size(), "machine");
+}
+
 std::string where_title(std::span<const ZoneQuery> where) {
   std::string title;
   for (const ZoneQuery& query : where) title += (title.empty() ? "" : ", and ") + title_of(query);
@@ -33,6 +40,7 @@ std::string whole_title(const ResolvedScope& resolved, const ScopeChoice& choice
   std::string title = resolved.title;
   if (choice.kind != ScopeChoice::Kind::call && scope.range.from > snapshot.begin)
     title += " from " + format_time(scope.range.from - snapshot.begin);
+  if (scope.machines) title += ", on " + machines_title(choice, snapshot);
   if (scope.is_gpu) title += ", GPU zones";
   if (choice.tracks && !scope.is_gpu) title += ", " + count_of(choice.tracks->size(), "thread");
   if (scope.event != 0) title += ", samples of " + one_line(dictionary.text(scope.event));
@@ -160,6 +168,9 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
   scope.area = choice.area;
   scope.where = choice.where;
   if (!scope.is_gpu) apply(timeline.tracks().context, snapshot, dictionary, scope);
+  // A call is where it is, whichever machines are chosen.
+  if (choice.machines && choice.kind != ScopeChoice::Kind::call)
+    narrow_to_machines(snapshot, {choice.machines->begin(), choice.machines->end()}, scope);
   if (choice.folds_idle()) fold_idle_threads(dictionary, scope);
   result.reshaped = scope;
   result.reshaped.reshaping = {choice.reshaping.steps(scope.event), &dictionary};

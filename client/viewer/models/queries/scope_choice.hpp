@@ -25,6 +25,7 @@ struct ScopeChoice {
   bool keeps_threads_apart = false;
   bool shows_idle = false;
   ReshapeChoice reshaping;
+  std::optional<std::set<MachineIndex>> machines;  // none for all
 
   /// Whether threads that hardly ran become one row of wall-clock samples.
   [[nodiscard]] bool folds_idle() const { return !shows_idle && !keeps_threads_apart && !tracks; }
@@ -45,6 +46,8 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
 std::string whole_title(const ResolvedScope& resolved, const ScopeChoice& choice, const Snapshot& snapshot,
                         const Dictionary& dictionary);
 
+/// "All machines", the name of the only one that is chosen, or "2 machines". Safe to print.
+std::string machines_title(const ScopeChoice& choice, const Snapshot& snapshot);
 /// "tenant=acme and duration>5ms", safe to print.
 std::string where_title(std::span<const ZoneQuery> where);
 /// "phase = loading", safe to print.

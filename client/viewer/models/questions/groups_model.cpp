@@ -52,6 +52,7 @@ void GroupsModel::update(QueryTracker& tracker, Scope scope) {
     known_keys_.clear();
     for (const std::string& key : *found) known_keys_.push_back({Kind::attribute, key});
     for (const Kind kind : {Kind::thread, Kind::process, Kind::site}) known_keys_.push_back({kind});
+    known_keys_.push_back({Kind::machine});
     if (!has_own_keys_ && request_.keys != std::vector{known_keys_[0]}) request_.keys = {known_keys_[0]}, ++changes_;
   }
   if (known_keys_.empty()) return;

@@ -2,6 +2,7 @@
 
 #include "client/analysis/units.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 
 namespace kymo::viewer {
@@ -24,7 +25,10 @@ std::optional<std::vector<ParameterRow>> list_parameters(Reader& reader, const S
   }
   if (std::ranges::any_of(rows, [&](const ParameterRow& row) { return row.stream != rows[0].stream; })) {
     for (ParameterRow& row : rows)
-      row.title.append(" (pid ").append(std::to_string(snapshot.streams[row.stream].pid)).append(")");
+      row.title.append(" (pid ")
+          .append(std::to_string(snapshot.streams[row.stream].pid))
+          .append(one_line(on_machine(snapshot, snapshot.streams[row.stream].machine)))
+          .append(")");
   }
   return rows;
 }

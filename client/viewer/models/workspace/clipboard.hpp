@@ -14,7 +14,8 @@ class Clipboard {
   explicit Clipboard(Notices& notices) : notices_(notices) {}
 
   void copy(std::string text) {
-    notices_.announce("Copied " + count_of(static_cast<uint64_t>(std::count(text.begin(), text.end(), '\n')), "line"));
+    notices_.announce("Copied " +
+                      count_of(static_cast<uint64_t>(std::max<ptrdiff_t>(std::ranges::count(text, '\n'), 1)), "line"));
     text_ = std::move(text);
   }
   /// Gives each copied text once.

@@ -14,7 +14,11 @@ namespace {
 
 std::string name_of_target(const Target& target) {
   if (!target.command.empty()) return target.command[0];
-  return target.pids.empty() ? target.address : "process " + std::to_string(target.pids[0]);
+  if (!target.pids.empty()) return "process " + std::to_string(target.pids[0]);
+  if (const size_t count = target.addresses.size() + target.tracy_addresses.size(); count > 1)
+    return fmt::format("{} programs", count);
+  if (!target.addresses.empty()) return target.addresses[0];
+  return !target.tracy_addresses.empty() ? target.tracy_addresses[0] : target.listen;
 }
 
 /// Names a capture by its contents. The name lasts when the file is moved or its marks are saved, and a new recording
@@ -168,8 +172,14 @@ void DocumentHost::follow_late_names(bool is_idle) {
 bool DocumentHost::update_document(bool is_idle) {
   const bool was_recording = document_->is_recording();
   const size_t deadlocks = document_->deadlocks.size();
+  const size_t warnings = document_->session_warnings().size();
   if (!first_inspectors.empty()) document_->add_inspectors(std::exchange(first_inspectors, {}));
   bool changed = document_->update(preferences_);
+  if (document_->session_warnings().size() > warnings) {
+    notices_.warn(document_->session_warnings().back());
+    changed = true;
+  }
+  if (auto* form = dialogs_.get<ConnectionsForm>()) changed |= form->update(*document_);
   if (document_->deadlocks.size() > deadlocks) {
     notices_.error = document_->deadlocks.back();
     changed = true;
@@ -181,9 +191,12 @@ bool DocumentHost::update_document(bool is_idle) {
   if (!was_recording || document_->is_recording()) return changed;
   if (!document_->error().empty()) {
     notices_.fail({document_->error()});
+  } else if (!document_->has_data() && !document_->session()->listening_on().empty()) {
+    notices_.fail({"no program called while the recorder listened"});
   } else if (!document_->has_data()) {
     notices_.fail({document_->title() + " " + document_->ending() + ", and sent no events: is it linked with Kymo?"});
   }
+  if (!document_->has_data() && dialogs_.is<ConnectionsForm>()) dialogs_.close();
   if (!document_->has_data()) document_.reset();
   return true;
 }

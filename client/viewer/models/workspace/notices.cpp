@@ -14,6 +14,12 @@ void Notices::announce(std::string notice) {
   constexpr Nanos kShownFor = 6 * kSecond;
   notice_ = std::move(notice);
   notice_until_ = now() + kShownFor;
+  is_warning_ = false;
+}
+
+void Notices::warn(std::string notice) {
+  announce(std::move(notice));
+  is_warning_ = true;
 }
 
 bool Notices::update(Nanos time) {

@@ -14,6 +14,7 @@
 #include "client/capture/model/text.hpp"
 #include "client/capture/model/totals.hpp"
 #include "client/symbols/native/module.hpp"
+#include "client/viewer/timeline/describe/machine_description.hpp"
 #include "client/viewer/timeline/describe/packet_text.hpp"
 #include "client/viewer/timeline/describe/schedule_description.hpp"
 #include "client/viewer/timeline/display/arrows.hpp"
@@ -29,7 +30,8 @@ std::string moment(const Snapshot& snapshot, Nanos time) {
 std::string owner_title(const Snapshot& snapshot, TrackIndex track_index) {
   return track_index < snapshot.tracks.size()
              ? one_line(with_process_detail(name_of(*snapshot.tracks[track_index]), snapshot,
-                                            snapshot.tracks[track_index]->process))
+                                            snapshot.tracks[track_index]->process) +
+                        on_machine(snapshot, machine_of(snapshot, *snapshot.tracks[track_index])))
              : "unknown";
 }
 
@@ -265,7 +267,9 @@ std::optional<Description> describe_item(Reader& reader, const Snapshot& snapsho
       add_arrow_targets(reader, snapshot, *call, *result);
     return result;
   }
-  if (item.track.kind == DisplayKind::legend) return describe_legend(snapshot, item.core);
+  if (item.track.kind == DisplayKind::legend || item.track.kind == DisplayKind::machine_legend)
+    return describe_legend(snapshot, item.track.machine_index(), item.core);
+  if (item.track.kind == DisplayKind::machine) return describe_machine(snapshot, item.track.machine_index());
   if (item.track.traits().is_header) return describe_load(reader, snapshot, item);
   if (item.bin) return describe_bin(reader, snapshot, item.track.track_index(), *item.bin);
   const Series& series = *snapshot.series[item.series];

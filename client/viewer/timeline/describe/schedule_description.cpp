@@ -202,20 +202,21 @@ std::optional<Description> describe_load(Reader& reader, const Snapshot& snapsho
   const std::optional<Point> now = point_at(reader, *snapshot.series[item.series], item.time);
   if (threads == 0 || !now) return std::nullopt;
   const double busy = static_cast<double>(running) / static_cast<double>(length);
-  result.facts.push_back(threads > kMostThreads
-                             ? Fact{"Threads running", std::to_string(now->number)}
-                             : Fact{"Cores busy", fmt::format("{:.2f} of {}", busy, count_cores(snapshot))});
+  result.facts.push_back(
+      threads > kMostThreads
+          ? Fact{"Threads running", std::to_string(now->number)}
+          : Fact{"Cores busy", fmt::format("{:.2f} of {}", busy, count_cores(snapshot, process.machine))});
   result.facts.push_back({"Bin", format_time(length)});
   result.facts.push_back({"Start", format_moment(item.bin->from - snapshot.begin, 1)});
   return result;
 }
 
-Description describe_legend(const Snapshot& snapshot, uint32_t core) {
-  return {fmt::format("core {}", core),
+Description describe_legend(const Snapshot& snapshot, MachineIndex machine, uint32_t core) {
+  return {fmt::format("core {}{}", core, one_line(on_machine(snapshot, machine))),
           color_of_core(core),
           {snapshot.begin, snapshot.end},
           std::nullopt,
-          {{"Of", count_of(count_cores(snapshot), "core")}}};
+          {{"Of", count_of(count_cores(snapshot, machine), "core")}}};
 }
 
 }  // namespace kymo::viewer

@@ -30,6 +30,6 @@ std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snap
 Description describe_unknown_time(const Snapshot& snapshot, const TimelineItem& item);
 /// A bin of a process's heat strip.
 std::optional<Description> describe_load(Reader& reader, const Snapshot& snapshot, const TimelineItem& item);
-Description describe_legend(const Snapshot& snapshot, uint32_t core);
+Description describe_legend(const Snapshot& snapshot, MachineIndex machine, uint32_t core);
 
 }  // namespace kymo::viewer

@@ -6,6 +6,8 @@
 #include "client/analysis/waits/carried_zones.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
+#include "client/capture/model/process_labels.hpp"
+#include "client/viewer/timeline/describe/machine_description.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
 
 namespace kymo::viewer {
@@ -73,6 +75,7 @@ class ArrowBuilder {
   /// A thread without zones has its arrows on its samples or its schedule.
   explicit ArrowBuilder(const ViewContext& view_context) : view_context_(view_context) {
     for (const PlacedTrack& placed : view_context.layout.tracks) {
+      if (placed.id.kind == DisplayKind::machine && placed.is_folded) folded_machines_[placed.machine] = &placed;
       if (placed.id.kind != DisplayKind::zones) continue;
       tracks_[placed.id.track_index()] = &placed;
       for (const TrackIndex source : placed.sources) tracks_[source] = &placed;
@@ -97,6 +100,9 @@ class ArrowBuilder {
       from = track_at(link.from, link.from_time);
       to = track_at(link.to, link.to_time);
     }
+    const bool crosses = crosses_machines(view_context_.snapshot, link);
+    if (crosses && from == nullptr) from = folded_machine_of(link.from);
+    if (crosses && to == nullptr) to = folded_machine_of(link.to);
     if (from == nullptr || to == nullptr) return;
     const double left = view_context_.view.x_of(link.from_time);
     const double right = view_context_.view.x_of(link.to_time);
@@ -106,10 +112,10 @@ class ArrowBuilder {
     const double first = y_of(*from, link.from_time);
     const double last = y_of(*to, link.to_time);
     const auto y_at = [&](double x) { return first + (last - first) * (x - left) / (right - left); };
-    arrows.all.push_back({static_cast<float>(std::max(left, -kOutside)),
-                          static_cast<float>(left < -kOutside ? y_at(-kOutside) : first),
-                          static_cast<float>(std::min(right, edge)),
-                          static_cast<float>(right > edge ? y_at(edge) : last), link.kind, is_strong});
+    arrows.all.push_back(
+        {static_cast<float>(std::max(left, -kOutside)), static_cast<float>(left < -kOutside ? y_at(-kOutside) : first),
+         static_cast<float>(std::min(right, edge)), static_cast<float>(right > edge ? y_at(edge) : last), link.kind,
+         is_strong, crosses ? std::optional(link) : std::nullopt});
   }
 
   void add(const PathStep& step) {
@@ -127,6 +133,13 @@ class ArrowBuilder {
     return found != tracks_.end() ? found->second : nullptr;
   }
 
+  /// An arrow from another machine ends on the header of a folded one.
+  [[nodiscard]] const PlacedTrack* folded_machine_of(TrackIndex track_index) const {
+    const Snapshot& snapshot = view_context_.snapshot;
+    const auto found = folded_machines_.find(machine_of(snapshot, *snapshot.tracks[track_index]));
+    return found != folded_machines_.end() ? found->second : nullptr;
+  }
+
   /// A task's arrows go to the worker that ran it, unless the task's own row is listed.
   [[nodiscard]] const PlacedTrack* track_at(TrackIndex track_index, Nanos time) const {
     const PlacedTrack* own = track_of(track_index);
@@ -141,6 +154,7 @@ class ArrowBuilder {
 
   /// The y of the middle of the track's innermost zone at `time`.
   [[nodiscard]] double y_of(const PlacedTrack& placed, Nanos time) const {
+    if (placed.id.kind == DisplayKind::machine) return placed.top - view_context_.scroll + placed.height / 2.0;
     const Track& track = *view_context_.snapshot.tracks[placed.id.track_index()];
     const bool has_rows =
         placed.rows > 1 && (track.traits().has_own_zones || track.kind == TrackKind::carrier) && is_in_view(placed);
@@ -151,6 +165,7 @@ class ArrowBuilder {
 
   const ViewContext& view_context_;
   std::unordered_map<TrackIndex, const PlacedTrack*> tracks_;
+  std::unordered_map<MachineIndex, const PlacedTrack*> folded_machines_;
 };
 
 }  // namespace
@@ -178,6 +193,22 @@ Arrows make_arrows(const ViewContext& view_context, const std::optional<Timeline
     builder.add(links[index], index >= faint, index < faint || is_on_row);
   for (const PathStep& step : path) builder.add(step);
   return std::move(builder.arrows);
+}
+
+const CausalLink* crossing_at(const Arrows& arrows, double x, double y, double reach) {
+  const CausalLink* nearest = nullptr;
+  for (const Arrow& arrow : arrows.all) {
+    if (!arrow.crossing) continue;
+    const double run = arrow.to_x - arrow.from_x;
+    const double rise = arrow.to_y - arrow.from_y;
+    const double along = std::clamp(
+        ((x - arrow.from_x) * run + (y - arrow.from_y) * rise) / std::max(run * run + rise * rise, 1.0), 0.0, 1.0);
+    const double distance = std::hypot(arrow.from_x + along * run - x, arrow.from_y + along * rise - y);
+    if (distance > reach) continue;
+    reach = distance;
+    nearest = &*arrow.crossing;
+  }
+  return nearest;
 }
 
 std::vector<SwitchLine> switches_in(const ViewContext& view_context, const TimelineItem& item, const Box& box) {
@@ -210,15 +241,18 @@ void add_arrow_targets(Reader& reader, const Snapshot& snapshot, const Call& cal
   for (const bool arrives : {true, false}) {
     const LinkEnd here = arrives ? LinkEnd::arrival : LinkEnd::departure;
     for (const CausalLink& link : links_of(reader, snapshot, call, here, kMostEachWay)) {
-      const std::string other = name_of(*snapshot.tracks[arrives ? link.from : link.to]);
+      const Track& other_track = *snapshot.tracks[arrives ? link.from : link.to];
+      const std::string other =
+          name_of(other_track) +
+          (crosses_machines(snapshot, link) ? on_machine(snapshot, machine_of(snapshot, other_track)) : "");
       const bool is_flow = link.kind == CausalLink::Kind::flow;
       result.arrow_targets.push_back(
           {one_line(link.name + (arrives ? " from " : " to ") + other),
-           format_time(is_flow ? link.to_time - link.from_time : link.wait), arrives,
-           arrives ? link.from_time : link.to_time,
+           format_time(is_flow ? link.to_time - link.from_time : link.wait) + length_bound_text(snapshot, link),
+           arrives, arrives ? link.from_time : link.to_time,
            item_at(reader, snapshot, link, arrives ? LinkEnd::departure : LinkEnd::arrival)});
       if (snapshot.tracks[call.track]->kind != TrackKind::lock_user) continue;
-      const uint32_t id = snapshot.tracks[arrives ? link.from : link.to]->system_id;
+      const uint32_t id = other_track.system_id;
       result.facts.push_back(
           {arrives ? "Ended by" : "Passed to", one_line(other) + (id != 0 ? " (tid " + std::to_string(id) + ")" : "")});
     }

@@ -13,7 +13,8 @@ struct Arrow {
   float to_x = 0;
   float to_y = 0;
   CausalLink::Kind kind = CausalLink::Kind::flow;
-  bool is_strong = false;  // of the selection or the path
+  bool is_strong = false;              // of the selection or the path
+  std::optional<CausalLink> crossing;  // its link, if that leads to another machine
 };
 
 struct Arrows {
@@ -27,6 +28,9 @@ struct Arrows {
 
 Arrows make_arrows(const ViewContext& view_context, const std::optional<TimelineItem>& selection,
                    std::span<const PathStep> path);
+
+/// The link of the nearest arrow between machines that passes within `reach` pixels of the point, or null.
+const CausalLink* crossing_at(const Arrows& arrows, double x, double y, double reach);
 
 /// The context switches within a selected zone, which is drawn in `box`.
 std::vector<SwitchLine> switches_in(const ViewContext& view_context, const TimelineItem& item, const Box& box);

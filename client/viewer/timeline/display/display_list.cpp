@@ -48,9 +48,9 @@ std::string subtitle_of(const Snapshot& snapshot, const PlacedTrack& placed, uin
 }
 
 std::string short_title_of(const Snapshot& snapshot, const PlacedTrack& placed) {
-  if (!placed.label.empty()) return placed.label;
   if (placed.id.kind == DisplayKind::chart && snapshot.series[placed.id.series_index()]->core != kNoCore)
     return fmt::format("core {}", snapshot.series[placed.id.series_index()]->core);
+  if (!placed.label.empty()) return placed.label;
   if (placed.id.traits().has_process) {
     // Where there is little room, the part that tells the process apart matters more than the name that it shares.
     const std::string& detail = process_labels_of(snapshot).by_process[placed.id.process_index()].detail;
@@ -75,25 +75,26 @@ TrackHeader header_of(const ViewContext& view_context, const PlacedTrack& placed
       placed.id.kind == DisplayKind::function && view_context.functions->at(placed.id.function_name())->is_of_line();
   const std::string tag = is_line ? "line" : tag_of(snapshot, view_context.reader.dictionary(), placed);
   const bool is_last = &placed == &view_context.layout.tracks.back();
-  return {placed.id,
-          placed.top - view_context.scroll,
-          placed.height,
-          one_line(placed.title.empty() ? placed.key.name : placed.title),
-          subtitle_of(snapshot, placed, migrations, tag),
-          placed.can_collapse,
-          placed.is_folded || placed.form == Form::heat,
-          placed.key,
-          one_line(is_line ? placed.key.name.substr(placed.key.name.rfind('/') + 1) : short_title_of(snapshot, placed)),
-          migrations != 0 && placed.role != ThreadRole::part ? format_count(migrations) : "",
-          tag,
-          placed.is_member || (!placed.label.empty() && placed.role != ThreadRole::thread),
-          placed.indent,
-          placed.padding,
-          placed.id.traits().is_header || placed.id.kind == DisplayKind::pool ||
-              (placed.id.kind == DisplayKind::counter_group && !placed.is_folded),
-          !is_last && std::next(&placed)->role == ThreadRole::part,
-          !placed.title.empty(),
-          !placed.label.empty() && placed.title.empty()};
+  return {
+      placed.id,
+      placed.top - view_context.scroll,
+      placed.height,
+      one_line(placed.title.empty() ? placed.key.name : placed.title),
+      subtitle_of(snapshot, placed, migrations, tag),
+      placed.can_collapse,
+      placed.is_folded || placed.form == Form::heat,
+      placed.key,
+      one_line(is_line ? placed.key.name.substr(placed.key.name.rfind('/') + 1) : short_title_of(snapshot, placed)),
+      migrations != 0 && placed.role != ThreadRole::part ? format_count(migrations) : "",
+      tag,
+      placed.is_member || (!placed.label.empty() && placed.role != ThreadRole::thread && placed.process != kNoProcess),
+      placed.indent,
+      placed.padding,
+      placed.id.traits().is_header || placed.id.kind == DisplayKind::pool ||
+          (placed.id.kind == DisplayKind::counter_group && !placed.is_folded),
+      !is_last && std::next(&placed)->role == ThreadRole::part,
+      !placed.title.empty(),
+      !placed.label.empty() && placed.title.empty()};
 }
 
 void add_thread(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
@@ -121,7 +122,9 @@ DisplayList list_of(const ViewContext& view_context, std::span<const PlacedTrack
   for (const PlacedTrack& placed : tracks) {
     list.headers.push_back(header_of(view_context, placed));
     switch (placed.id.kind) {
-      case DisplayKind::legend: add_legend(view_context, placed, list); break;
+      case DisplayKind::legend:
+      case DisplayKind::machine_legend: add_legend(view_context, placed, list); break;
+      case DisplayKind::machine: add_machine(view_context, placed, list); break;
       case DisplayKind::system: add_system(view_context, placed, list); break;
       case DisplayKind::process:
       case DisplayKind::foreign_process:

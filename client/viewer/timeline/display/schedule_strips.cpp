@@ -6,8 +6,10 @@
 #include "client/analysis/reports/summary.hpp"
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/thread_lives.hpp"
 #include "client/viewer/timeline/columns/task_columns.hpp"
+#include "client/viewer/timeline/describe/machine_description.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
 
@@ -49,13 +51,16 @@ std::vector<SwitchLine> lines_at(const std::function<bool(int)>& has_line, int l
   return lines;
 }
 
-std::string legend_remark(const Snapshot& snapshot) {
-  const std::optional<Precision> precision = precision_of(snapshot);
-  if (!precision) return "This capture has no scheduling, so it knows no cores";
+std::string legend_remark(const Snapshot& snapshot, MachineIndex machine) {
+  const std::optional<Precision> precision = precision_of(snapshot, machine);
+  if (!precision)
+    return machine == kNoMachine ? "This capture has no scheduling, so it knows no cores"
+                                 : "This machine's scheduling was not recorded, so its cores are not known";
   uint64_t migrations = 0;
   for (const auto& series : snapshot.series) {
     const bool counts = series->kind == SeriesKind::migrations && series->process != kNoProcess &&
                         !snapshot.processes[series->process].is_foreign &&
+                        (machine == kNoMachine || machine_of(snapshot, *series) == machine) &&
                         snapshot.tracks[series->track]->schedule == series->track &&
                         snapshot.tracks[series->track]->name != kServerThreadName;
     if (counts) migrations += series->total.count;
@@ -215,15 +220,15 @@ void add_core(const ViewContext& view_context, const PlacedTrack& placed, Displa
   add_switches(view_context, placed, {}, list);
 }
 
-double legend_step(const ViewContext& view_context) {
+double legend_step(const ViewContext& view_context, uint32_t cores) {
   return std::min(2.4 * view_context.layout.metrics.least_label,
-                  0.55 * view_context.view.width() / std::max(count_cores(view_context.snapshot), 1U));
+                  0.55 * view_context.view.width() / std::max(cores, 1U));
 }
 
 void add_legend(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
   const Metrics& metrics = view_context.layout.metrics;
-  const uint32_t cores = count_cores(view_context.snapshot);
-  const double step = legend_step(view_context);
+  const uint32_t cores = count_cores(view_context.snapshot, placed.machine);
+  const double step = legend_step(view_context, cores);
   const auto edge = [&](uint32_t core) { return static_cast<int>(std::ceil(step * std::min(core, cores))); };
   const int top = view_context.layout.row_top(placed, 0) - view_context.scroll;
   const std::span<Texel> texels = list.add_strip({top, metrics.line, StripKind::zones, 0});
@@ -236,17 +241,27 @@ void add_legend(const ViewContext& view_context, const PlacedTrack& placed, Disp
     list.texts.push_back({edge(core) + metrics.padding * 2 / 3, edge(core + stride), top, TextColor::on_light,
                           fmt::format("{}{}", step > 2 * metrics.least_label ? "core " : "", core), Texel::kNameBits});
   }
-  list.texts.push_back(
-      {edge(cores) + 2 * metrics.padding, list.width, top, TextColor::muted, legend_remark(view_context.snapshot)});
+  list.texts.push_back({edge(cores) + 2 * metrics.padding, list.width, top, TextColor::muted,
+                        legend_remark(view_context.snapshot, placed.machine)});
 }
 
 void add_system(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
+  if (placed.machine != kNoMachine && placed.is_folded) return;
+  // A remark does not say which machine lacks the counter.
   std::string missing;
   for (const std::string& name : missing_charts(view_context.snapshot)) missing += (missing.empty() ? "" : ", ") + name;
   if (missing.empty()) return;
+  list.texts.push_back(
+      {view_context.layout.metrics.padding, list.width, view_context.layout.row_top(placed, 0) - view_context.scroll,
+       TextColor::muted,
+       (placed.machine == kNoMachine ? "Missing counters: " : "Missing on some machine: ") + one_line(missing)});
+}
+
+void add_machine(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
+  if (placed.is_folded && !placed.sources.empty()) return add_pool(view_context, placed, list);
   list.texts.push_back({view_context.layout.metrics.padding, list.width,
                         view_context.layout.row_top(placed, 0) - view_context.scroll, TextColor::muted,
-                        "Missing counters: " + one_line(missing)});
+                        machine_caption(view_context.snapshot, placed.machine)});
 }
 
 }  // namespace kymo::viewer

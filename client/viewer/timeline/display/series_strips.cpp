@@ -192,7 +192,7 @@ void add_share(const ViewContext& view_context, const PlacedTrack& placed, Displ
   const Snapshot& snapshot = view_context.snapshot;
   if (is_process && placed.notes.empty()) {
     // An empty strip would suggest that the process did not exist.
-    if (precision_of(snapshot) == Precision::edges)
+    if (precision_of(snapshot, placed.machine) == Precision::edges)
       list.texts.push_back({view_context.layout.metrics.padding, list.width,
                             view_context.layout.row_top(placed, 0) - view_context.scroll, TextColor::muted,
                             "Its share of the machine is not known without perf events"});
@@ -201,7 +201,7 @@ void add_share(const ViewContext& view_context, const PlacedTrack& placed, Displ
   const Series& series = *snapshot.series[is_process ? placed.notes[0] : placed.id.series_index()];
   const Nanos end = std::min(snapshot.streams[series.stream].end,
                              is_process ? snapshot.processes[placed.id.process_index()].end : kEndOfTime);
-  const double whole = is_process ? std::max(count_cores(snapshot), 1U) : 100;
+  const double whole = is_process ? std::max(count_cores(snapshot, placed.machine), 1U) : 100;
   const TimeView& view = view_context.view;
   const Bins bins(view, snapshot.begin, view_context.bin != 0 ? view_context.bin : bin_for(1, view));
   const std::vector<double> means = bins.means(view_context.reader, series, end);

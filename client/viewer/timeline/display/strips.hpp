@@ -84,11 +84,13 @@ void add_counter(const ViewContext& view_context, const PlacedTrack& placed, Dis
 /// The part of the machine that a process, [idle] or [kernel] had.
 void add_share(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
 void add_core(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
+/// A folded machine shows how busy its threads are, and an unfolded one says what it has.
+void add_machine(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
 void add_system(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
 void add_legend(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
 
 /// The width of one core in the legend.
-double legend_step(const ViewContext& view_context);
+double legend_step(const ViewContext& view_context, uint32_t cores);
 /// The columns that the track's notes of that kind touch. It is empty if there are none.
 std::vector<bool> note_columns(const ViewContext& view_context, const PlacedTrack& placed, SeriesKind kind);
 

@@ -42,7 +42,8 @@ void add_pool(const ViewContext& view_context, const PlacedTrack& placed, Displa
       in_view.push_back(&measured);
   }
   const size_t stride = in_view.size() / kMostThreads + 1;
-  const size_t cores = precision_of(snapshot) == Precision::exact ? count_cores(snapshot) : SIZE_MAX;
+  const size_t cores =
+      precision_of(snapshot, placed.machine) == Precision::exact ? count_cores(snapshot, placed.machine) : SIZE_MAX;
   const float weight =
       static_cast<float>(stride) / static_cast<float>(std::clamp<size_t>(cores, 1, placed.sources.size()));
   const Metrics& metrics = view_context.layout.metrics;

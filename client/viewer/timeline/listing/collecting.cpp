@@ -3,6 +3,7 @@
 
 #include "client/analysis/scope.hpp"
 #include "client/analysis/search/line_scan.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/viewer/timeline/listing/entries.hpp"
 
@@ -27,7 +28,9 @@ std::optional<ProcessIndex> process_of(const Snapshot& snapshot, TrackId id) {
   if (spans_processes(snapshot, id))
     return snapshot.processes.size() == 1 ? std::optional(ProcessIndex(0)) : std::nullopt;
   switch (id.kind) {
-    case DisplayKind::legend: return std::nullopt;
+    case DisplayKind::legend:
+    case DisplayKind::machine:
+    case DisplayKind::machine_legend: return std::nullopt;
     case DisplayKind::process:
     case DisplayKind::foreign_process: return id.process_index();
     case DisplayKind::zones: return snapshot.tracks[id.track_index()]->process;
@@ -35,6 +38,20 @@ std::optional<ProcessIndex> process_of(const Snapshot& snapshot, TrackId id) {
     case DisplayKind::messages:
     case DisplayKind::counter: return snapshot.series[id.series_index()]->process;
     default: return kNoProcess;
+  }
+}
+
+/// kNoMachine for a row that spans processes.
+MachineIndex machine_showing(const Snapshot& snapshot, TrackId id) {
+  if (spans_processes(snapshot, id)) return kNoMachine;
+  if (id.traits().has_process) return snapshot.processes[id.process_index()].machine;
+  if (id.traits().has_track) return machine_of(snapshot, *snapshot.tracks[id.track_index()]);
+  switch (id.kind) {
+    case DisplayKind::legend:
+    case DisplayKind::system:
+    case DisplayKind::machine:
+    case DisplayKind::machine_legend: return id.machine_index();
+    default: return machine_of(snapshot, *snapshot.series[id.series_index()]);
   }
 }
 
@@ -59,7 +76,7 @@ class Lister {
   }
 
   Entries list() {
-    if (choices_.xray) add({DisplayKind::legend, 0});
+    if (choices_.xray && !has_machines_) add({DisplayKind::legend, 0});
     for (const std::string& function : choices_.functions) {
       if (dictionary_.find_name(function) || LineScan::create(dictionary_, function) != nullptr)
         add({DisplayKind::function, dictionary_.add_name(function)});
@@ -84,10 +101,20 @@ class Lister {
   Entry entry_for(TrackId id, DisplayKind key_kind) {
     std::string name = id.traits().has_process ? printable(snapshot_.processes[id.process_index()].name)
                                                : track_title(snapshot_, dictionary_, id);
-    const uint32_t nth = counts_[static_cast<char>(key_kind) + name]++;
     const std::optional<ProcessIndex> process = process_of(snapshot_, id);
+    const MachineIndex machine = has_machines_ ? machine_showing(snapshot_, id) : kNoMachine;
+    // Each machine has cores and charts of the same names. Under its header they go without the machine's.
+    std::string label;
+    if (machine != kNoMachine && process == kNoProcess) {
+      label = name;
+      name.append(" · ").append(printable(machine_name(snapshot_, machine)));
+    }
+    const uint32_t nth = counts_[static_cast<char>(key_kind) + name]++;
     const bool is_foreign = process.value_or(kNoProcess) != kNoProcess && snapshot_.processes[*process].is_foreign;
-    return {{id, {key_kind, std::move(name), nth}, process}, is_foreign};
+    Entry entry{{id, {key_kind, std::move(name), nth}, process}, is_foreign};
+    entry.label = std::move(label);
+    entry.machine = machine;
+    return entry;
   }
 
   void add_series(SeriesIndex series_index) {
@@ -154,7 +181,7 @@ class Lister {
   /// A schedule is drawn with its thread's zones and samples, and has a track of its own only if there are none.
   void add_threads() {
     std::set<TrackIndex> drawn;
-    std::set<std::pair<uint32_t, uint32_t>> cores;  // by recording and number
+    std::set<std::tuple<uint32_t, MachineIndex, uint32_t>> cores;  // by recording, machine and number
     for (const bool are_schedules : {false, true}) {
       for (const TrackIndex track_index : snapshot_.tracks.indices()) {
         const Track& track = *snapshot_.tracks[track_index];
@@ -163,7 +190,7 @@ class Lister {
           continue;
         if (track.kind == TrackKind::core) {
           const uint32_t recording = snapshot_.streams[track.stream].origin.recording;
-          if (!cores.emplace(recording, track.system_id).second) continue;
+          if (!cores.emplace(recording, snapshot_.streams[track.stream].machine, track.system_id).second) continue;
           Entry& core = add({DisplayKind::core, track_index});
           core.rank = {recording, 0};
           add_notes_of(track_index, core);
@@ -207,10 +234,16 @@ class Lister {
   }
 
   void add_headers() {
-    const bool has_system =
-        std::any_of(entries_.begin(), entries_.end(), [](const Entry& entry) { return entry.process == kNoProcess; });
-    if (has_system) add({DisplayKind::system, 0});
-    if (snapshot_.processes.size() == 1 && !has_system) return;
+    std::set<MachineIndex> systems;
+    for (const Entry& entry : entries_) {
+      if (entry.process == kNoProcess) systems.insert(has_machines_ ? entry.machine : MachineIndex(0));
+    }
+    for (const MachineIndex machine : systems) add({DisplayKind::system, machine});
+    for (MachineIndex machine{0}; has_machines_ && machine < snapshot_.machines.size(); ++machine) {
+      add({DisplayKind::machine, machine});
+      if (choices_.xray) add({DisplayKind::machine_legend, machine});
+    }
+    if (snapshot_.processes.size() == 1 && systems.empty()) return;
     for (const ProcessIndex process_index : snapshot_.processes.indices()) {
       Entry& entry =
           add({snapshot_.processes[process_index].is_foreign ? DisplayKind::foreign_process : DisplayKind::process,
@@ -222,6 +255,7 @@ class Lister {
   const Snapshot& snapshot_;
   Dictionary& dictionary_;
   const TrackChoices& choices_;
+  const bool has_machines_ = has_several_machines(snapshot_);
   std::map<TrackIndex, std::vector<SeriesIndex>> notes_;                     // by thread
   std::map<ProcessIndex, SeriesIndex> loads_;                                // by process
   std::map<std::pair<uint32_t, NameId>, std::vector<SeriesIndex>> members_;  // by stream and family

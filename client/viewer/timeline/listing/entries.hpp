@@ -33,8 +33,8 @@ struct Entry : ListedTrack {
 
 using Entries = std::vector<Entry>;
 
-/// An entry for each track, and a header for each process. Only the rows of locks, states, tasks and spans are under
-/// their heads.
+/// An entry for each track, and a header for each process, and for each machine if there are several. Only the rows of
+/// locks, states, tasks and spans are under their heads.
 Entries collect_entries(const ListSource& source);
 
 /// Removes what the choices leave out, and returns its number. A process's header stays while any of its tracks does.
@@ -49,8 +49,12 @@ void group_tasks(const ListSource& source, Entries& entries);
 void group_counters(const ListSource& source, Entries& entries);
 void sort_entries(TrackOrder order, Entries& entries);
 
-/// Puts the entries under their processes, and those of one name under a pool, all in order.
+/// Puts the entries under their processes, and those of one name under a pool, all in order. They are of one machine.
 Entries group_processes(const ListSource& source, Entries entries);
+/// Does that for each machine, and puts the result under the machine's header if it has one.
+Entries group_machines(const ListSource& source, Entries entries);
+/// Gives a heading the totals of the entries under it.
+void sum_up(Entry& heading);
 
 /// An entry that only heads others. Its id stays the same in later snapshots.
 Entry heading_entry(DisplayKind kind, const std::string& name, std::optional<ProcessIndex> process);

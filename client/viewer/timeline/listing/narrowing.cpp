@@ -28,10 +28,18 @@ class Narrower {
  public:
   Narrower(const ListSource& source, const Entries& entries)
       : source_(source), snapshot_(source.snapshot), choices_(source.choices) {
-    for (const ProcessIndex index : snapshot_.processes.indices())
-      processes_[index].passes = choices_.filter.matches(title_of(snapshot_, index));
+    // A title without the machine, as the header shows it; and with it, which tells equal pids apart.
+    const bool has_filter = !choices_.filter.source().empty();
+    for (const ProcessIndex index : snapshot_.processes.indices()) {
+      owners_[{index, kNoMachine}].passes =
+          !has_filter ||
+          choices_.filter.matches(track_title(snapshot_, source.dictionary, {DisplayKind::process, index})) ||
+          choices_.filter.matches(title_of(snapshot_, index));
+    }
     for (const Entry& entry : entries) {
-      if (entry.id.traits().is_header) processes_[entry.process].is_hidden = choices_.hidden.contains(entry.key);
+      if (!entry.id.traits().is_header) continue;
+      owner_of(entry).is_hidden = choices_.hidden.contains(entry.key);
+      if (entry.id.kind == DisplayKind::machine) owner_of(entry).passes = choices_.filter.matches(entry.key.name);
     }
   }
 
@@ -39,26 +47,34 @@ class Narrower {
     Entries staying;
     staying.reserve(entries.size());
     for (Entry& entry : entries) {
-      if (entry.id.traits().is_header || stays(entry)) {
+      if (entry.id.traits().is_header || entry.id.kind == DisplayKind::machine_legend || stays(entry)) {
         staying.push_back(std::move(entry));
       } else if (std::ranges::count(choices_.moves, entry.key, &TrackChoices::Move::beside) != 0) {
         staying.push_back({{entry.id, entry.key, entry.process}, entry.is_foreign, entry.rank, true});
+        staying.back().machine = entry.machine;
       }
     }
     std::erase_if(staying, [&](const Entry& entry) {
-      return entry.id.traits().is_header && !processes_[entry.process].has_tracks;
+      if (entry.id.kind == DisplayKind::machine_legend) return !machine_owning(entry).has_tracks;
+      return entry.id.traits().is_header && !owner_of(entry).has_tracks;
     });
     entries = std::move(staying);
     return left_out_;
   }
 
  private:
-  /// What holds for all of a process's tracks.
-  struct OfProcess {
+  /// What holds for all the tracks of a process, a system or a machine.
+  struct Owner {
     bool is_hidden = false;
     bool passes = false;
     bool has_tracks = false;
   };
+
+  /// The entry's process or system; for a machine's header, the machine.
+  Owner& owner_of(const Entry& entry) {
+    return owners_[{entry.process, entry.process.value_or(kNoProcess) == kNoProcess ? entry.machine : kNoMachine}];
+  }
+  Owner& machine_owning(const Entry& entry) { return owners_[{std::nullopt, entry.machine}]; }
 
   [[nodiscard]] bool is_wanted(const Entry& entry) const {
     return is_switched_on(snapshot_, choices_, entry.id) && !choices_.hidden.contains(entry.key) &&
@@ -68,13 +84,15 @@ class Narrower {
   /// A thread's name stands for all of its tracks.
   [[nodiscard]] bool matches(const Entry& entry) const {
     return entry.id.kind == DisplayKind::cpu_share || choices_.filter.matches(entry.key.name) ||
+           (entry.process == kNoProcess && !entry.label.empty() && choices_.filter.matches(entry.label)) ||
            (entry.role != ThreadRole::none &&
             choices_.filter.matches(printable(name_of(*snapshot_.tracks[entry.id.track_index()]))));
   }
 
   bool passes(const Entry& entry) {
-    const OfProcess& process = processes_[entry.process];
-    return !process.is_hidden && (process.passes || matches(entry)) &&
+    const Owner& process = owner_of(entry);
+    const Owner& machine = machine_owning(entry);
+    return !process.is_hidden && !machine.is_hidden && (process.passes || machine.passes || matches(entry)) &&
            (!source_.is_active || source_.is_active(entry.id));
   }
 
@@ -104,14 +122,15 @@ class Narrower {
         std::erase_if(entry.under, [&](const Entry& member) { return !is_wanted(member) || !passes(member); });
     const bool result = is_wanted(entry) && (passes(entry) || (shows_members && !entry.under.empty()));
     left_out_ += (shows_members ? dropped : 0) + (result ? 0 : 1);
-    processes_[entry.process].has_tracks |= result;
+    owner_of(entry).has_tracks |= result;
+    machine_owning(entry).has_tracks |= result;
     return result;
   }
 
   const ListSource& source_;
   const Snapshot& snapshot_;
   const TrackChoices& choices_;
-  std::map<std::optional<ProcessIndex>, OfProcess> processes_;
+  std::map<std::pair<std::optional<ProcessIndex>, MachineIndex>, Owner> owners_;
   size_t left_out_ = 0;
 };
 

@@ -39,24 +39,6 @@ Nanos position_in(TrackOrder order, const Entry& entry) {
   return order == TrackOrder::activity ? -entry.busy : order == TrackOrder::start ? entry.start : 0;
 }
 
-/// Gives a heading the totals of the entries under it.
-void sum_up(Entry& heading) {
-  heading.start = kEndOfTime;
-  heading.is_idle = !heading.under.empty();
-  for (const Entry& member : heading.under) {
-    const bool is_timed = is_thread_or_pool(member) || member.id.traits().has_process;
-    heading.is_idle &= member.is_idle;
-    if (!is_timed) continue;
-    add_to(heading.busy, member.busy);
-    heading.start = std::min(heading.start, member.start);
-    if (member.role == ThreadRole::thread) {
-      heading.sources.push_back(member.id.track_index());
-    } else {
-      heading.sources.insert(heading.sources.end(), member.sources.begin(), member.sources.end());
-    }
-  }
-}
-
 bool may_fold_idle(const TrackChoices& choices) {
   return !choices.expands_threads && choices.filter.source().empty();
 }
@@ -106,8 +88,8 @@ void arrange_process(const ListSource& source, Entries& entries) {
   sort_and_move(source.choices, entries);
 }
 
-/// In the automatic order, a process with zones keeps its place, as does an imported one. The others follow by
-/// activity.
+/// In the automatic order, the ranks of a job come first. Then a process with zones keeps its place, as does an
+/// imported one. The others follow by activity.
 uint32_t place_of_process(const Snapshot& snapshot, const Entry& header) {
   const bool stays = std::ranges::any_of(header.sources, [&](TrackIndex each) {
     const Track& track = *snapshot.tracks[each];
@@ -120,11 +102,14 @@ uint32_t place_of_process(const Snapshot& snapshot, const Entry& header) {
 /// A process with nothing but one thread needs no header: the thread takes its name.
 Entry process_entry(const ListSource& source, Entry header) {
   sum_up(header);
-  header.decide_folding(source.choices,
-                        header.id.kind == DisplayKind::process && header.is_idle && may_fold_idle(source.choices));
+  // One machine's charts would push the next machine's threads off the screen.
+  const bool is_minor = header.id.kind == DisplayKind::system
+                            ? header.machine != kNoMachine
+                            : header.id.kind == DisplayKind::process && header.is_idle;
+  header.decide_folding(source.choices, is_minor && may_fold_idle(source.choices));
   if (!header.id.traits().has_process) return header;
-  header.title = title_of(source.snapshot, header.id.process_index());
-  header.rank = {0, place_of_process(source.snapshot, header)};
+  header.title = track_title(source.snapshot, source.dictionary, header.id);
+  header.rank = {source.snapshot.processes[header.id.process_index()].rank, place_of_process(source.snapshot, header)};
   const bool is_lone_thread = header.under.size() == 1 && header.under[0].role == ThreadRole::thread;
   if (!is_lone_thread || header.is_folded_by_user || header.is_foreign ||
       process_labels_of(source.snapshot).own_processes == 1 || header.rank.second != UINT32_MAX)
@@ -140,7 +125,8 @@ Entry process_entry(const ListSource& source, Entry header) {
 void sort_processes(TrackOrder order, Entries& processes) {
   sort_by_key(processes, [order](const Entry& entry) {
     const bool is_automatic = order == TrackOrder::automatic;
-    return std::tuple(entry.is_foreign, entry.id.kind == DisplayKind::system, is_automatic ? entry.rank.second : 0,
+    return std::tuple(entry.is_foreign, entry.id.kind == DisplayKind::system,
+                      is_automatic ? entry.rank : decltype(entry.rank)(),
                       position_in(is_automatic ? TrackOrder::activity : order, entry));
   });
 }
@@ -167,6 +153,23 @@ Entries pool_processes(const ListSource& source, Entries processes) {
 
 }  // namespace
 
+void sum_up(Entry& heading) {
+  heading.start = kEndOfTime;
+  heading.is_idle = !heading.under.empty();
+  for (const Entry& member : heading.under) {
+    const bool is_timed = is_thread_or_pool(member) || member.id.traits().has_process;
+    heading.is_idle &= member.is_idle;
+    if (!is_timed) continue;
+    add_to(heading.busy, member.busy);
+    heading.start = std::min(heading.start, member.start);
+    if (member.role == ThreadRole::thread) {
+      heading.sources.push_back(member.id.track_index());
+    } else {
+      heading.sources.insert(heading.sources.end(), member.sources.begin(), member.sources.end());
+    }
+  }
+}
+
 Entry heading_entry(DisplayKind kind, const std::string& name, std::optional<ProcessIndex> process) {
   const size_t hash = std::hash<std::string>()(name) + process.value_or(kNoProcess);
   return {{{kind, static_cast<uint32_t>(hash)}, {kind, name}, process}};
@@ -176,6 +179,12 @@ Entry pool_entry(const ListSource& source, const std::string& name, std::optiona
                  Entries members) {
   Entry pool = heading_entry(DisplayKind::pool, name, process);
   pool.key.nth = process ? 0 : 1;
+  pool.machine = members[0].machine;
+  if (!process && pool.machine != kNoMachine) {
+    // Each machine may have a pool of this name.
+    pool.key.nth += pool.machine;
+    pool.id.index += pool.machine;
+  }
   pool.tag = format_count(members.size()) + (process ? " threads" : " processes");
   pool.rank = std::ranges::min_element(members, {}, &Entry::rank)->rank;
   pool.under = std::move(members);
@@ -209,7 +218,9 @@ Entries group_processes(const ListSource& source, Entries entries) {
   sort_and_move(source.choices, result);
   for (auto& [process, tracks] : by_process) arrange_process(source, tracks);
   for (Entry& header : headers) {
-    header.under = std::move(by_process.extract(*header.process).mapped());
+    auto tracks = by_process.extract(*header.process);
+    if (tracks.empty()) continue;
+    header.under = std::move(tracks.mapped());
     header = process_entry(source, std::move(header));
   }
   // A capture of one process and no system has no header.

@@ -1,6 +1,7 @@
 // Groups the tracks of each thread, the threads of each pool and the tasks, and chooses how much room they start with.
 #include <fmt/core.h>
 
+#include "client/analysis/imbalance/peers.hpp"
 #include "client/analysis/reports/summary.hpp"
 #include "client/analysis/scope.hpp"
 #include "client/analysis/units.hpp"
@@ -70,6 +71,7 @@ void add_lock_waits(const ListSource& source, Entry& thread) {
   waits.id = {DisplayKind::lock_waits, thread.id.index};
   waits.key = {DisplayKind::lock_waits, thread.key.name + " · locks", thread.key.nth};
   waits.process = thread.process;
+  waits.machine = thread.machine;
   waits.role = ThreadRole::part;
   waits.sources = thread.locks;
   if (!source.choices.hidden.contains(waits.key)) thread.under.push_back(std::move(waits));
@@ -128,11 +130,6 @@ void tag_namesakes(const ListSource& source, Entries& threads) {
   }
 }
 
-/// "Worker" for "Worker 12".
-std::string_view pool_name_of(std::string_view thread_name) {
-  return thread_name.substr(0, thread_name.find_last_not_of("0123456789 #:._-/()[]") + 1);
-}
-
 /// The threads of a pool start compact if they would not fit on a screen.
 void make_room_for(const ListSource& source, Entries& threads) {
   size_t rows = 0;
@@ -185,7 +182,7 @@ void group_pools(const ListSource& source, Entries& entries) {
   result.reserve(entries.size());
   for (Entry& entry : entries) {
     const bool may_join = entry.role == ThreadRole::thread && !is_main_thread(source, entry);
-    const std::string name = may_join ? printable(pool_name_of(name_of(track_of(source, entry)))) : "";
+    const std::string name = may_join ? printable(pool_of_thread(name_of(track_of(source, entry)))) : "";
     (name.empty() ? result : pools[name]).push_back(std::move(entry));
   }
   for (auto& [name, threads] : pools) {

@@ -1,6 +1,7 @@
 #include "client/viewer/timeline/listing/track_list.hpp"
 
 #include "client/analysis/reports/summary.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/viewer/timeline/listing/entries.hpp"
 
@@ -11,13 +12,14 @@ Entries entry_tree(const ListSource& source, size_t& left_out) {
   Entries entries = collect_entries(source);
   left_out = narrow_entries(source, entries);
   group_threads(source, entries);
-  return group_processes(source, std::move(entries));
+  return group_machines(source, std::move(entries));
 }
 
 void flatten_entries(std::span<Entry> entries, uint32_t indent, std::vector<ListedTrack>& out) {
   for (Entry& entry : entries) {
     const std::span<Entry> shown = std::span(entry.under).first(entry.shown());
-    const uint32_t inner_indent = entry.id.traits().is_header ? indent : indent + 1;
+    const uint32_t inner_indent =
+        entry.id.traits().is_header && entry.id.kind != DisplayKind::machine ? indent : indent + 1;
     entry.indent = indent;
     out.push_back(std::move(static_cast<ListedTrack&>(entry)));
     flatten_entries(shown, inner_indent, out);
@@ -35,18 +37,21 @@ bool find_fold(const Entry& entry, TrackId track, const Entry*& fold) {
   return false;
 }
 
-/// Tells apart the cores and charts of the recordings in a merged capture: by machine, or else by program.
+/// Tells apart the cores and charts of one machine's recordings in a merged capture, by their programs.
 std::string recording_suffix(const Snapshot& snapshot, uint32_t stream) {
   if (snapshot.streams.back().origin.recording == 0) return {};
   const Stream& own = snapshot.streams[stream];
-  const bool has_one_machine = std::ranges::all_of(
-      snapshot.streams, [&](const Stream& each) { return each.is_imported || each.machine == own.machine; });
+  const bool has_machines = has_several_machines(snapshot);
+  if (has_machines && std::ranges::none_of(snapshot.streams, [&](const Stream& each) {
+        return each.machine == own.machine && each.origin.recording != own.origin.recording;
+      }))
+    return {};
   const auto program = std::ranges::find_if(snapshot.tracks, [&](const auto& thread) {
     return snapshot.streams[thread->stream].origin.recording == own.origin.recording && thread->process != kNoProcess &&
            !is_foreign(snapshot, *thread);
   });
-  if (!has_one_machine || program == snapshot.tracks.end())
-    return " · " + printable(snapshot.machines[own.machine].host);
+  if (program == snapshot.tracks.end())
+    return has_machines ? "" : " · " + printable(snapshot.machines[own.machine].host);
   return " · " + title_of(snapshot.processes[(*program)->process]);
 }
 
@@ -85,10 +90,13 @@ bool is_in_group(const Snapshot& snapshot, TrackId id) {
 
 std::string track_title(const Snapshot& snapshot, const Dictionary& dictionary, TrackId id) {
   switch (id.kind) {
-    case DisplayKind::legend: return "X-Ray";
+    case DisplayKind::legend:
+    case DisplayKind::machine_legend: return "X-Ray";
+    case DisplayKind::machine: return printable(machine_name(snapshot, id.machine_index()));
     case DisplayKind::system: return "System";
     case DisplayKind::process:
-    case DisplayKind::foreign_process: return title_of(snapshot, id.process_index());
+    case DisplayKind::foreign_process:
+      return title_of(label_of(snapshot, id.process_index()), snapshot.processes[id.process_index()].pid);
     case DisplayKind::core:
     case DisplayKind::zones: {
       const Track& track = *snapshot.tracks[id.track_index()];

@@ -42,6 +42,7 @@ struct ListedTrack {
   std::vector<TrackIndex> locks;      // a thread's rows under its locks
   std::vector<SeriesIndex> counters;  // of a group, at any depth
   std::vector<TrackKey> part_keys;    // of a thread's other tracks
+  MachineIndex machine = kNoMachine;  // set if the capture has several, unless the track spans them
 };
 
 /// All that a list is made from. `is_active` is empty, or says which tracks have anything in view.

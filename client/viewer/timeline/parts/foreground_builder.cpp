@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "client/analysis/units.hpp"
+#include "client/viewer/timeline/describe/machine_description.hpp"
 #include "client/viewer/timeline/focus.hpp"
 
 namespace kymo::viewer {
@@ -31,6 +32,9 @@ void ForegroundBuilder::rebuild_overlays() {
   shown_marks_ = marks_.now();
   scene_.overlay = make_overlay(view_context, shown_marks_);
   scene_.arrows = make_arrows(view_context, selector_.selection(), path_);
+  const double reach = view_context.layout.metrics.padding / 2.0;
+  if (const CausalLink* link = pointer ? crossing_at(scene_.arrows, pointer->x, pointer->y, reach) : nullptr)
+    scene_.hovered = Focus{describe_crossing(*scene_.snapshot, *link)};
   if (selector_.selection() && scene_.selected && scene_.selected->box)
     scene_.arrows.switches = switches_in(view_context, *selector_.selection(), *scene_.selected->box);
   stale_.foreground = selecting.misses() + pointing.misses() + marking.misses() != 0;

@@ -97,6 +97,7 @@ bool TrackArea::can_move(TrackId track, TrackId beside) const {
            !placed->id.traits().is_header;
   };
   return one != two && is_movable(one) && is_movable(two) && one->process == two->process &&
+         (one->process.value_or(kNoProcess) != kNoProcess || one->machine == two->machine) &&
          (one->process || (track.kind != DisplayKind::pool && beside.kind != DisplayKind::pool));
 }
 
