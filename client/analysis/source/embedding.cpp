@@ -1,6 +1,7 @@
 #include "client/analysis/source/embedding.hpp"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -222,7 +223,14 @@ class Gatherer {
 
 Buffer gather_attachments(Capture& capture, const Snapshot& snapshot, Modules& modules, const SourceOrigin& origin) {
   if (origin.trust == SourceOrigin::Trust::none || snapshot.streams.empty()) return {};
-  return Gatherer(capture, snapshot, modules, origin).gather();
+  // A site does not say which stream has named it, so a connected program must not borrow a launched one's trust.
+  SourceOrigin shared = origin;
+  const auto is_connected = [](const Stream& stream) { return stream.source.pid_space != 0; };
+  if (origin.trust == SourceOrigin::Trust::program && std::ranges::any_of(snapshot.streams, is_connected)) {
+    shared.trust = SourceOrigin::Trust::debug_information;
+    shared.owner = geteuid();
+  }
+  return Gatherer(capture, snapshot, modules, shared).gather();
 }
 
 }  // namespace kymo::analysis

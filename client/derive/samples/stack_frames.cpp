@@ -121,7 +121,7 @@ SampledStack StackFrames::user_stack_of(const Observation& observation) {
     stack.insert(stack.end(), frames.stack.begin(), frames.stack.end());
     if (observation.kind != Observed::sample) continue;
     const std::string* module = mapping != nullptr && !mapping->is_jit ? mapping->text.get() : nullptr;
-    if (module != nullptr && std::exchange(last_module, module) != module) symbols_.note_sample_in(*module);
+    if (module != nullptr && std::exchange(last_module, module) != module) symbols_.note_sample_in(*module, writer_);
     if (index == 0) unnamed_code_.count(module, frames.has_name);
   }
   if (stack.size() > kDeepest) {

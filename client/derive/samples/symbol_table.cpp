@@ -17,27 +17,46 @@ std::vector<CodeFrame> named_by_address(const std::string& text, const Module& m
 
 }  // namespace
 
-void SymbolTable::learn(Bytes body) {
+bool SymbolTable::read_symbols(Bytes body, StoredSymbols& symbols, size_t& room) {
   std::vector<uint8_t> contents;
-  if (!unpack(body, kMaxStreamChunkBytes, contents)) return;
+  if (room == 0 || !unpack(body, kMaxStreamChunkBytes, contents)) return room != 0;
+  room -= std::min(room, contents.size());
   for (ByteReader in(contents); !in.done();) {
     std::pair<std::string, uint64_t> key{in.get_text(), in.get_uint()};
     std::vector<CodeFrame> frames;
     for (size_t count = in.get_count(); count != 0 && in.ok(); --count) {
+      room -= std::min(room, 2 * sizeof(CodeFrame));
+      if (room == 0) return false;
       frames.push_back({std::string(in.get_text()), std::string(in.get_text()), std::string(in.get_text()),
                         in.get_uint32(), std::string(in.get_text()), in.get_uint32()});
     }
-    if (in.ok() && !frames.empty()) stored_symbols_[std::move(key)] = std::move(frames);
+    if (in.ok() && !frames.empty()) symbols[std::move(key)] = std::move(frames);
   }
+  return true;
+}
+
+void SymbolTable::learn(Bytes body) {
+  size_t room = SIZE_MAX;
+  read_symbols(body, stored_symbols_, room);
+}
+
+bool SymbolTable::learn_relayed(Bytes body) {
+  return read_symbols(body, relayed_symbols_, room_for_relayed_);
 }
 
 std::vector<CodeFrame> SymbolTable::frames_at(const std::string& module, uint64_t address, TrackWriter& writer) {
   constexpr size_t kBatchBytes = size_t{1} << 20U;
-  const auto learnt = stored_symbols_.find({std::string(id_of_module(module)), address});
-  if (learnt != stored_symbols_.end() && learnt->second.back().line != 0) return learnt->second;
-  Module& found = modules_.find(module);
+  const bool is_relayed = writer.stream().source.is_relayed;
+  // When a capture is indexed again, a relay's symbols are among the stored ones.
+  const StoredSymbols& known = is_relayed && stored_symbols_.empty() ? relayed_symbols_ : stored_symbols_;
+  const auto learnt = known.find({std::string(id_of_module(module)), address});
+  if (learnt != known.end() && learnt->second.back().line != 0) {
+    if (is_relayed) relayed_with_lines_.insert(module);
+    return learnt->second;
+  }
+  Module& found = (is_relayed ? relayed_modules_ : modules_).find(module);
   std::vector<CodeFrame> frames = found.frames_at(address);
-  const bool is_learnt = learnt != stored_symbols_.end();
+  const bool is_learnt = learnt != known.end();
   if (is_learnt && !has_no_name(learnt->second[0]) && (frames.empty() || frames.back().line == 0))
     return learnt->second;
   if (frames.empty()) {
@@ -67,9 +86,10 @@ std::vector<CodeFrame> SymbolTable::stack_at(const std::string& module, uint64_t
   return frames;
 }
 
-void SymbolTable::note_sample_in(const std::string& module) {
+void SymbolTable::note_sample_in(const std::string& module, const TrackWriter& writer) {
   constexpr uint64_t kEnoughSamples = 20;
-  if (downloads_ != nullptr && ++samples_[module] == kEnoughSamples && !modules_.find(module).has_debug_info())
+  if (downloads_ == nullptr || ++samples_[module] != kEnoughSamples || relayed_with_lines_.contains(module)) return;
+  if (!(writer.stream().source.is_relayed ? relayed_modules_ : modules_).find(module).has_debug_info())
     downloads_->request(module);
 }
 
@@ -82,7 +102,7 @@ void SymbolTable::explain(const std::string& text, const Module& module, TrackWr
     writer.remark({mismatch, !last_folder_.empty() || module.binary() == nullptr});
     if (first_mismatch_.empty() && !last_folder_.empty() && module.mismatched_file().starts_with(last_folder_))
       first_mismatch_ = mismatch;
-  } else if (module.binary() == nullptr) {
+  } else if (module.binary() == nullptr && !writer.stream().source.is_relayed) {
     writer.remark(
         {fmt::format("[{}] was not found, or is damaged; --symbols DIR or Load symbols can name its functions", name),
          true});

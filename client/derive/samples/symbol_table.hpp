@@ -31,17 +31,20 @@ class SymbolTable {
   explicit SymbolTable(SymbolSearchPaths paths)
       : last_folder_(paths.folders.empty() ? "" : paths.folders.back()),
         downloads_(paths.downloads),
+        relayed_modules_({.folders = paths.folders, .are_of_other_machine = true}),
         modules_(std::move(paths)) {}
 
   /// Loads the body of a `symbols` chunk.
   void learn(Bytes body);
+  /// The same for a relay's chunk, which then names the code of relayed streams alone. Returns false past a limit.
+  bool learn_relayed(Bytes body);
   /// The function at the address, and then the functions that are inlined into it there. A function without a
   /// symbol is named after its module and its start, as "game+0x1a2b0". Empty if the address is unknown.
   std::vector<CodeFrame> frames_at(const std::string& module, uint64_t address, TrackWriter& writer);
   /// Like `frames_at`, but an unknown address gives one frame with its module's name.
   std::vector<CodeFrame> stack_at(const std::string& module, uint64_t address, TrackWriter& writer);
   /// Has the debug file of a module fetched, once a few samples have passed through it.
-  void note_sample_in(const std::string& module);
+  void note_sample_in(const std::string& module, const TrackWriter& writer);
   void flush(TrackWriter& writer);
   Modules& modules() { return modules_; }
   /// Whether this machine's files have given any symbol that the capture lacked.
@@ -50,6 +53,11 @@ class SymbolTable {
   [[nodiscard]] const std::string& first_mismatch() const { return first_mismatch_; }
 
  private:
+  /// By build id and address.
+  using StoredSymbols = std::map<std::pair<std::string, uint64_t>, std::vector<CodeFrame>>;
+
+  /// Takes the memory that it uses out of `room`, and returns false if that has run out.
+  static bool read_symbols(Bytes body, StoredSymbols& symbols, size_t& room);
   void explain(const std::string& text, const Module& module, TrackWriter& writer);
 
   std::string last_folder_;
@@ -57,8 +65,12 @@ class SymbolTable {
   bool has_found_any_ = false;
   std::shared_ptr<DebugDownloads> downloads_;
   std::map<std::string, uint64_t> samples_;  // by module
+  Modules relayed_modules_;
   Modules modules_;
-  std::map<std::pair<std::string, uint64_t>, std::vector<CodeFrame>> stored_symbols_;  // by build id and address
+  StoredSymbols stored_symbols_;
+  StoredSymbols relayed_symbols_;
+  size_t room_for_relayed_ = size_t{256} << 20U;
+  std::set<std::string> relayed_with_lines_;  // modules
   std::set<std::string> explained_;
   Buffer unwritten_symbols_;
 };

@@ -75,6 +75,7 @@ void allow_many_descriptors() {
 }
 
 std::string ProgramExit::describe() const {
+  if (is_unknown) return "was cut off with its connection";
   if (signal == 0) return code == 0 ? "exited" : "exited with status " + std::to_string(code);
   return "was killed by " + name_of_signal(signal);
 }

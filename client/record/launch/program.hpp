@@ -14,6 +14,7 @@ namespace kymo::record {
 struct ProgramExit {
   int code = 0;
   int signal = 0;
+  bool is_unknown = false;  // the program is on another machine, and the connection has ended first
 
   /// As a shell reports it.
   [[nodiscard]] int status() const { return signal != 0 ? 128 + signal : code; }
@@ -28,6 +29,11 @@ void allow_many_descriptors();
 /// A launched program. It shares this process's input, output and process group. Thread-safe.
 class Program {
  public:
+  Program() = default;
+  virtual ~Program() = default;
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+
   /// Starts `command` in `folder`, unless that is empty. `variables` (NAME=value) override this process's environment.
   /// `last_variables` are appended, and replace nothing. `before_exec` is called with the child's pid while the child
   /// waits to exec.
@@ -36,13 +42,15 @@ class Program {
                 const std::function<void(int)>& before_exec);
 
   /// The pid may be reused once the program has ended.
-  [[nodiscard]] int pid() const { return pid_; }
+  [[nodiscard]] virtual int pid() const { return pid_; }
 
   /// How the program ended, or none while it runs. Never blocks.
-  std::optional<ProgramExit> exit();
+  virtual std::optional<ProgramExit> exit();
 
   /// Sends a signal. Does nothing once the program has ended, since its pid may have been reused.
-  void send(int signal);
+  virtual void send(int signal);
+  /// The terminal has sent this signal to the process group. Passes it on to a program that is not in that group.
+  virtual void share_terminal_signal(int /*signal*/) {}
 
  private:
   std::mutex mutex_;

@@ -7,6 +7,7 @@
 
 #include "common/format/chunk.hpp"
 #include "common/format/records.hpp"
+#include "common/format/rendezvous.hpp"
 
 namespace kymo::record {
 
@@ -14,10 +15,11 @@ ObservationSender::ObservationSender(int socket, Nanos start, bool is_undecided)
     : socket_(socket), is_undecided_(is_undecided), until_(start) {
   char host[256] = {};
   gethostname(host, sizeof host - 1);
+  std::array<char, 64> boot{};
   Buffer opening;
   opening.put_bytes(bytes_of(Preamble{}));
   put_chunk(opening, ChunkKind::process, [&](Buffer& body) {
-    ProcessRecord{0, start, read_clock(CLOCK_REALTIME) - (now() - start), "kymo", host}.write(body);
+    ProcessRecord{0, start, read_clock(CLOCK_REALTIME) - (now() - start), "kymo", host, read_boot_id(boot)}.write(body);
   });
   send(opening.written());
 }

@@ -165,12 +165,14 @@ Module& Modules::find(const std::string& text) {
   const std::string path(path_of_module(text));
   // Any number of paths can lead to one file, which is read once for all of them.
   std::error_code error;
-  const fs::path real =
-      search_paths_.root.empty() && RegularFile(path).is_fit() ? fs::canonical(path, error) : fs::path();
+  const fs::path real = search_paths_.root.empty() && !search_paths_.are_of_other_machine && RegularFile(path).is_fit()
+                            ? fs::canonical(path, error)
+                            : fs::path();
   const std::string same = real.empty() ? text : id + '\0' + real.string();
   if (const auto found = modules_.find(same); found != modules_.end()) return *(modules_[text] = found->second);
 
-  std::vector<std::string> candidates{path};
+  std::vector<std::string> candidates;
+  if (!search_paths_.are_of_other_machine) candidates.push_back(path);
   if (!search_paths_.root.empty()) candidates.push_back(search_paths_.root + path);
   if (const std::string copy = search_paths_.copies != nullptr ? search_paths_.copies->path_of(id) : ""; !copy.empty())
     candidates.push_back(copy);

@@ -18,6 +18,7 @@ struct SymbolSearchPaths {
   std::string root;                           // the root of the process's file system, if that may differ
   std::shared_ptr<ModuleCopies> copies;       // of a running program's modules; may be null
   std::shared_ptr<DebugDownloads> downloads;  // may be null
+  bool are_of_other_machine = false;          // the modules are, so their recorded paths are not tried
 };
 
 /// The build id of a file, in the form that a module's text uses.

@@ -9,6 +9,7 @@ Workspace::Workspace(std::function<void()> wake, Result<Preferences> loaded)
       printer(host, dialogs, notices, wake),
       exporter(host, dialogs, notices, wake),
       switcher(host, saver, dialogs, notices, wake),
+      start_model(wake),
       wake_(std::move(wake)) {
   if (!loaded.ok()) notices.fail(loaded.error());
 }

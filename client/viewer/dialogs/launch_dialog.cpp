@@ -51,7 +51,8 @@ void launch_dialog(const WindowStyle& style, Dialogs& dialogs, DocumentSwitcher&
   positions.note("Program");
   for (const auto& [title, hint, text] : {std::tuple{"Arguments", "with quotes, as in a shell", &form.arguments},
                                           {"Folder", "where it starts; by default the viewer's", &form.folder},
-                                          {"Environment", "NAME=value OTHER=\"two words\"", &form.environment}}) {
+                                          {"Environment", "NAME=value OTHER=\"two words\"", &form.environment},
+                                          {"Machine", "a host for ssh; by default this one", &form.ssh_host}}) {
     field_label(style, title);
     text_field(style, title, hint, *text, -FLT_MIN, false);
     positions.note(title);

@@ -54,6 +54,7 @@ void LaunchForm::fill_in(const Target& target) {
   arguments = join_words(std::span(target.command).subspan(1));
   environment = join_words(variables);
   folder = target.folder;
+  ssh_host = target.ssh_host;
   observe_options = target.observe_options;
   preloading = target;
   mode = !has_zones                                               ? Mode::sampling
@@ -71,17 +72,22 @@ Result<Target> LaunchForm::read() const {
     if (variable.find('=') == std::string::npos || variable[0] == '=')
       return Error{"'" + variable + "' in the environment is not NAME=value"};
   }
+  // ssh starts in the home folder.
+  const auto expanded = [&](const std::string& path) {
+    return ssh_host.empty() ? with_home(path) : path == "~" || path.starts_with("~/") ? "." + path.substr(1) : path;
+  };
   Target target{.command = *words,
+                .ssh_host = ssh_host,
                 .observe_options = observe_options,
                 .samples_by_default = false,
-                .folder = with_home(folder),
+                .folder = expanded(folder),
                 .variables = *variables,
                 .traces_locks = preloading.traces_locks,
                 .traces_memory = preloading.traces_memory,
                 .traces_gpu = preloading.traces_gpu,
                 .lock_threshold = preloading.lock_threshold,
                 .memory_sample = preloading.memory_sample};
-  target.command.insert(target.command.begin(), with_home(program));
+  target.command.insert(target.command.begin(), expanded(program));
   if (takes_frame_images && target.traces_gpu) target.variables.emplace_back(hooks::kWithFrameImages);
   // The preloaded libraries need the server.
   if (mode == Mode::sampling && !target.is_traced()) target.variables.emplace_back(kNoZones);

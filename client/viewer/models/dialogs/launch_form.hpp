@@ -15,6 +15,7 @@ struct LaunchForm {
   std::string arguments;
   std::string environment;
   std::string folder;
+  std::string ssh_host;  // empty for this machine
   Mode mode = Mode::both;
   std::string rate = std::to_string(ObserveOptions::kUsualRate);
   ObserveOptions observe_options;
