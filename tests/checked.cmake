@@ -50,6 +50,7 @@ kymo_checked_suites(kymo-causes-tests causes_cuts causes_limits causes_scopes ca
 kymo_checked_suites(kymo-identity-tests function_names comparing symbols)
 kymo_checked_suites(kymo-accounting-tests unknown_time processes accounting_views)
 kymo_checked_suites(kymo-questions-tests sql question_panels)
+kymo_checked_suites(kymo-peers-tests imbalance merging)
 kymo_checked_suites(kymo-gpu-tests gpu_tracks)
 kymo_checked_suites(kymo-bridge-tests tracy_recorded tracy_handmade)
 kymo_checked_suites(kymo-annotations-tests images)

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "client/analysis/search/pattern.hpp"
 #include "client/analysis/units.hpp"
 #include "client/formats/export.hpp"
@@ -27,6 +29,27 @@ void check(const std::string& option, const Status& status) {
 void check_expression(const std::string& option, const std::string& source) {
   const Result<Pattern> pattern = Pattern::expression(source);
   if (!pattern.ok()) throw CLI::ValidationError(option + " is not a regular expression: " + pattern.error().message);
+}
+
+void read_offsets(MergeOptions& options) {
+  options.offsets.assign(options.files.size(), std::nullopt);
+  for (const std::string& text : options.offset_texts) {
+    const size_t equals = text.rfind('=');
+    if (equals == std::string::npos)
+      throw CLI::ValidationError("--offset", fmt::format("'{}' is not of the form FILE=TIME", text));
+    const std::string file = text.substr(0, equals);
+    // Of a file that is given twice, the last is moved, so that a run can be laid over itself.
+    const auto found = std::find_if(options.files.rbegin(), options.files.rend(), [&](const std::string& each) {
+      std::error_code ignored;
+      return each == file || std::filesystem::equivalent(each, file, ignored);
+    });
+    if (found == options.files.rend())
+      throw CLI::ValidationError("--offset", fmt::format("'{}' is not among the files to merge", file));
+    std::optional<Nanos>& offset = options.offsets[static_cast<size_t>(options.files.rend() - found) - 1];
+    if (offset) throw CLI::ValidationError("--offset", fmt::format("'{}' has an offset already", file));
+    const char sign = text[equals + 1];
+    offset = read_time("--offset", text.substr(equals + (sign == '-' || sign == '+' ? 2 : 1))) * (sign == '-' ? -1 : 1);
+  }
 }
 
 }  // namespace
@@ -102,9 +125,15 @@ void add_merge(CLI::App& app, MergeOptions& options, std::optional<Command>& res
   CLI::App& command = *app.add_subcommand("merge", "Put several captures or traces on one timeline");
   command.add_option("FILES", options.files, "Two or more")->required()->type_name("");
   add_capture_output(command, options.output);
-  command.footer("Example:\n  kymo merge client.kymo server.kymo -o both.kymo");
+  add_texts(command, "--offset", options.offset_texts, "FILE=TIME",
+            "Move that file so much later than the wall clock says, or with a minus earlier; may be repeated");
+  command.footer(
+      "Files of different machines are lined up by the flows between them, and otherwise by the wall clock.\n\n"
+      "Examples:\n  kymo merge client.kymo server.kymo -o both.kymo\n"
+      "  kymo merge client.kymo server.kymo --offset server.kymo=-2.5ms -o both.kymo");
   command.callback([&] {
     if (options.files.size() < 2) throw CLI::ValidationError("merge needs two files or more");
+    read_offsets(options);
     check_capture_output(options.output);
     result = options;
   });

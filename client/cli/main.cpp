@@ -17,6 +17,7 @@ int run(const Command& command, char** arguments) {
   if (const auto* finished = std::get_if<Finished>(&command)) return finished->status;
   if (const auto* options = std::get_if<RecordOptions>(&command)) return run_record(*options);
   if (const auto* options = std::get_if<ListOptions>(&command)) return run_list(*options);
+  if (std::holds_alternative<RelayOptions>(command)) return run_relay();
   if (const auto* options = std::get_if<InfoOptions>(&command)) return run_info(*options);
   if (const auto* options = std::get_if<StatsOptions>(&command)) return run_stats(*options);
   if (const auto* options = std::get_if<TreeOptions>(&command)) return run_tree(*options);
@@ -25,6 +26,7 @@ int run(const Command& command, char** arguments) {
   if (const auto* options = std::get_if<PathOptions>(&command)) return run_path(*options);
   if (const auto* options = std::get_if<CompareOptions>(&command)) return run_compare(*options);
   if (const auto* options = std::get_if<OutliersOptions>(&command)) return run_outliers(*options);
+  if (const auto* options = std::get_if<ImbalanceOptions>(&command)) return run_imbalance(*options);
   if (const auto* options = std::get_if<SqlOptions>(&command)) return run_sql(*options);
   if (const auto* options = std::get_if<CheckOptions>(&command)) return run_check(*options);
   if (const auto* options = std::get_if<ImportOptions>(&command)) return run_import(*options);
@@ -43,7 +45,8 @@ int main(int count, char** arguments) try {
   const Command command = parse_arguments({arguments + 1, arguments + count});
   // A limit on file sizes is an error like any other, and a closed pipe is a quiet end, whatever the caller has set.
   // Commands that launch a program must not pass this on to it.
-  if (!std::holds_alternative<RecordOptions>(command) && !std::holds_alternative<ViewOptions>(command)) {
+  if (!std::holds_alternative<RecordOptions>(command) && !std::holds_alternative<ViewOptions>(command) &&
+      !std::holds_alternative<RelayOptions>(command)) {
     std::signal(SIGXFSZ, SIG_IGN);
     std::signal(SIGPIPE, SIG_DFL);
   }

@@ -26,6 +26,7 @@ class QueryCommands {
   void add_path();
   void add_tree();
   void add_outliers();
+  void add_imbalance();
   void add_sql();
   void add_compare();
   void add_check();
@@ -39,6 +40,7 @@ class QueryCommands {
   AnnotateOptions annotate_;
   PathOptions path_;
   OutliersOptions outliers_;
+  ImbalanceOptions imbalance_;
   SqlOptions sql_;
   CompareOptions compare_;
   CheckOptions check_;

@@ -82,10 +82,11 @@ void TrackWriter::set_clock_error(uint32_t track, Nanos error) {
 }
 
 void TrackWriter::describe_process(uint32_t track, uint32_t parent_pid, std::string_view command,
-                                   std::string_view title) {
+                                   std::string_view title, uint32_t rank) {
   TrackRecord& record = at(track).record;
-  if (record.parent_pid == parent_pid && record.command == command && record.title == title) return;
-  std::tie(record.parent_pid, record.command, record.title) = std::tie(parent_pid, command, title);
+  if (record.parent_pid == parent_pid && record.command == command && record.title == title && record.rank == rank)
+    return;
+  std::tie(record.parent_pid, record.command, record.title, record.rank) = std::tie(parent_pid, command, title, rank);
   write(ChunkKind::track, [&](Buffer& body) { record.write(body); });
 }
 

@@ -33,6 +33,8 @@ class TrackWriter {
   [[nodiscard]] const Track& track_at(TrackIndex track_index) const { return settled().track_at(track_index); }
   [[nodiscard]] LabelId label_of(uint32_t site) const { return dictionary().label_of(stream_, site); }
   [[nodiscard]] LabelId label_of(const StackRecord& record) const { return dictionary().label_of(stream_, record); }
+  /// The capture's time for a time on the stream's own clock. Those of a decoded block's events are the capture's.
+  [[nodiscard]] Nanos mapped(Nanos own) const { return dictionary().clocks.map(stream_, own); }
 
   /// Opens a derived track, and returns its id. `record.id` is ignored.
   uint32_t open(TrackRecord record);
@@ -46,7 +48,8 @@ class TrackWriter {
   void set_clock_error(uint32_t track, Nanos error);
   void note_complete(uint32_t track, Nanos time) { settled().note_complete(index_of(track), time); }
   /// Sets those fields of a process's TrackRecord.
-  void describe_process(uint32_t track, uint32_t parent_pid, std::string_view command, std::string_view title);
+  void describe_process(uint32_t track, uint32_t parent_pid, std::string_view command, std::string_view title,
+                        uint32_t rank = kNoRank);
   [[nodiscard]] TrackIndex index_of(uint32_t track) const { return settled().track_for(stream_, track); }
 
   /// Appends an event to a track. A time before the track's last event is raised to that event's time.

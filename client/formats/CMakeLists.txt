@@ -12,6 +12,7 @@ kymo_layer(formats
     html/findings.cpp html/lanes.cpp html/markup.cpp html/profile.cpp html/report_page.cpp html/source.cpp
     html/timeline.cpp html/timeline_rows.cpp html/writer.cpp
     kymo/block_cutter.cpp kymo/cut_edges.cpp kymo/flow_joins.cpp kymo/live_memory.cpp kymo/stripping.cpp
+    kymo/boots.cpp kymo/clock_rates.cpp kymo/clock_solver.cpp kymo/merge_plan.cpp
     kymo/copy_filter.cpp kymo/track_copier.cpp kymo/track_output.cpp kymo/writer.cpp
     mdf/writer.cpp
     ninja_log/reader.cpp

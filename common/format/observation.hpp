@@ -151,7 +151,8 @@ enum class Observed : uint8_t {
   // The thread is woken. number: the waker's pid << 32 | its thread, or 0 if it was not one of the observed threads;
   // text: by what means, such as "futex"
   woken = 25,
-  // text: a process's command line, with a zero byte after each argument; number: its parent's pid, or 0
+  // text: a process's command line, with a zero byte after each argument; number: its parent's pid, or 0;
+  // code: its rank in an MPI or Slurm job + 1, or 0 if that is not known
   command = 26,
   // number: from 1 on; text: the language, the function, its signature and its file, with a zero byte after each.
   // Native code that another profiler has named has no language, and then its module as a fifth part;

@@ -9,6 +9,7 @@
 #include "client/analysis/calls/flat_table.hpp"
 #include "client/analysis/calls/function_details.hpp"
 #include "client/analysis/findings/findings.hpp"
+#include "client/analysis/imbalance/imbalance_report.hpp"
 #include "client/analysis/inspectors/inspection.hpp"
 #include "client/analysis/reports/memory.hpp"
 #include "client/analysis/reports/summary.hpp"
@@ -136,6 +137,16 @@ void query_attributes(Capture& capture) {
   flat_table(reader, *snapshot, scope, Grouping::name);
 }
 
+void query_imbalance(Capture& capture, const Snapshot& snapshot) {
+  Reader reader(capture);
+  const Imbalance imbalance = *find_imbalance(reader, snapshot, Scope::everything(snapshot, usual_event(snapshot)), {});
+  for (const GroupImbalance& group : imbalance.groups) {
+    const ImbalanceReport report{snapshot, capture.dictionary, imbalance.metric, group};
+    static_cast<void>(report.title() + report.headline() + report.caution() + report.note_on_range({}));
+    format(report.zone_table());
+  }
+}
+
 }  // namespace
 
 void run_all_queries(Capture& capture) {
@@ -144,6 +155,7 @@ void run_all_queries(Capture& capture) {
   query_numbers(capture, *capture.snapshot());
   query_causes(capture, *capture.snapshot());
   query_attributes(capture);
+  query_imbalance(capture, *capture.snapshot());
   draw(capture);
 }
 

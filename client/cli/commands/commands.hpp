@@ -7,6 +7,7 @@ namespace kymo::cli {
 
 int run_record(const RecordOptions& options);
 int run_list(const ListOptions& options);
+int run_relay();
 int run_info(const InfoOptions& options);
 int run_stats(const StatsOptions& options);
 /// The part of `kymo stats` for data other than zones, samples and frames.
@@ -16,6 +17,7 @@ int run_callers(const CallersOptions& options);
 int run_annotate(const AnnotateOptions& options);
 int run_path(const PathOptions& options);
 int run_outliers(const OutliersOptions& options);
+int run_imbalance(const ImbalanceOptions& options);
 int run_sql(const SqlOptions& options);
 int run_compare(const CompareOptions& options);
 int run_check(const CheckOptions& options);

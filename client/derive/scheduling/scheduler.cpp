@@ -267,7 +267,7 @@ void Scheduler::name_after_program(const Observation& observation) {
 }
 
 void Scheduler::describe(const Owner& owner) {
-  if (owner.track != 0) writer_.describe_process(owner.track, owner.parent_pid, owner.command, owner.title);
+  if (owner.track != 0) writer_.describe_process(owner.track, owner.parent_pid, owner.command, owner.title, owner.rank);
 }
 
 /// The first command line after an exec is the command. A different one later is a title.
@@ -278,6 +278,7 @@ void Scheduler::take_command(const Observation& observation) {
   // An orphan gets a new parent, but the first one is the one that explains it.
   if (owner.parent_pid == 0) owner.parent_pid = static_cast<uint32_t>(observation.number);
   if (owner.command.empty()) owner.command = observation.text;
+  if (observation.code != 0) owner.rank = observation.code - 1;
   if (!observation.text.empty()) {
     // A process may have written its title before it was first seen. That is one argument of several words.
     const std::string_view text = observation.text;

@@ -55,6 +55,7 @@ class Scheduler {
     uint32_t parent_pid = 0;
     std::string command;
     std::string title;
+    uint32_t rank = kNoRank;
   };
   struct Task {
     uint32_t pid = 0;

@@ -1,8 +1,5 @@
 #include "client/formats/kymo/flow_joins.hpp"
 
-#include <deque>
-#include <map>
-
 #include "client/analysis/scope_walk.hpp"
 #include "client/capture/storage/chunk_scanner.hpp"
 #include "common/format/block_reader.hpp"
@@ -14,85 +11,50 @@ namespace {
 constexpr Nanos kSkewOfCores = 5 * kMicrosecond;
 constexpr Nanos kSkewOfMachines = kSecond;
 
-struct FlowEvent {
-  uint64_t id = 0;
-  Nanos time = 0;  // in the merged capture
-  uint32_t name = 0;
-  uint32_t capture = 0;
-  TrackIndex track{0};
-  Phase phase = Phase::begin;
-};
+using FlowEvents = std::vector<FlowEvent>;
+
+/// If the events are of a unique flow, moves its begin to the front and its end to the back, and returns true.
+bool order_unique_flow(const std::vector<MergedCapture>& captures, FlowEvents& events) {
+  if (std::ranges::count(events, Phase::begin, &FlowEvent::phase) != 1 ||
+      std::ranges::count(events, Phase::end, &FlowEvent::phase) > 1)
+    return false;
+  const FlowEvent begin = *std::ranges::find(events, Phase::begin, &FlowEvent::phase);
+  const auto end = std::ranges::find(events, Phase::end, &FlowEvent::phase);
+  const auto is_surely_before = [&](const FlowEvent& one, const FlowEvent& other) {
+    return captures[one.capture].clock == captures[other.capture].clock && one.time < other.time - kSkewOfCores;
+  };
+  if (std::ranges::any_of(events, [&](const FlowEvent& each) {
+        return is_surely_before(each, begin) || (end != events.end() && is_surely_before(*end, each));
+      }))
+    return false;
+  std::ranges::stable_sort(events, {}, &FlowEvent::phase);
+  return true;
+}
 
 class Joiner {
  public:
-  explicit Joiner(const std::vector<MergedCapture>& captures) : captures_(captures) {
+  Joiner(const std::vector<MergedCapture>& captures, const std::vector<std::string_view>& names)
+      : captures_(captures), names_(names) {
     joins_.outdated.resize(captures.size());
   }
 
-  /// Collects a capture's flow events. Returns false if it was cancelled.
-  bool read(uint32_t capture, const OnProgress& on_progress) {
-    const Run& run = captures_[capture].run;
-    std::map<std::pair<uint32_t, uint32_t>, TrackIndex> threads;  // by stream and id
-    for (const TrackIndex track_index : run.snapshot->tracks.indices()) {
-      const Track& track = *run.snapshot->tracks[track_index];
-      if (track.kind == TrackKind::zones) threads[{track.stream, track.id}] = track_index;
-    }
-    ChunkScanner scanner(run.capture->store, sizeof(Preamble));
-    Chunk chunk;
-    Block block;
-    std::optional<Problem> skipped;
-    for (uint64_t offset = 0; scanner.next(chunk, offset, skipped) && offset < run.snapshot->bytes;) {
-      if (chunk.header.kind != ChunkKind::block) continue;
-      const auto thread = threads.find({chunk.header.stream, ByteReader(chunk.body).get_uint32()});
-      if (thread != threads.end() && block.decode(chunk.body)) read_block(capture, thread->second, block);
-      if (!on_progress(static_cast<double>(offset) / static_cast<double>(run.snapshot->bytes))) return false;
-    }
-    return true;
+  void add(FlowEvents& events) {
+    order_unique_flow(captures_, events);
+    join_one_id(events.begin(), events.end());
   }
 
-  FlowJoins join() {
-    std::stable_sort(events_.begin(), events_.end(), [](const FlowEvent& left, const FlowEvent& right) {
-      return std::tie(left.name, left.id, left.time) < std::tie(right.name, right.id, right.time);
-    });
-    for (auto first = events_.begin(); first != events_.end();) {
-      const auto last = std::find_if(first, events_.end(), [&](const FlowEvent& each) {
-        return each.name != first->name || each.id != first->id;
-      });
-      if (std::any_of(first, last, [&](const FlowEvent& each) { return each.capture != first->capture; }))
-        join_one_id(first, last);
-      first = last;
-    }
+  FlowJoins finish() {
     for (uint32_t capture = 0; capture < captures_.size(); ++capture) move_to_tasks(capture);
     return std::move(joins_);
   }
 
  private:
-  using Iterator = std::deque<FlowEvent>::iterator;
+  using Iterator = FlowEvents::iterator;
 
   struct Flow {
     uint32_t first_capture = 0;
     FlowEvent last;
   };
-
-  void read_block(uint32_t capture, TrackIndex track_index, const Block& block) {
-    if (std::ranges::none_of(block.palette, [](Symbol symbol) { return kind_of(symbol) == EventKind::flow; })) return;
-    const Run& run = captures_[capture].run;
-    Dictionary& dictionary = run.capture->dictionary;
-    const Payload* next_payload = block.payloads.data();
-    for (size_t event = 0; event < block.symbols.size(); ++event) {
-      const Symbol symbol = block.palette[block.symbols[event]];
-      const Payload payload = has_payload(symbol) ? *next_payload++ : Payload{};
-      if (kind_of(symbol) != EventKind::flow) continue;
-      const uint64_t phase = ByteReader(as_bytes(payload.text)).get_uint();
-      if (phase > static_cast<uint64_t>(Phase::end)) continue;
-      const Label& label =
-          dictionary.label(dictionary.label_of(run.snapshot->tracks[track_index]->stream, site_of(symbol)));
-      const auto [name, is_new] = numbers_.try_emplace(dictionary.text(label.name), names_.size());
-      if (is_new) names_.push_back(name->first);
-      events_.push_back({static_cast<uint64_t>(payload.number), block.times[event] + captures_[capture].shift,
-                         name->second, capture, track_index, static_cast<Phase>(phase)});
-    }
-  }
 
   /// Goes through the events of one name and id, in order of time.
   void join_one_id(const Iterator& first, const Iterator& last) {
@@ -133,21 +95,21 @@ class Joiner {
     if (begin == end || begin->capture == step->capture) return false;
     const bool has_one_clock = captures_[begin->capture].clock == captures_[step->capture].clock;
     if (begin->time - step->time > (has_one_clock ? kSkewOfCores : kSkewOfMachines)) return false;
-    if (!has_one_clock) joins_.greatest_skew = std::max(joins_.greatest_skew, begin->time - step->time);
     std::rotate(step, begin, begin + 1);
     return true;
   }
 
-  [[nodiscard]] Nanos own_time(const FlowEvent& event) const { return event.time - captures_[event.capture].shift; }
-
-  void outdate_repair(const FlowEvent& event) { joins_.outdated[event.capture].repairs.insert(own_time(event)); }
+  void outdate_repair(const FlowEvent& event) { joins_.outdated[event.capture].repairs.insert(event.own_time); }
 
   void add_arrow(const FlowEvent& from, const FlowEvent& to) {
     const std::string name(names_[to.name].substr(0, CausalLink::kLongestName));
-    joins_.outdated[to.capture].arrows.emplace(own_time(to), name);
+    joins_.outdated[to.capture].arrows.emplace(to.own_time, name);
     outdate_repair(to);
-    joins_.arrows.push_back(
-        {name, {from.capture, from.track, std::min(from.time, to.time)}, {to.capture, to.track, to.time}});
+    if (captures_[from.capture].clock != captures_[to.capture].clock)
+      joins_.greatest_skew = std::max(joins_.greatest_skew, from.time - to.time);
+    joins_.arrows.push_back({name,
+                             {from.capture, from.track, std::min(from.time, to.time), from.own_time},
+                             {to.capture, to.track, to.time, to.own_time}});
   }
 
   /// Moves the ends of arrows from their threads to the tasks that those were running.
@@ -161,7 +123,7 @@ class Joiner {
     std::multimap<std::pair<TrackIndex, Nanos>, FlowJoins::End*> ends;  // by thread, and time in that capture
     for (FlowJoins::Arrow& arrow : joins_.arrows) {
       for (FlowJoins::End* end : {&arrow.from, &arrow.to}) {
-        if (end->capture == capture) ends.emplace(std::pair(end->track, end->time - captures_[capture].shift), end);
+        if (end->capture == capture) ends.emplace(std::pair(end->track, end->own_time), end);
       }
     }
     if (ends.empty()) return;
@@ -175,23 +137,100 @@ class Joiner {
   }
 
   const std::vector<MergedCapture>& captures_;
-  std::map<std::string_view, uint32_t> numbers_;
-  std::vector<std::string_view> names_;
-  std::deque<FlowEvent> events_;
+  const std::vector<std::string_view>& names_;
   FlowJoins joins_;
 };
 
 }  // namespace
 
-std::optional<FlowJoins> join_flows(const std::vector<MergedCapture>& captures, const OnProgress& on_progress) {
-  Joiner joiner(captures);
+std::optional<SharedFlows> SharedFlows::read(const std::vector<MergedCapture>& captures,
+                                             const OnProgress& on_progress) {
+  SharedFlows flows;
+  const double share = 1 / static_cast<double>(captures.size());
   for (uint32_t capture = 0; capture < captures.size(); ++capture) {
-    const auto report = [&](double done) {
-      return on_progress((capture + done) / static_cast<double>(captures.size()));
-    };
-    if (!joiner.read(capture, report)) return std::nullopt;
+    if (!flows.read_capture(captures[capture].run, capture,
+                            part_of(on_progress, share * capture, share * (capture + 1))))
+      return std::nullopt;
   }
-  return joiner.join();
+  std::stable_sort(flows.events_.begin(), flows.events_.end(), [](const FlowEvent& left, const FlowEvent& right) {
+    return std::tie(left.name, left.id) < std::tie(right.name, right.id);
+  });
+  return flows;
+}
+
+bool SharedFlows::read_capture(const Run& run, uint32_t capture, const OnProgress& on_progress) {
+  std::map<std::pair<uint32_t, uint32_t>, TrackIndex> threads;  // by stream and id
+  for (const TrackIndex track_index : run.snapshot->tracks.indices()) {
+    const Track& track = *run.snapshot->tracks[track_index];
+    if (track.kind == TrackKind::zones) threads[{track.stream, track.id}] = track_index;
+  }
+  ChunkScanner scanner(run.capture->store, sizeof(Preamble));
+  Chunk chunk;
+  Block block;
+  std::optional<Problem> skipped;
+  for (uint64_t offset = 0; scanner.next(chunk, offset, skipped) && offset < run.snapshot->bytes;) {
+    if (chunk.header.kind != ChunkKind::block) continue;
+    const auto thread = threads.find({chunk.header.stream, ByteReader(chunk.body).get_uint32()});
+    if (thread != threads.end() && run.capture->dictionary.clocks.decode(chunk.header.stream, chunk.body, block))
+      read_block(run, capture, thread->second, block);
+    if (!on_progress(static_cast<double>(offset) / static_cast<double>(run.snapshot->bytes))) return false;
+  }
+  return true;
+}
+
+void SharedFlows::read_block(const Run& run, uint32_t capture, TrackIndex track_index, const Block& block) {
+  if (std::ranges::none_of(block.palette, [](Symbol symbol) { return kind_of(symbol) == EventKind::flow; })) return;
+  Dictionary& dictionary = run.capture->dictionary;
+  const Payload* next_payload = block.payloads.data();
+  for (size_t event = 0; event < block.symbols.size(); ++event) {
+    const Symbol symbol = block.palette[block.symbols[event]];
+    const Payload payload = has_payload(symbol) ? *next_payload++ : Payload{};
+    if (kind_of(symbol) != EventKind::flow) continue;
+    const uint64_t phase = ByteReader(as_bytes(payload.text)).get_uint();
+    if (phase > static_cast<uint64_t>(Phase::end)) continue;
+    const Label& label =
+        dictionary.label(dictionary.label_of(run.snapshot->tracks[track_index]->stream, site_of(symbol)));
+    const auto [name, is_new] = numbers_.try_emplace(dictionary.text(label.name), names_.size());
+    if (is_new) names_.push_back(name->first);
+    events_.push_back({static_cast<uint64_t>(payload.number), block.times[event], 0, name->second, capture, track_index,
+                       static_cast<Phase>(phase)});
+  }
+}
+
+void SharedFlows::visit_ids(const std::vector<MergedCapture>& captures,
+                            const std::function<void(std::vector<FlowEvent>&)>& visit) const {
+  FlowEvents events;
+  for (auto first = events_.begin(), last = first; first != events_.end(); first = last) {
+    last = std::find_if(first, events_.end(),
+                        [&](const FlowEvent& each) { return each.name != first->name || each.id != first->id; });
+    if (first->capture == std::prev(last)->capture) continue;
+    events.assign(first, last);
+    for (FlowEvent& each : events) each.time = captures[each.capture].move(each.own_time);
+    std::ranges::stable_sort(events, {}, &FlowEvent::time);
+    visit(events);
+  }
+}
+
+std::vector<Passage> SharedFlows::certain_passages(const std::vector<MergedCapture>& captures) const {
+  std::vector<Passage> passages;
+  const auto add = [&](const FlowEvent& from, const FlowEvent& to) {
+    const Passage passage{captures[from.capture].clock, captures[to.capture].clock, from.time, to.time};
+    if (passage.from != passage.to) passages.push_back(passage);
+  };
+  visit_ids(captures, [&](FlowEvents& events) {
+    if (!order_unique_flow(captures, events)) return;
+    for (const FlowEvent& each : std::span(events).subspan(1)) {
+      add(events.front(), each);
+      if (events.back().phase == Phase::end) add(each, events.back());
+    }
+  });
+  return passages;
+}
+
+FlowJoins SharedFlows::join(const std::vector<MergedCapture>& captures) const {
+  Joiner joiner(captures, names_);
+  visit_ids(captures, [&](FlowEvents& events) { joiner.add(events); });
+  return joiner.finish();
 }
 
 }  // namespace kymo::formats

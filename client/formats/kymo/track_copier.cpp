@@ -5,6 +5,7 @@
 #include "client/analysis/cut_window.hpp"
 #include "client/capture/storage/chunk_scanner.hpp"
 #include "client/formats/kymo/block_cutter.hpp"
+#include "client/formats/kymo/boots.hpp"
 #include "client/formats/kymo/copy_filter.hpp"
 #include "client/formats/kymo/cut_edges.hpp"
 #include "client/formats/kymo/stripping.hpp"
@@ -38,10 +39,11 @@ class TrackCopier::Copier final : BlockCutter::Editor {
         dictionary_(cut_options_.capture.dictionary),
         indexer_(indexer),
         edges_(edges_of(cut_options_)),
+        boots_(boots_of(cut_options_.capture, snapshot_)),
         first_stream_(indexer.next_stream()),
         streams_(snapshot_.streams.size(), kNotCopied),
         new_indices_(snapshot_.tracks.size(), kNoTrack) {
-    tools_.shift = cut_options_.shift;
+    if (cut_options_.merged != nullptr) tools_.move = cut_options_.merged->move;
   }
 
   Status run(const OnProgress& on_progress) {
@@ -130,7 +132,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
 
   [[nodiscard]] Nanos moved(Nanos time) const {
     const bool is_unbounded = time == kStartOfTime || time == kEndOfTime;
-    return is_unbounded ? time : std::clamp(time + cut_options_.shift, kEarliestTime, kLatestTime);
+    return is_unbounded ? time : tools_.move(time);
   }
 
   /// The range to copy from a stream, within that stream's own window: the source may itself be a cut.
@@ -165,6 +167,10 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     const Range range = range_of(number);
     const Range context = context_for(number);
     const uint32_t recording = recordings_.try_emplace(stream.origin.recording, streams_[number]).first->second;
+    SourceRecord source = stream.source;
+    if (cut_options_.merged != nullptr) source.machine = cut_options_.merged->machines[stream.machine];
+    if (source.machine != 0 || source.pid_space != 0 || source.is_relayed)
+      indexer_.append_own(streams_[number], ChunkKind::source, [&](Buffer& body) { source.write(body); });
     append(number, ChunkKind::origin, [&](Buffer& body) {
       OriginRecord{{recording, moved(range.from), moved(range.to), moved(context.from), moved(context.to)},
                    key_of(stream.process),
@@ -178,7 +184,9 @@ class TrackCopier::Copier final : BlockCutter::Editor {
       // An empty host name means that the stream was imported.
       const bool hides_host = cut_options_.strips && !stream.host.empty();
       const std::string host = hides_host ? stripped_host(stream.machine) : stream.host;
-      ProcessRecord{stream.pid, moved(start), unix_start, stream.name, host}.write(body);
+      const std::string_view boot = cut_options_.strips ? std::string_view() : boots_[stream.machine];
+      const uint32_t rank = stream.process != kNoProcess ? snapshot_.processes[stream.process].rank : kNoRank;
+      ProcessRecord{stream.pid, moved(start), unix_start, stream.name, host, boot, rank}.write(body);
     });
     if (stream.lost_events != 0)
       append(number, ChunkKind::gap, [&](Buffer& body) { body.put_uint(stream.lost_events); });
@@ -210,6 +218,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     if (track.kind == TrackKind::process) {
       const Process& process = snapshot_.processes[track.process];
       record.parent_pid = process.parent_pid;
+      record.rank = process.rank;
       if (!cut_options_.strips) std::tie(record.command, record.title) = std::tie(process.command, process.title);
     }
     append(track.stream, ChunkKind::track, [&](Buffer& body) { record.write(body); });
@@ -237,6 +246,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     std::optional<Problem> skipped;
     for (uint64_t offset = 0, next_report_at = 0; scanner.next(chunk, offset, skipped) && offset < snapshot_.bytes;) {
       if (skipped == Problem::damaged_chunk && take == &Copier::copy) indexer_.count(*skipped);
+      if (chunk.header.kind == ChunkKind::clock && take == &Copier::copy) copy_clock(chunk);
       if (chunk.header.stream < streams_.size() && streams_[chunk.header.stream] != kNotCopied)
         (this->*take)(chunk, offset);
       if (offset < next_report_at) continue;
@@ -264,13 +274,23 @@ class TrackCopier::Copier final : BlockCutter::Editor {
       found->second.first_block = offset;
   }
 
+  /// A cut keeps the fits and the measurements, but needs no knots, since its times are mapped already. A merge writes
+  /// fits of its own.
+  void copy_clock(const Chunk& chunk) {
+    ByteReader in(chunk.body);
+    ClockRecord record = ClockRecord::read(in);
+    record.knots.clear();
+    if (in.ok() && cut_options_.merged == nullptr)
+      indexer_.append_own(0, ChunkKind::clock, [&](Buffer& body) { record.write(body); });
+  }
+
   void copy(const Chunk& chunk, uint64_t offset) {
     const uint32_t stream = chunk.header.stream;
     if (chunk.header.kind == ChunkKind::last_values) {
       append(stream, ChunkKind::last_values, [&](Buffer& body) {
         for (ByteReader in(chunk.body); !in.done();) {
           LastValueRecord record = LastValueRecord::read(in);
-          record.time = moved(record.time);
+          record.time = moved(dictionary_.clocks.map(stream, record.time));
           if (in.ok() && record.time < moved(range_of(stream).to)) record.write(body);
         }
       });
@@ -278,7 +298,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     if (chunk.header.kind != ChunkKind::block) return;
     const auto found = tracks_.find({stream, ByteReader(chunk.body).get_uint32()});
     if (found == tracks_.end() || offset < found->second.first_block) return;
-    if (!block_.decode(chunk.body)) return indexer_.count(Problem::damaged_chunk);
+    if (!dictionary_.clocks.decode(stream, chunk.body, block_)) return indexer_.count(Problem::damaged_chunk);
     if (cut_options_.strips) strip_texts(block_);
     select(found->second.index);
     if (is_overflow(*current_) && !block_.stack.empty() && block_.stack[0].begin >= range_.to) return;
@@ -315,6 +335,11 @@ class TrackCopier::Copier final : BlockCutter::Editor {
             .write(body);
       });
     }
+  }
+
+  /// The time that the program has given a signal, on the source capture's clock.
+  [[nodiscard]] Nanos own_time(const Payload& payload) const {
+    return payload.number > 0 ? dictionary_.clocks.map(current_->stream, payload.number) : payload.number;
   }
 
   bool edit_link(Payload& payload) {
@@ -357,7 +382,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     const EventKind kind = kind_of(symbol);
     if ((kind == EventKind::link && !edit_link(payload)) || (kind == EventKind::repair && !edit_repair(payload)))
       return std::nullopt;
-    if (has_own_time(kind) && payload.number > 0 && is_time(payload.number)) payload.number = moved(payload.number);
+    if (has_own_time(kind) && payload.number > 0 && is_time(payload.number)) payload.number = moved(own_time(payload));
     if (current_->kind != TrackKind::samples) return current_->kind == TrackKind::zones ? 1 : 0;
     const bool counts = kind == EventKind::zone_amount && dictionary_.text(site_for(symbol).name) == kSamplesMetric;
     return counts ? static_cast<uint32_t>(payload.number) : 0;
@@ -369,7 +394,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     // Arrows and repairs are written once they are known, which may be long after. `edit` looks at their own times.
     if (kind == EventKind::link || kind == EventKind::repair) return at_edge;
     if (has_own_time(kind)) {
-      time = time_of_signal(payload.number, time).value_or(time);
+      time = time_of_signal(own_time(payload), time).value_or(time);
       return range_.overlaps(time, time) || edges_.has_point(current_index_, time, false) ? at_edge : no;
     }
     if (kind == EventKind::overhead || kind == EventKind::interrupt) {
@@ -386,6 +411,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
   Dictionary& dictionary_;
   Indexer& indexer_;
   const CutEdges edges_;
+  const IndexedVector<MachineIndex, std::string> boots_;
   const uint32_t first_stream_;
   std::vector<uint32_t> streams_;                      // by source stream: its number in the new capture
   IndexedVector<TrackIndex, TrackIndex> new_indices_;  // by source track

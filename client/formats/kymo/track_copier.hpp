@@ -12,8 +12,8 @@ struct CutOptions {
   const Snapshot& snapshot;
   std::vector<bool> kept;  // by track
   Range range;
-  Nanos shift = 0;  // is added to every time
-  /// Null unless the capture is merged with others.
+  // Both are null unless the capture is merged with others.
+  const MergedCapture* merged = nullptr;
   const FlowJoins::Outdated* outdated = nullptr;
   bool strips = false;  // removes command lines, host names, and what stripping.hpp lists
 };

@@ -3,20 +3,13 @@
 #include <algorithm>
 
 namespace kymo::formats {
-namespace {
-
-Nanos shifted(Nanos time, Nanos shift) {
-  return std::clamp(time + shift, kEarliestTime, kLatestTime);
-}
-
-}  // namespace
 
 void TrackOutput::open(Nanos start) {
   close();
   is_open_ = true;
   next_ = {.thread = next_.thread, .sequence = next_.sequence, .flags = flags_, .start_depth = depth_};
   time_ = std::max(time_, start);
-  tools_.writer->reset(shifted(time_, tools_.shift));
+  tools_.writer->reset(tools_.move(time_));
 }
 
 void TrackOutput::open(Nanos start, std::span<const CarriedZone> stack, bool gap) {
@@ -29,7 +22,7 @@ void TrackOutput::open(Nanos start, std::span<const CarriedZone> stack, bool gap
   checkpoint_.put_text(name_);
   Nanos previous = 0;
   for (const CarriedZone& zone : stack) {
-    const Nanos begin = shifted(zone.begin, tools_.shift);
+    const Nanos begin = tools_.move(zone.begin);
     StackRecord{zone.symbol, zone.color, begin, zone.name}.write(checkpoint_, std::exchange(previous, begin));
   }
 }
@@ -38,7 +31,7 @@ void TrackOutput::add(Symbol symbol, Nanos time, const Payload& payload, uint32_
   if (is_full()) open(time_);
   next_.program_events += program_events;
   time_ = std::max(time_, time);
-  tools_.writer->add(symbol, shifted(time_, tools_.shift), payload.number, payload.text.substr(0, kMaxTextBytes));
+  tools_.writer->add(symbol, tools_.move(time_), payload.number, payload.text.substr(0, kMaxTextBytes));
   const EventKind kind = kind_of(symbol);
   if (kind == EventKind::begin || kind == EventKind::begin_named) ++depth_;
   if (kind == EventKind::end) --depth_;

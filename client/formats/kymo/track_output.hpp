@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "client/namespaces.hpp"
+#include "client/formats/kymo/clock_move.hpp"
 #include "common/base/buffer.hpp"
 #include "common/format/block_reader.hpp"
 #include "common/format/block_writer.hpp"
@@ -14,7 +14,7 @@ namespace kymo::formats {
 
 /// What the tracks of one capture share. Only one of them can have a block open at a time.
 struct BlockTools {
-  Nanos shift = 0;  // is added to every time
+  ClockMove move;  // of every time
   std::unique_ptr<BlockWriter> writer = std::make_unique<BlockWriter>();
   std::vector<uint8_t> room;
 };

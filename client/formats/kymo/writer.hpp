@@ -1,6 +1,7 @@
 // Writes a new capture by cutting one capture, or by merging several.
 #pragma once
 
+#include "client/formats/kymo/merge_plan.hpp"
 #include "client/formats/streams/output.hpp"
 
 namespace kymo::formats {
@@ -9,8 +10,7 @@ namespace kymo::formats {
 /// depend on.
 Status export_capture(const ExportJob& job, Output& out);
 
-/// Merges the whole captures, keeping their processes apart. Captures of different machines or boots are lined up by
-/// the wall clock. Flows are connected across captures.
-Status merge_captures(const std::vector<Run>& runs, Output& out, const OnProgress& on_progress);
+/// Merges the whole captures as planned, keeping their processes apart.
+Status merge_captures(const MergePlan& plan, Output& out, const OnProgress& on_progress);
 
 }  // namespace kymo::formats

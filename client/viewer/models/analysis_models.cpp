@@ -93,6 +93,7 @@ void AnalysisModels::update_panel(PanelKind panel, Timeline& timeline) {
     case Tab::groups: return groups.update(tracker, scope_.scope);
     case Tab::outliers:
       return outliers.update(tracker, scope_.scope.is_gpu ? scope_.scope : scope_of_zones(), function_, timeline);
+    case Tab::imbalance: return imbalance.update(tracker, scope_.scope);
     case Tab::parameters: return parameters.update(tracker);
     case Tab::sql: return sql.update(tracker, scope_of_zones(), !choice.tracks);
     default: return;
@@ -216,7 +217,7 @@ void AnalysisModels::apply_filter() {
   Result<Pattern> filter = Pattern::part(filter_text);
   if (!filter.ok()) return;
   for (SortedTable* table : {&statistics, &caller_tables[0], &caller_tables[2], &frames.differences,
-                             &comparison.differences, &groups.table, &outliers.table})
+                             &comparison.differences, &groups.table, &outliers.table, &imbalance.zones})
     table->set_filter(*filter);
   processes.view.table.set_filter(*filter);
   tree.set_filter(*filter);

@@ -15,6 +15,7 @@
 #include "client/viewer/models/reports/comparison_model.hpp"
 #include "client/viewer/models/reports/findings_model.hpp"
 #include "client/viewer/models/reports/frames_model.hpp"
+#include "client/viewer/models/reports/imbalance_model.hpp"
 #include "client/viewer/models/reports/parameters_model.hpp"
 #include "client/viewer/models/reports/processes_model.hpp"
 #include "client/viewer/models/reports/reports_model.hpp"
@@ -90,6 +91,7 @@ class AnalysisModels {
   FindingsModel findings;
   GroupsModel groups;
   OutliersModel outliers;
+  ImbalanceModel imbalance;
   SqlModel sql;
   ParametersModel parameters;
 

@@ -31,6 +31,7 @@ enum class PanelKind : uint8_t {
   groups,
   outliers,
   sql,
+  imbalance,
   parameters,
   details,  // the side panel
 };
@@ -88,6 +89,8 @@ inline constexpr PanelTraits kPanelTraits[] = {
     {PanelKind::outliers, "outliers", "Outliers", "Ctrl+F9", PanelTraits::Follows::scope,
      "What sets a zone's slowest calls apart from its others", "What is different about the slowest?", true},
     {PanelKind::sql, "sql", "SQL", "Ctrl+F10", PanelTraits::Follows::scope, "Ask the capture in SQL"},
+    {PanelKind::imbalance, "imbalance", "Imbalance", "Ctrl+F11", PanelTraits::Follows::profile,
+     "Which rank or thread of a pool was slowest, and what the others lost"},
     {PanelKind::parameters, "parameters", "Parameters", "Ctrl+F12", PanelTraits::Follows::nothing,
      "Values that the program lets you change while it runs"},
     {PanelKind::details, "details", "Details", "", PanelTraits::Follows::nothing,

@@ -100,6 +100,21 @@ std::optional<uint32_t> show_flame(const PanelContext& panel, const Area& area, 
              : std::nullopt;
 }
 
+void end_menu_line(const PanelContext& panel, Area& area, std::string_view sentence, uint32_t color) {
+  const Area menu = last_item();
+  const Area rest{ImGui::GetCursorScreenPos().x + panel.style(6), menu.top, area.right,
+                  menu.top + ImGui::GetFrameHeight()};
+  ImGui::NewLine();
+  area.top = rest.bottom + panel.style(2);
+  if (width_of(sentence) <= rest.width()) {
+    draw_text(rest, sentence, color);
+    return;
+  }
+  ImGui::SetCursorScreenPos({area.left + panel.style(8), area.top});
+  paragraph(sentence, color, std::max(area.width() - panel.style(16), 1.0F));
+  area.top = last_item().bottom + panel.style(2);
+}
+
 void show_remark(const PanelContext& panel, const Area& area, std::string_view text) {
   ImGui::SetCursorScreenPos({area.left + panel.style(10), area.top + panel.style(6)});
   paragraph(text, panel.style.theme.muted, std::max(area.width() - panel.style(20), 1.0F));

@@ -70,6 +70,8 @@ void wrap_for(const WindowStyle& style, float width);
 /// A drop-down button and its menu. The next item goes beside it.
 void menu_button(const PanelContext& panel, const char* name, const std::string& text, bool is_highlighted,
                  const char* meaning, const std::function<void()>& items);
+/// Draws the sentence beside the line's menus, or under them if it is long, and takes all that off the area.
+void end_menu_line(const PanelContext& panel, Area& area, std::string_view sentence, uint32_t color);
 /// The scope, progress and the filter, which the panels share. Returns its bottom, as it may take more lines.
 float scope_bar(const PanelContext& panel, Area area);
 
@@ -90,6 +92,7 @@ void path_panel(const PanelContext& panel, Area area);
 void findings_panel(const PanelContext& panel, Area area);
 void groups_panel(const PanelContext& panel, Area area);
 void outliers_panel(const PanelContext& panel, Area area);
+void imbalance_panel(const PanelContext& panel, Area area);
 void sql_panel(const PanelContext& panel, Area area);
 void parameters_panel(const PanelContext& panel, const Area& area);
 

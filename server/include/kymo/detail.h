@@ -24,6 +24,52 @@
   KYMO_AT_SITE_(name, 0, "", function(&kymo_site_, KYMO_CAST_(uint64_t, id), phase))
 #define KYMO_LOCK_(name, address, step) KYMO_AT_SITE_(name, 0, "", kymo_lock_(&kymo_site_, address, step))
 
+#define KYMO_HELPER_ static inline __attribute__((no_instrument_function, unused))
+
+/* Reads so many lower-case hexadecimal digits. Anything else sets `*is_bad`. */
+KYMO_HELPER_ uint64_t kymo_hex_(const char* digits, int count, int* is_bad) {
+  uint64_t value = 0;
+  for (; count != 0; --count, ++digits) {
+    const int is_decimal = *digits >= '0' && *digits <= '9' ? 1 : 0;
+    if (is_decimal == 0 && (*digits < 'a' || *digits > 'f')) *is_bad = 1;
+    value = value << 4U | (KYMO_CAST_(uint64_t, is_decimal != 0 ? *digits - '0' : *digits - 'a' + 10) & 15U);
+  }
+  return value;
+}
+
+/* VERSION-TRACE-PARENT-FLAGS, with 2, 32, 16 and 2 digits. A version after 00 may go on after another dash. Programs of
+ * different releases must agree on the result, so the formula never changes. */
+KYMO_HELPER_ uint64_t kymo_traceparent_(const char* text, size_t size, uint64_t parent_factor) {
+  uint64_t version = 0;
+  uint64_t high = 0;
+  uint64_t low = 0;
+  uint64_t parent = 0;
+  uint64_t id = 0;
+  int is_bad = 0;
+  if (KYMO_ADDRESS_(text) == 0) return 0;
+  if (size == KYMO_C_STRING) size = __builtin_strlen(text);
+  for (; size > 55 && (*text == ' ' || *text == '\t'); --size) ++text;
+  while (size > 55 && (text[size - 1] == ' ' || text[size - 1] == '\t')) --size;
+  if (size < 55 || text[2] != '-' || text[35] != '-' || text[52] != '-') return 0;
+  version = kymo_hex_(text, 2, &is_bad);
+  high = kymo_hex_(text + 3, 16, &is_bad);
+  low = kymo_hex_(text + 19, 16, &is_bad);
+  parent = kymo_hex_(text + 36, 16, &is_bad);
+  kymo_hex_(text + 53, 2, &is_bad);
+  if (is_bad != 0 || version == 0xff || (high | low) == 0 || parent == 0) return 0;
+  if (size != 55 && (version == 0 || text[55] != '-')) return 0;
+  id = high * UINT64_C(0x9e3779b97f4a7c15) + low * UINT64_C(0xd1342543de82ef95) + parent * parent_factor;
+  return id != 0 ? id : 1;
+}
+
+KYMO_HELPER_ uint64_t kymo_traceparent_id(const char* header, size_t size) {
+  return kymo_traceparent_(header, size, 1);
+}
+
+KYMO_HELPER_ uint64_t kymo_traceparent_trace_id(const char* header, size_t size) {
+  return kymo_traceparent_(header, size, 0);
+}
+
 #ifdef KYMO_DISABLE
 
 /* Arguments are named but not evaluated, so that variables which only Kymo uses cause no warning. */

@@ -237,6 +237,14 @@ KYMO_API_ void kymo_task_destroy(kymo_task* task) KYMO_OR_({ (void)task; })
 /* Nanoseconds of CLOCK_MONOTONIC_RAW. */
 KYMO_API_ int64_t kymo_now(void) KYMO_OR_({ return 0; })
 
+/* ---- Flow ids from a W3C traceparent header. These only compute, and so also work with KYMO_DISABLE. ---- */
+
+/* `header` is the header's value, and `size` its length or KYMO_C_STRING. Both return 0 if it is null or not valid. */
+/* The id of one call: the sender begins a flow with it, and the receiver continues that flow. */
+static inline uint64_t kymo_traceparent_id(const char* header, size_t size);
+/* The id of the call's whole trace. It stays the same where a proxy gives the call another parent. */
+static inline uint64_t kymo_traceparent_trace_id(const char* header, size_t size);
+
 /* ---- Tracks with a clock of their own: a GPU's queue, DMA, an audio device, a simulation ---- */
 
 /* Keep it for as long as you give it zones. Its members belong to the library, and it needs no clean-up. */

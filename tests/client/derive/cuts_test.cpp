@@ -389,7 +389,7 @@ TEST_CASE("flows connect across merged captures") {
     flow_event(server, Phase::step, 2 * kMillisecond);
     flow_event(client, Phase::end, 4 * kMillisecond);
     const Numbers row = flows();
-    CHECK((row.at("count") == 2 && row.at("max_ns") == 2 * kMillisecond));
+    CHECK((row.at("count") == 2 && row.at("min_ns") == 1.5 * kMillisecond && row.at("max_ns") == row.at("min_ns")));
   }
   SUBCASE("but not where each capture has its own flow with that id") {
     flow_event(server, Phase::begin, 2 * kMillisecond);
@@ -402,7 +402,8 @@ TEST_CASE("flows connect across merged captures") {
     flow_event(server, Phase::end, 2 * kMillisecond);
     const Numbers row = flows(-5 * kMillisecond);
     CHECK((row.at("count") == 1 && row.at("max_ns") == 0));
-    CHECK(contains(info(folder / "merged.kymo").warnings, "differ by at least 4"));
+    CHECK(info(folder / "merged.kymo").warnings.empty());
+    CHECK(must_open(folder / "merged.kymo")->snapshot()->machines.back().clock.offset == -kMillisecond);
   }
   SUBCASE("into a task") {
     server.event(0, task, "handler", 2 * kMillisecond, 1, fields_of({0, 1}));

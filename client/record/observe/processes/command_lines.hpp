@@ -9,7 +9,7 @@
 namespace kymo::record {
 
 /// Reads each process's command line from /proc: soon after it starts, and then ever more rarely, since a server writes
-/// its title over the command line. The environment is never read.
+/// its title over the command line. Of the environment, only the process's rank in an MPI or Slurm job is kept.
 class CommandLines {
  public:
   /// Takes an observation of one of the program's processes.

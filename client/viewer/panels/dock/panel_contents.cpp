@@ -28,6 +28,7 @@ void draw_panel(const PanelContext& panel, const Area& area) {
     case PanelKind::findings: return findings_panel(panel, area);
     case PanelKind::groups: return groups_panel(panel, area);
     case PanelKind::outliers: return outliers_panel(panel, area);
+    case PanelKind::imbalance: return imbalance_panel(panel, area);
     case PanelKind::sql: return sql_panel(panel, area);
     case PanelKind::parameters: return parameters_panel(panel, area);
     case PanelKind::details: return details_panel(panel.canvas, area, panel.document, panel.positions);

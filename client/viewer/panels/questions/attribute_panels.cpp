@@ -7,22 +7,6 @@
 namespace kymo::viewer {
 namespace {
 
-/// Draws the sentence beside the line's menus, or under them if it is long, and takes all that off the area.
-void end_menu_line(const PanelContext& panel, Area& area, std::string_view sentence, uint32_t color) {
-  const Area menu = last_item();
-  const Area rest{ImGui::GetCursorScreenPos().x + panel.style(6), menu.top, area.right,
-                  menu.top + ImGui::GetFrameHeight()};
-  ImGui::NewLine();
-  area.top = rest.bottom + panel.style(2);
-  if (width_of(sentence) <= rest.width()) {
-    draw_text(rest, sentence, color);
-    return;
-  }
-  ImGui::SetCursorScreenPos({area.left + panel.style(8), area.top});
-  paragraph(sentence, color, std::max(area.width() - panel.style(16), 1.0F));
-  area.top = last_item().bottom + panel.style(2);
-}
-
 void group_menus(const PanelContext& panel, GroupsModel& groups) {
   const std::vector<analysis::Key>& known = groups.known_keys();
   menu_button(panel, "group by", "By " + one_line(title_of_keys(groups.keys())), false,
