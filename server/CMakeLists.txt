@@ -43,7 +43,7 @@ function(kymo_server_objects target)
       record/sites.cpp record/writer.cpp
       record/clock/clock.cpp record/clock/discontinuity.cpp record/clock/state.cpp record/clock/tick_map.cpp
       transport/connection.cpp transport/listener.cpp transport/service.cpp transport/service_thread.cpp
-      transport/sinks.cpp)
+      transport/recorder_call.cpp transport/sinks.cpp)
   set(unbatched
       # A program may link both libkymo.a and kymo_encoding, and must be able to take each file from either.
       ${KYMO_ENCODING_SOURCES}

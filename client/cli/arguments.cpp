@@ -60,9 +60,9 @@ class Parser {
     add_target(command, record_.target);
     command.callback([this] {
       record_.target.command = program_;
-      if (count_targets(record_.target) != 1) {
+      if (record_.target.empty()) {
         throw CLI::ValidationError(
-            "record needs one of -- PROGRAM ARGS, --pid PID, --connect HOST:PORT and --tracy HOST:PORT");
+            "record needs one of -- PROGRAM ARGS, --pid PID, --connect HOST:PORT, --tracy HOST:PORT and --listen PORT");
       }
       check_target(record_.target);
       result = record_;
@@ -80,9 +80,8 @@ class Parser {
     command.add_option("--report", view_.report)->group("");  // for the tests, so hidden from the help
     command.callback([this] {
       view_.target.command = program_;
-      if (count_targets(view_.target) + (view_.file.empty() ? 0 : 1) > 1) {
-        throw CLI::ValidationError(
-            "view takes only one of FILE, -- PROGRAM ARGS, --pid PID, --connect HOST:PORT and --tracy HOST:PORT");
+      if (!view_.target.empty() && !view_.file.empty()) {
+        throw CLI::ValidationError("view takes only one of FILE and something to record");
       }
       check_target(view_.target);
       result = view_;
@@ -91,7 +90,8 @@ class Parser {
 
   void add_list() {
     CLI::App& command = *app.add_subcommand("list", "List your programs that can be connected to");
-    command.footer("Example:\n  kymo list --tokens");
+    command.footer("Examples:\n  kymo list --tokens\n  kymo list --ssh box");
+    add_ssh_host(command, list_.ssh_host, "List those of another machine, through ssh, and your other processes there");
     command.add_flag("--tokens", list_.tokens, "Show their tokens too");
     command.add_flag("--json", list_.json, "Print JSON");
     command.callback([this] { result = list_; });
@@ -116,6 +116,7 @@ CommandHelp describe_program() {
 
 Command parse_arguments(std::vector<std::string> arguments) {
   const std::string name = arguments.empty() ? "" : arguments[0];
+  if (name == "relay" && arguments.size() == 1) return RelayOptions{};
   std::vector<std::string> program;
   const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
   if (dashes != arguments.end() && (name == "record" || name == "view")) {

@@ -8,7 +8,7 @@
 #include "client/analysis/source/source_view.hpp"
 #include "client/analysis/verdicts/verdict.hpp"
 #include "client/cli/query.hpp"
-#include "client/record/network/discovery.hpp"
+#include "client/record/ssh/relay_protocol.hpp"
 
 namespace kymo::cli {
 
@@ -23,7 +23,7 @@ inline std::vector<std::string> names_in(const Snapshot& snapshot, TrackKind kin
   return names;
 }
 
-void print_programs_json(const std::vector<RunningProgram>& programs, bool tokens);
+void print_programs_json(const HostPrograms& host, bool tokens, bool has_others);
 void print_info_json(const Query& query, const Summary& summary, const TimeAccounts& accounts);
 
 using Warnings = std::vector<std::string>;

@@ -8,7 +8,7 @@ namespace kymo::cli {
 
 SourceOrigin source_origin_of(const Target& target) {
   namespace files = std::filesystem;
-  if (!target.embeds_source || !target.address.empty()) return {};
+  if (!target.embeds_source || !target.has_processes() || !target.ssh_host.empty()) return {};
   std::error_code error;
   if (!target.command.empty()) {
     const files::path folder = files::absolute(target.folder.empty() ? "." : target.folder, error);

@@ -138,7 +138,20 @@ void add_tracing(CLI::App& command, Target& target) {
 
 }  // namespace
 
+void add_ssh_host(CLI::App& command, std::string& host, const std::string& help) {
+  const auto read = [&host](const std::string& text) {
+    if (text.empty() || text[0] == '-')
+      throw CLI::ValidationError("--ssh", "'" + text + "' is not a host, such as me@box");
+    host = text;
+  };
+  command.add_option_function<std::string>("--ssh", read, help)->type_name("HOST");
+}
+
 void check_target(const Target& target) {
+  if (!target.ssh_host.empty() && (target.empty() || !target.listen.empty() || !target.tracy_addresses.empty()))
+    throw CLI::ValidationError("--ssh goes with -- PROGRAM ARGS, --pid PID or --connect HOST:PORT, which apply there");
+  if (!target.command.empty() && !target.pids.empty())
+    throw CLI::ValidationError("a recording has only one of -- PROGRAM ARGS and --pid PID");
   if (target.command.empty() && std::ranges::count(target.variables, hooks::kWithFrameImages) != 0)
     throw CLI::ValidationError(
         "--frame-images needs -- PROGRAM, since it loads a library into the program as that starts");
@@ -150,7 +163,7 @@ void check_target(const Target& target) {
                                            : target.traces_memory ? "--memory"
                                                                   : "--gpu") +
                                " needs -- PROGRAM, since it loads a library into the program as that starts");
-  if (target.has_system && !target.address.empty() && !target.is_tracy)
+  if (target.has_system && !target.empty() && !target.has_processes() && target.tracy_addresses.empty())
     throw CLI::ValidationError("--system needs a program on this machine: -- PROGRAM or --pid");
   if (target.observe_options.rate == 0 && target.observe_options.wall)
     throw CLI::ValidationError("--wall does not go with --sample 0");
@@ -161,28 +174,25 @@ void add_target(CLI::App& command, Target& target) {
       ->allow_extra_args(false)
       ->type_name("PID")
       ->check(CLI::Range(1, INT32_MAX).description(""));
-  CLI::Option* connect =
-      command.add_option("--connect", target.address, "Join the program at this address; its token is KYMO_TOKEN")
-          ->type_name("HOST:PORT");
-  const auto join_tracy = [&target](const std::string& address) {
-    target.address = address;
-    target.is_tracy = true;
-  };
   command
-      .add_option_function<std::string>(
-          "--tracy", join_tracy,
-          "Join the program with Tracy's own client at this address; the port is 8086 unless given")
-      ->type_name("HOST:PORT")
-      ->excludes(connect);
+      .add_option("--connect", target.addresses, "Join the program at this address, with KYMO_TOKEN; may be repeated")
+      ->allow_extra_args(false)
+      ->type_name("HOST:PORT");
+  command
+      .add_option("--tracy", target.tracy_addresses,
+                  "Join the program with Tracy's own client at this address; the port is 8086 unless given")
+      ->allow_extra_args(false)
+      ->type_name("HOST:PORT");
+  command
+      .add_option("--listen", target.listen,
+                  "Record the programs whose KYMO_RECORDER names this address, until stopped")
+      ->type_name("[HOST:]PORT");
+  add_ssh_host(command, target.ssh_host, "Launch or join the program on another machine, through your ssh");
   command.add_flag("--lossless", target.lossless, "Make a joined program wait rather than lose events");
   add_observing(command, target);
   add_tracing(command, target);
   add_function_limits(command, target);
   add_symbols(command, target.symbol_folders);
-}
-
-int count_targets(const Target& target) {
-  return (target.command.empty() ? 0 : 1) + (target.pids.empty() ? 0 : 1) + (target.address.empty() ? 0 : 1);
 }
 
 }  // namespace kymo::cli

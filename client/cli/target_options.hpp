@@ -7,9 +7,8 @@
 namespace kymo::cli {
 
 void add_target(CLI::App& command, Target& target);
+void add_ssh_host(CLI::App& command, std::string& host, const std::string& help);
 /// Throws CLI::ValidationError for options that do not go together.
 void check_target(const Target& target);
-/// How many of a command, a pid and an address the target has.
-int count_targets(const Target& target);
 
 }  // namespace kymo::cli

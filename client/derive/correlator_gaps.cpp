@@ -27,7 +27,7 @@ void Correlator::note_block(Bytes body) {
   const BlockHeader header = BlockHeader::read(in);
   const TrackIndex thread = in.ok() ? context.writer.find_thread(header.thread) : kNoTrack;
   if (thread != kNoTrack && context.writer.track_at(thread).next_sequence <= header.sequence)
-    sequencer_.add({header.start, make_symbol(EventKind::rejoin), kNoLabel, thread});
+    sequencer_.add({context.writer.mapped(header.start), make_symbol(EventKind::rejoin), kNoLabel, thread});
 }
 
 void Correlator::take_pause(Nanos time) {
@@ -71,11 +71,13 @@ void Correlator::finish_summary() {
   std::vector<SummaryRecord>& records = summary_->records;
   const bool is_join = context.writer.stream().events == 0;
   for (SummaryRecord& record : records) {
+    record.time = context.writer.mapped(record.time);
     // Live memory is whole only from the history's start on, since blocks that were freed before are not listed.
     if (is_join && topic_of(record.symbol) == SummaryTopic::blocks)
-      record.time = std::max(record.time, summary_->header.complete_until);
+      record.time = std::max(record.time, context.writer.mapped(summary_->header.complete_until));
   }
-  if (summary_->header.paused_at != 0) records.push_back({make_symbol(EventKind::cut), summary_->header.paused_at});
+  if (summary_->header.paused_at != 0)
+    records.push_back({make_symbol(EventKind::cut), context.writer.mapped(summary_->header.paused_at)});
   std::ranges::stable_sort(records, {}, &SummaryRecord::time);
   tasks_.cut_all(time_);
   restore_locks(records);
@@ -117,10 +119,12 @@ void Correlator::restore_locks(std::span<const SummaryRecord> records) {
     for (SummaryRecord each; !in.done();) {
       each = SummaryRecord::read(in, each);
       const EventKind kind = kind_of(each.symbol);
+      SummaryRecord mapped = each;
+      mapped.time = context.writer.mapped(each.time);
       const auto undone = kind == acquire ? released.find(each.number) : released.end();
-      if (!in.ok() || (undone != released.end() && undone->second > each.time)) continue;
+      if (!in.ok() || (undone != released.end() && undone->second > mapped.time)) continue;
       if (kind == acquire || kind == share || kind == wait || kind == EventKind::release)
-        steps.push_back(step_of(each, thread));
+        steps.push_back(step_of(mapped, thread));
     }
   }
   locks_.reconcile(listed, time_);

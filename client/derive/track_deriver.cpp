@@ -17,8 +17,11 @@ constexpr size_t kLongestTaskName = 255;
 struct TrackDeriver::Shared {
   SymbolTable symbols;
   Flows flows;
+  bool has_peers = false;                    // a stream has come over the network
+  Nanos first_progress = kEndOfTime;         // of any stream
   std::map<uint32_t, LateNames> late_names;  // by stream
   std::unique_ptr<BlockWriter> scratch;      // it is large, and a whole file needs none
+  StreamClocks learnt_clocks;                // for `learn`, which comes before there is a dictionary
   std::vector<uint8_t> contents;
   std::array<uint64_t, kMaxSampleDepth> addresses{};
 };
@@ -34,7 +37,7 @@ class TrackDeriver::StreamDeriver {
   bool take_observations(Bytes body) {
     ByteReader head(body);
     const uint64_t sequence = head.get_uint();
-    const Nanos until = head.get_time();
+    const Nanos until = writer_.mapped(head.get_time());
     if (!head.ok() || !unpack(head.rest(), kMaxStreamChunkBytes, shared_.contents)) return false;
     writer_.add_site_budget(body.size());
     if (sequence != 0 && std::exchange(sequence_, sequence) + 1 != sequence) forget(until_);
@@ -42,6 +45,7 @@ class TrackDeriver::StreamDeriver {
     for (Nanos time = 0; !in.done();) {
       Observation observation = Observation::read(in, time, shared_.addresses);
       time = observation.time;
+      map_times(observation);
       if (observation.text.size() > kMaxTextBytes) writer_.count(Problem::long_name);
       // The kernel's names have 15 bytes, and each child copies its parent's.
       const bool is_name = observation.kind == Observed::found || observation.kind == Observed::named;
@@ -100,9 +104,20 @@ class TrackDeriver::StreamDeriver {
     writer_.flush();
   }
 
+  /// A relay passes a chunk on as soon as it has been taken, and must send the chunk's symbols first.
+  void flush_symbols() { shared_.symbols.flush(writer_); }
+
+  [[nodiscard]] Nanos clock_error() const {
+    return writer_.dictionary().clocks.fit_of(writer_.stream().source.machine).error;
+  }
   [[nodiscard]] bool is_of_server() const { return writer_.stream().pid != 0; }
 
  private:
+  void map_times(Observation& observation) const {
+    observation.time = writer_.mapped(observation.time);
+    if (observation.kind == Observed::overflow) observation.number = writer_.mapped(observation.number);
+  }
+
   /// Once the capture has reached its limit on tracks, only the threads that were active shortly before are still
   /// followed.
   bool has_room_for(const Observation& observation) {
@@ -141,6 +156,7 @@ class TrackDeriver::StreamDeriver {
   std::unordered_set<uint32_t> followed_;
 
  public:
+  std::optional<Nanos> heard_at;  // how far the fastest stream was at this one's latest chunk, once that is needed
   Correlator correlator{writer_, shared_.symbols, shared_.flows};
 };
 
@@ -151,6 +167,10 @@ TrackDeriver::~TrackDeriver() = default;
 
 void TrackDeriver::learn(const Chunk& chunk) {
   if (chunk.header.kind == ChunkKind::symbols) shared_->symbols.learn(chunk.body);
+  if (ByteReader in(chunk.body); chunk.header.kind == ChunkKind::source && chunk.header.stream < kMaxStreams)
+    shared_->learnt_clocks.set_machine(chunk.header.stream, SourceRecord::read(in).machine);
+  if (ByteReader in(chunk.body); chunk.header.kind == ChunkKind::clock)
+    shared_->learnt_clocks.add(ClockRecord::read(in));
   if (chunk.header.kind != ChunkKind::observations) return;
   ByteReader head(chunk.body);
   head.get_uint();
@@ -159,10 +179,18 @@ void TrackDeriver::learn(const Chunk& chunk) {
   LateNames& late_names = shared_->late_names[chunk.header.stream];
   ByteReader in(shared_->contents);
   for (Nanos time = 0; !in.done();) {
-    const Observation observation = Observation::read(in, time, shared_->addresses);
+    Observation observation = Observation::read(in, time, shared_->addresses);
     time = observation.time;
+    observation.time = shared_->learnt_clocks.map(chunk.header.stream, time);
     if (in.ok()) late_names.learn(observation);
   }
+}
+
+bool TrackDeriver::learn_relayed(Bytes chunks) {
+  for (Chunk chunk; frame_chunk(chunks, chunk) == ChunkCheck::ok; chunks = chunks.subspan(chunk.size())) {
+    if (chunk.header.kind == ChunkKind::symbols && !shared_->symbols.learn_relayed(chunk.body)) return false;
+  }
+  return true;
 }
 
 TrackDeriver::StreamDeriver& TrackDeriver::deriver_for(Indexer& indexer, uint32_t stream) {
@@ -182,7 +210,14 @@ bool TrackDeriver::take(Indexer& indexer, const Chunk& chunk) {
                          kind == summary || kind == ChunkKind::pause || reports_loss;
   if (!may_start && (kind != block || !stream_derivers_.contains(chunk.header.stream))) return true;
   StreamDeriver& stream_deriver = deriver_for(indexer, chunk.header.stream);
-  if (kind == summary) return stream_deriver.correlator.take_summary(chunk.body);
+  const StreamClocks& clocks = indexer.dictionary().clocks;
+  stream_deriver.heard_at.reset();
+  shared_->has_peers |= indexer.streams()[chunk.header.stream].source.pid_space != 0;
+  if (kind == summary) {
+    const bool is_sound = stream_deriver.correlator.take_summary(chunk.body);
+    stream_deriver.flush_symbols();
+    return is_sound;
+  }
   stream_deriver.correlator.finish_summary();
   if (kind == observations) return stream_deriver.take_observations(chunk.body);
   if (kind == sites) stream_deriver.name_sites(chunk.body);
@@ -194,10 +229,11 @@ bool TrackDeriver::take(Indexer& indexer, const Chunk& chunk) {
     ByteReader in(chunk.body);
     const Nanos time = in.get_time();
     if (!in.ok()) return false;
-    stream_deriver.correlator.take_pause(time);
+    stream_deriver.correlator.take_pause(clocks.map(chunk.header.stream, time));
   }
-  if (kind == progress) stream_deriver.catch_up(ByteReader(chunk.body).get_time());
+  if (kind == progress) stream_deriver.catch_up(clocks.map(chunk.header.stream, ByteReader(chunk.body).get_time()));
   if (kind == progress || stream_deriver.correlator.make_room()) link_flows(stream_deriver);
+  stream_deriver.flush_symbols();
   return true;
 }
 
@@ -214,7 +250,9 @@ void TrackDeriver::take_block(Indexer& indexer, TrackIndex track_index, const Bl
 /// the fastest.
 void TrackDeriver::link_flows(StreamDeriver& open) {
   constexpr Nanos kTimeout = 3 * kSecond;
-  if (shared_->flows.has_steps()) {
+  if (shared_->has_peers) {
+    link_flows_of_peers(open);
+  } else if (shared_->flows.has_steps()) {
     Nanos least = kEndOfTime;
     Nanos most = kStartOfTime;
     for (const auto& [stream, stream_deriver] : stream_derivers_) {
@@ -225,6 +263,37 @@ void TrackDeriver::link_flows(StreamDeriver& open) {
     shared_->flows.release(std::max(least, most - kTimeout), open.correlator.context);
   }
   open.flush();
+}
+
+/// Streams from the network may be minutes apart, since each starts with its history. So flows wait for every stream
+/// that is still sending, and at first for those that have yet to connect.
+void TrackDeriver::link_flows_of_peers(StreamDeriver& open) {
+  constexpr Nanos kTimeToConnect = kSecond;
+  constexpr Nanos kLongestSilence = 3 * kSecond;
+  constexpr Nanos kSkewOfWallClocks = kSecond;
+  Flows& flows = shared_->flows;
+  if (const Nanos time = open.correlator.time(); time != kStartOfTime && shared_->first_progress == kEndOfTime)
+    shared_->first_progress = time;
+  const Nanos error = open.clock_error();
+  const Nanos skew = error != kUnknownClockError ? 2 * std::min(error, kSkewOfWallClocks) : kSkewOfWallClocks;
+  flows.allow_for(skew, kStartOfTime);
+  if (!flows.has_steps()) return;
+
+  Nanos most = kStartOfTime;
+  for (const auto& [stream, each] : stream_derivers_) {
+    if (each->is_of_server()) most = std::max(most, each->correlator.time());
+  }
+  Nanos complete = kEndOfTime;
+  Nanos until = kEndOfTime;
+  for (const auto& [stream, each] : stream_derivers_) {
+    if (!each->is_of_server()) continue;
+    if (!each->heard_at && most != kStartOfTime) each->heard_at = most;
+    complete = std::min(complete, each->correlator.time());
+    if (most - each->heard_at.value_or(most) < kLongestSilence) until = std::min(until, each->correlator.time());
+  }
+  if (complete != kEndOfTime && most < shared_->first_progress + kTimeToConnect) complete = until = kStartOfTime;
+  flows.allow_for(skew, complete);
+  flows.release(until, open.correlator.context);
 }
 
 void TrackDeriver::end(Indexer& /*indexer*/, uint32_t stream, Nanos time) {

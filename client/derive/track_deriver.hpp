@@ -19,6 +19,8 @@ class TrackDeriver final : public Deriver {
   ~TrackDeriver() override;
 
   void learn(const Chunk& chunk) override;
+  /// Learns the `symbols` among the whole chunks that a relay has sent. Returns false once there are too many.
+  bool learn_relayed(Bytes chunks);
   bool take(Indexer& indexer, const Chunk& chunk) override;
   [[nodiscard]] bool wants(const Block& block) const override;
   void take_block(Indexer& indexer, TrackIndex track_index, const Block& block,
@@ -37,6 +39,7 @@ class TrackDeriver final : public Deriver {
 
   StreamDeriver& deriver_for(Indexer& indexer, uint32_t stream);
   void link_flows(StreamDeriver& open);
+  void link_flows_of_peers(StreamDeriver& open);
 
   std::unique_ptr<Shared> shared_;
   std::map<uint32_t, std::unique_ptr<StreamDeriver>> stream_derivers_;  // by stream

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "client/namespaces.hpp"
+#include "client/record/session_state.hpp"
 #include "common/base/ring.hpp"
 #include "common/base/time.hpp"
 
@@ -15,16 +15,24 @@ namespace kymo::record {
 
 /// What the network thread hands to the ingest thread.
 struct IngestMessage {
-  enum class Kind : uint8_t { chunks, closed, done };
+  /// `source` announces one, `phase` changes its state, and `warning` has its text in `error`. `relayed` has the
+  /// `symbols` and `attachment` chunks of a relay.
+  enum class Kind : uint8_t { chunks, closed, done, source, phase, warning, relayed };
 
   Kind kind = Kind::chunks;
-  uint64_t connection = 0;
+  uint64_t connection = 0;      // one for each stream
   std::vector<uint8_t> chunks;  // whole and verified
   std::string error;            // why the connection closed, if that was an error
   // For `done`: the launched program's pid, and the signal that killed it, or 0.
   int pid = 0;
   int signal = 0;
-  Nanos time = now();  // for `closed`: when the connection was last alive
+  Nanos time = now();   // when the chunks came; for `closed`, when the connection was last alive
+  uint32_t source = 0;  // as in ConnectionState; 0 for the processes that are launched or watched on this machine
+  // For `source`.
+  std::string title;
+  bool is_local = false;  // it is known to be on this machine
+  ConnectionState::Phase phase{};
+  bool is_relayed = false;  // as in SourceRecord
 };
 
 /// A lock-free ring of messages, with a semaphore for the consumer to sleep on and a callback to wake the producer.

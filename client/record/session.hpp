@@ -38,9 +38,19 @@ class Session {
   [[nodiscard]] bool has_late_names() const { return state().has_missed_names || downloads().fetched != 0; }
   /// The launched program. Null unless the target was a command.
   [[nodiscard]] Program* program() const;
+  /// Whether the recording has yet to start on another machine. Until then, ssh may be asking for a password.
+  [[nodiscard]] bool is_logging_in() const;
   /// Once a launched program has ended: the first few of its descendants that are still being recorded, as
   /// "name (pid 12)". Not yet safe to print.
   [[nodiscard]] std::vector<std::string> survivors() const;
+
+  /// The value of KYMO_RECORDER by which programs reach this recording. Empty unless the target has `listen`.
+  [[nodiscard]] const std::string& listening_on() const;
+  /// Joins the programs at the target's `addresses` too, or with `ssh_host` its `pids` there. A failure to connect
+  /// comes later, in the state.
+  Status add(const Target& target);
+  /// Collects what one of the state's `connections` has recorded so far, and then closes it.
+  void drop(uint32_t source);
 
   /// Asks the program of a live stream to change one of its parameters. The program records the change.
   void set_parameter(const Stream& stream, std::string_view name, int64_t value);

@@ -49,6 +49,19 @@ Result<MaybeEndpoint> find_by_pid(const Target& target, int pid) {
   }
 }
 
+/// Recognizes one of this user's programs at the endpoint's address. A token from discovery goes only to the very
+/// address that its program listens on.
+Endpoint with_discovery(Endpoint endpoint) {
+  const std::string_view host = endpoint.address.host.data();
+  for (const RunningProgram& program : find_programs()) {
+    const bool same_host = host == program.host || (host == "localhost" && program.host == "127.0.0.1");
+    if (!same_host || program.port != endpoint.address.port) continue;
+    if (endpoint.token.empty()) return endpoint_of(program, endpoint.lossless);
+    endpoint.pid = program.pid;
+  }
+  return endpoint;
+}
+
 }  // namespace
 
 bool has_constant(const char* path, std::initializer_list<std::string_view> texts) {
@@ -95,32 +108,40 @@ std::vector<Endpoint> find_descendant_endpoints(const Target& target, std::set<i
   return endpoints;
 }
 
-Result<std::vector<Endpoint>> find_endpoints(const Target& target) {
+Result<std::vector<Endpoint>> find_pid_endpoints(const Target& target) {
   std::vector<Endpoint> endpoints;
   for (const int pid : std::set(target.pids.begin(), target.pids.end())) {
     Result<MaybeEndpoint> found = find_by_pid(target, pid);
     if (!found.ok()) return found.error();
     if (*found) endpoints.push_back(std::move(**found));
   }
-  if (!target.pids.empty()) return endpoints;
+  return endpoints;
+}
 
-  Endpoint endpoint{printable(target.address), {}, target.token, target.lossless};
-  if (!parse_host_and_port(target.address, endpoint.address) || endpoint.address.port == 0) {
-    return Error{fmt::format("'{}' is not an address of the form HOST:PORT", endpoint.title)};
+Result<std::string> token_of(const Target& target, size_t position) {
+  std::string token = target.token;
+  for (const std::string& name : {fmt::format("KYMO_TOKEN_{}", position), std::string("KYMO_TOKEN")}) {
+    if (const char* variable = secure_getenv(name.c_str()); token.empty() && variable != nullptr) token = variable;
   }
-  const char* variable = secure_getenv("KYMO_TOKEN");
-  if (endpoint.token.empty() && variable != nullptr) endpoint.token = variable;
-  if (endpoint.token.size() > kMaxTokenBytes) return Error{fmt::format("a token has at most {} bytes", kMaxTokenBytes)};
+  if (token.size() > kMaxTokenBytes) return Error{fmt::format("a token has at most {} bytes", kMaxTokenBytes)};
+  return token;
+}
 
-  // A token from discovery goes only to the very address that its program listens on.
-  const std::string_view host = endpoint.address.host.data();
-  for (const RunningProgram& program : find_programs()) {
-    const bool same_host = host == program.host || (host == "localhost" && program.host == "127.0.0.1");
-    if (!same_host || program.port != endpoint.address.port) continue;
-    if (endpoint.token.empty()) return std::vector{endpoint_of(program, target.lossless)};
-    endpoint.pid = program.pid;
+Result<std::vector<Endpoint>> find_address_endpoints(const Target& target) {
+  std::vector<Endpoint> endpoints;
+  std::set<std::string_view> seen;
+  for (size_t index = 0; index < target.addresses.size(); ++index) {
+    const std::string& address = target.addresses[index];
+    if (!seen.insert(address).second) continue;
+    Result<std::string> token = token_of(target, index + 1);
+    if (!token.ok()) return token.error();
+    Endpoint endpoint{printable(address), {}, *token, target.lossless};
+    if (!parse_host_and_port(address, endpoint.address) || endpoint.address.port == 0)
+      return Error{fmt::format("'{}' is not an address of the form HOST:PORT", endpoint.title)};
+    endpoints.push_back(with_discovery(std::move(endpoint)));
+    endpoints.back().observe_options = target.observe_options;
   }
-  return std::vector{endpoint};
+  return endpoints;
 }
 
 }  // namespace kymo::record

@@ -11,14 +11,16 @@
 
 namespace kymo::record {
 
-/// What to record, as the user gave it: a command, some pids, or an address.
+/// What to record, as the user gave it: a command or some pids, and any further programs to join or to wait for.
 struct Target {
   std::vector<std::string> command;
   std::vector<int> pids;
-  std::string address;
+  std::vector<std::string> addresses;
+  std::vector<std::string> tracy_addresses;  // of programs with Tracy's client
+  std::string listen;                        // the address at which programs may call, as PORT or HOST:PORT
+  std::string ssh_host;                      // where all the rest applies, unless it is empty
 
-  bool is_tracy = false;  // the address is that of a program with Tracy's client
-  std::string token;  // for an address; failing that KYMO_TOKEN, or the token of this user's program at that address
+  std::string token;  // failing that KYMO_TOKEN, or for an address the token of this user's program there
   bool lossless = false;
 
   ObserveOptions observe_options;
@@ -40,7 +42,11 @@ struct Target {
 
   /// Whether the program gets a library that records with a server of its own.
   [[nodiscard]] bool is_traced() const { return traces_locks || traces_memory || traces_gpu; }
-  [[nodiscard]] bool empty() const { return command.empty() && pids.empty() && address.empty(); }
+  /// Whether it has processes to launch or to watch, and not only to exchange streams with.
+  [[nodiscard]] bool has_processes() const { return !command.empty() || !pids.empty(); }
+  [[nodiscard]] bool empty() const {
+    return !has_processes() && addresses.empty() && tracy_addresses.empty() && listen.empty();
+  }
 };
 
 /// Where and how to connect.
@@ -60,9 +66,15 @@ bool has_constant(const char* path, std::initializer_list<std::string_view> text
 /// Whether a program's file has Kymo linked into it, or names its library.
 bool links_kymo(const char* path);
 
-/// Resolves the target's address, or those of its pids that listen, after waiting briefly for a process that has Kymo
-/// in it and has only just started. Fails for a pid that cannot be recorded.
-Result<std::vector<Endpoint>> find_endpoints(const Target& target);
+/// The token that the user has given, which may be empty. The address at `position`, from 1 on, may have its own in
+/// KYMO_TOKEN_1 and so on.
+Result<std::string> token_of(const Target& target, size_t position = 0);
+
+/// Resolves those of the target's pids that listen, after waiting briefly for a process that has Kymo in it and has
+/// only just started. Fails for a pid that cannot be recorded.
+Result<std::vector<Endpoint>> find_pid_endpoints(const Target& target);
+/// Resolves the target's addresses. One that is given twice counts once.
+Result<std::vector<Endpoint>> find_address_endpoints(const Target& target);
 /// The servers among the descendants of the target's pids, apart from those in `known`, to which they are added.
 std::vector<Endpoint> find_descendant_endpoints(const Target& target, std::set<int>& known);
 

@@ -9,10 +9,10 @@
 
 namespace kymo::record {
 
-Status TracyClients::expect_address(const Target& target) {
-  tracy::Bridge::Plan plan{printable(target.address)};
-  const bool has_port = target.address.find(':') != std::string::npos && !target.address.ends_with(']');
-  const std::string address = has_port ? target.address : fmt::format("{}:{}", target.address, tracy::kUsualPort);
+Status TracyClients::expect_address(const Target& target, const std::string& given) {
+  tracy::Bridge::Plan plan{printable(given)};
+  const bool has_port = given.find(':') != std::string::npos && !given.ends_with(']');
+  const std::string address = has_port ? given : fmt::format("{}:{}", given, tracy::kUsualPort);
   if (!parse_host_and_port(address, plan.address) || plan.address.port == 0)
     return Error{fmt::format("'{}' is not an address of the form HOST:PORT", plan.title)};
   plan.system = {true, target.has_system, target.observe_options.wall};
@@ -50,14 +50,14 @@ void TracyClients::expect_process(int pid, bool has_started) {
   due_.push_back({fmt::format("process {}", pid), {}, {.is_wanted = false}, pid, port_, has_started, clock_});
 }
 
-std::vector<int> TracyClients::start_bridges() {
+Network::Bridges TracyClients::start_bridges() {
   const std::lock_guard lock(mutex_);
-  std::vector<int> sockets;
+  Network::Bridges sockets;
   std::erase_if(due_, [&](const tracy::Bridge::Plan& plan) {
     int ends[2] = {-1, -1};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return false;
     bridges_.emplace_back(plan, File(ends[0], "a socket"));
-    sockets.push_back(ends[1]);
+    sockets.emplace_back(ends[1], plan.address.port != 0 ? plan.title : "");
     return true;
   });
   return sockets;

@@ -1,19 +1,19 @@
-// The programs with Tracy's client that one recording takes in: the one at the user's address, or those among a
+// The programs with Tracy's client that one recording takes in: those at the user's addresses, and those among a
 // launched program's processes.
 #pragma once
 
 #include <list>
 #include <mutex>
 
-#include "client/record/target.hpp"
+#include "client/record/network/network.hpp"
 #include "client/record/tracy/bridge.hpp"
 
 namespace kymo::record {
 
 class TracyClients {
  public:
-  /// For a target with a Tracy address.
-  Status expect_address(const Target& target);
+  /// For one of the target's Tracy addresses.
+  Status expect_address(const Target& target, const std::string& given);
   /// Returns the variables that a launched program needs if its file has Tracy's client, so that it can be reached and
   /// waits for that.
   std::vector<std::string> prepare_launch(const Target& target);
@@ -22,7 +22,7 @@ class TracyClients {
   void note_thread(int pid, std::string_view name);
 
   /// Starts the bridges that are due. Returns a socket for each, which the caller must close before this is destroyed.
-  std::vector<int> start_bridges();
+  Network::Bridges start_bridges();
 
  private:
   void expect_process(int pid, bool has_started);

@@ -14,10 +14,12 @@
 //   stream   | Preamble | ChunkHeader | body | ChunkHeader | body | ...
 //
 // Conversation
-//   client -> server   Preamble, hello; later perhaps parameter, and finish
+//   client -> server   Preamble, hello; later perhaps clock_query, parameter, and finish
 //   server -> client   Preamble, then refusal, or: process, sites, last_values, summary, blocks and the rest, end
 //   A launched process connects out, sends Preamble and hello itself, and goes straight on with process. With its
 //   first byte it passes the descriptor of its mapping (server/record/arena.hpp), if it has one.
+//   A process that calls a recorder also sends Preamble and hello first, with its start time as its place. The recorder
+//   then acts as any client, or sends Preamble and refusal.
 //
 // The history's chunks (blocks, lost, pause, and observations with a sequence number) are numbered in the order of
 // sending. A client whose connection broke gives the place that it had reached in its next hello, and the stream goes
@@ -25,13 +27,19 @@
 //
 // Chunk bodies
 //   hello        uint lossless, text token, the ObserveOptions of observation.hpp, uint a random number that names the
-//                client, and its place: int the process's start time or 0, uint chunks, uint events
+//                client, and its place: int the process's start time or 0, uint chunks, uint events; uint 1 if the
+//                server is to hold its history back until a clock_query asks for it
+//   clock_query  int the client's time, uint 1 to go on holding the history back, so that the next query finds the
+//                connection idle. A server holds it for at most kLongestHold
+//   clock_answer the query's two fields, int the server's times when it got the query and when it answered. It may come
+//                between any two chunks, and is no part of the stream. Release 0.1.0 sends none
 //   refusal      text reason
 //   finish       (empty) asks for everything recorded so far, then end
 //   parameter    text name, int value: changes one of the program's parameters. The program records each as a counter
 //                whose unit is one of kParameterUnits
-//   process      uint pid, int start time, int Unix time at that moment, text name, text host. A pid of 0 is a
-//                watcher, which observes other processes from outside
+//   process      uint pid, int start time, int Unix time at that moment, text name, text host, text boot, uint
+//                MPI rank + 1 or 0. A pid of 0 is a watcher, which observes other processes from outside. The boot is
+//                the kernel's boot id, or kUnknownBoot, and is empty or missing if clock queries get no answer
 //   sites        until the body ends: uint id, uint line, uint colour, text name, text function, text file, text unit,
 //                text module, uint address. The last two place a site in machine code, as observation.hpp says
 //   last_values  until the body ends: uint symbol, int time, int number; of counters and signals that have left the
@@ -87,11 +95,14 @@ namespace kymo {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr uint32_t kFormatVersion = 1;
+/// The latest version, which only a capture whose machines' times are mapped by `clock` chunks needs. Streams and all
+/// other captures have the first, so that release 0.1.0 reads them.
+constexpr uint32_t kFormatVersion = 2;
+constexpr uint32_t kFirstFormatVersion = 1;
 
 struct Preamble {
   std::array<uint8_t, 8> magic{0x89, 'K', 'Y', 'M', 'O', '\r', '\n', 0x1a};
-  uint32_t version = kFormatVersion;
+  uint32_t version = kFirstFormatVersion;
   uint32_t flags = 0;
 };
 static_assert(sizeof(Preamble) == 16);
@@ -106,6 +117,8 @@ enum class ChunkKind : uint8_t {
   refusal = 2,
   finish = 3,
   parameter = 4,
+  clock_query = 5,
+  clock_answer = 6,
 
   process = 16,
   sites = 17,
@@ -128,6 +141,8 @@ enum class ChunkKind : uint8_t {
   remark = 67,
   origin = 68,
   attachment = 69,  // belongs to no stream
+  source = 70,
+  clock = 71,  // belongs to no stream
 
   // From here on, kinds are the index. Only a client writes them, and all can be rebuilt from the kinds above.
   zone_node = 128,

@@ -21,6 +21,7 @@ struct HelloRecord {
   ObserveOptions observe_options;
   uint64_t client = 0;
   StreamPosition position;
+  bool holds_history = false;
 
   void write(auto& out) const {
     out.put_uint(lossless);
@@ -29,11 +30,42 @@ struct HelloRecord {
     out.put_uint(client);
     out.put_int(position.start);
     for (const uint64_t number : {position.chunks, position.events}) out.put_uint(number);
+    out.put_uint(holds_history);
   }
   static HelloRecord read(ByteReader& in) {
-    return {in.get_uint() != 0, in.get_text(), ObserveOptions::read(in), in.get_uint(),
-            StreamPosition{in.get_time(), in.get_uint(), in.get_uint()}};
+    return {in.get_uint() != 0,
+            in.get_text(),
+            ObserveOptions::read(in),
+            in.get_uint(),
+            StreamPosition{in.get_time(), in.get_uint(), in.get_uint()},
+            !in.done() && in.get_uint() != 0};
   }
+};
+
+constexpr Nanos kLongestHold = kSecond;
+
+struct ClockQuery {
+  Nanos sent = 0;
+  bool holds_history = false;
+
+  void write(auto& out) const {
+    out.put_int(sent);
+    out.put_uint(holds_history);
+  }
+  static ClockQuery read(ByteReader& in) { return {in.get_time(), in.get_uint() != 0}; }
+};
+
+struct ClockAnswer {
+  Nanos sent = 0;
+  bool holds_history = false;
+  Nanos received = 0;
+  Nanos answered = 0;
+
+  void write(auto& out) const {
+    ClockQuery{sent, holds_history}.write(out);
+    for (const Nanos time : {received, answered}) out.put_int(time);
+  }
+  static ClockAnswer read(ByteReader& in) { return {in.get_time(), in.get_uint() != 0, in.get_time(), in.get_time()}; }
 };
 
 struct ParameterRecord {
@@ -47,12 +79,17 @@ struct ParameterRecord {
   static ParameterRecord read(ByteReader& in) { return {in.get_text(), in.get_int()}; }
 };
 
+constexpr uint32_t kNoRank = UINT32_MAX;
+constexpr std::string_view kUnknownBoot = "?";
+
 struct ProcessRecord {
   uint32_t pid = 0;
   Nanos start = 0;
   Nanos unix_start = 0;
   std::string_view name;
   std::string_view host;
+  std::string_view boot;
+  uint32_t rank = kNoRank;
 
   void write(auto& out) const {
     out.put_uint(pid);
@@ -60,9 +97,18 @@ struct ProcessRecord {
     out.put_int(unix_start);
     out.put_text(name);
     out.put_text(host);
+    if (boot.empty() && rank == kNoRank) return;
+    out.put_text(boot);
+    out.put_uint(rank + 1U);
   }
   static ProcessRecord read(ByteReader& in) {
-    return {in.get_uint32(), in.get_time(), in.get_int(), in.get_text(), in.get_text()};
+    return {in.get_uint32(),
+            in.get_time(),
+            in.get_int(),
+            in.get_text(),
+            in.get_text(),
+            in.done() ? std::string_view() : in.get_text(),
+            in.done() ? kNoRank : in.get_uint32() - 1U};
   }
 };
 

@@ -15,6 +15,8 @@
 
 #include "common/base/time.hpp"
 
+#include "common/format/records.hpp"
+
 namespace kymo {
 
 bool find_discovery_folder(DiscoveryLocation location, bool create, PathText& path) {
@@ -50,6 +52,11 @@ uint64_t process_start(int pid) {
   // The kernel has added the offset of the reader's time namespace, modulo 2^64 ns.
   const auto unit = static_cast<uint64_t>(kSecond / sysconf(_SC_CLK_TCK));
   return std::max<uint64_t>((start * unit - static_cast<uint64_t>(clock_offsets.boottime) + unit - 1) / unit, 1);
+}
+
+std::string_view read_boot_id(std::array<char, 64>& room) {
+  const std::string_view text = read_small_file("/proc/sys/kernel/random/boot_id", room.data(), room.size());
+  return !text.empty() ? std::string_view(text.data(), std::min(text.find('\n'), text.size())) : kUnknownBoot;
 }
 
 bool make_token(TokenText& token) {

@@ -7,6 +7,9 @@
 // A launcher keeps a launch entry, for the descendants of its program that have lost their environment: a file in the
 // temporary discovery folder, named `kLaunchEntryPrefix` and the program's pid. It has three words: the program's
 // start, and the values of KYMO_LAUNCHER and KYMO_SCHEDULING, of which the last may be missing.
+//
+// A recorder that listens with a random token keeps a recorder entry, for this user's programs: a file in the temporary
+// discovery folder, named `kRecorderEntryPrefix` and its port. It has three words: its pid, its start, and the token.
 #pragma once
 
 #include <sys/socket.h>
@@ -24,6 +27,9 @@ constexpr const char* kLauncherVariable = "KYMO_LAUNCHER";
 /// Says which process has KYMO_OUTPUT's file. A client also knows a program that is linked statically by this text.
 constexpr const char* kClaimVariable = "KYMO_OUTPUT_CLAIMED";
 constexpr const char* kLaunchEntryPrefix = "launched-";
+/// Tells a program to call the recorder at `HOST:PORT`.
+constexpr const char* kRecorderVariable = "KYMO_RECORDER";
+constexpr const char* kRecorderEntryPrefix = "recorder-";
 
 using PathText = std::array<char, 4096>;
 using TokenText = std::array<char, 33>;
@@ -39,6 +45,9 @@ bool find_discovery_folder(DiscoveryLocation location, bool create, PathText& pa
 /// When a process started, in the kernel's units, which tells it from a later one with the same pid. 0 if it is gone.
 /// Readers in different time namespaces get the same, to within one unit.
 uint64_t process_start(int pid);
+
+/// What tells this boot of this machine from all others, or kUnknownBoot. The text is in `room`.
+std::string_view read_boot_id(std::array<char, 64>& room);
 
 /// 128 random bits in hexadecimal. Returns false when the system has none to give.
 bool make_token(TokenText& token);

@@ -8,6 +8,7 @@
 #include "common/base/time_text.hpp"
 #include "common/format/rendezvous.hpp"
 #include "server/api/warnings.hpp"
+#include "server/observe/sources/ranks.hpp"
 #include "server/platform/process.hpp"
 #include "server/platform/threads.hpp"
 
@@ -173,6 +174,12 @@ void Settings::read_environment() {
     warn("KYMO_LISTEN is '%s', not host:port or off; not listening", where.data());
     listen = false;
   }
+  if (const std::string_view text = variable(kRecorderVariable);
+      !text.empty() && (!parse_host_and_port(text, recorder) || recorder.port == 0)) {
+    warn("%s is '%s', not host:port; it is ignored", kRecorderVariable, text.data());
+    recorder = {};
+  }
+  rank = sources::rank_in(variable);
   copy_variable("KYMO_TOKEN", token);
   copy_variable(kLauncherVariable, launcher);
   if (launcher[0] == '\0') launcher = first_launcher;
@@ -180,7 +187,7 @@ void Settings::read_environment() {
   summary.has_blocks = launcher[0] == '\0' || !variable("KYMO_SUMMARY_MB").empty();
   if (copy_variable("KYMO_OUTPUT", output)) output_is_taken = !claim_output();
   if (output[0] != '\0') make_absolute(output);
-  catches_crashes = read_switch("KYMO_CATCH_CRASHES", output[0] != '\0' || launcher[0] != '\0');
+  catches_crashes = read_switch("KYMO_CATCH_CRASHES", output[0] != '\0' || launcher[0] != '\0' || recorder.port != 0);
   sends_at_crash = output[0] != '\0' || launcher[0] == '\0';
 }
 

@@ -7,7 +7,7 @@
 
 #include "common/base/plain.hpp"
 #include "common/format/format.hpp"
-#include "common/format/observation.hpp"
+#include "common/format/records.hpp"
 #include "common/format/rendezvous.hpp"
 
 namespace kymo::server {
@@ -36,6 +36,8 @@ struct Settings {
   bool listen = true;
   HostAndPort address{{"127.0.0.1"}, 0};
   std::array<char, kMaxTokenBytes + 1> token{};  // empty for a random one
+  HostAndPort recorder;                          // to call; its port is 0 if there is none
+  uint32_t rank = kNoRank;
 
   PathText output{};
   bool output_is_taken = false;  // by an ancestor, or by this process before a kymo_stop

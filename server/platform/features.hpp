@@ -31,6 +31,7 @@ enum class Feature : uint8_t {
   listening,
   ipv6,
   accepting,
+  calling,   // a recorder, over TCP
   handover,  // of descriptors, from one thread of the server's to the next
   timerfd,
   perf_events,

@@ -36,6 +36,8 @@ bool listen_on(const SocketAddress& address, int& listener);
 AddressText bound_address(int listener);
 /// A new connection, or -1.
 int accept_connection(int listener);
+/// Returns a socket that may still be connecting, or -1. Sending on it would block until it has connected.
+int start_connecting(const SocketAddress& address);
 
 /// `address` is `SOCKET:TOKEN`. Connects, says hello, and hands over the descriptor `mapping` unless that is -1.
 /// Returns the socket, or -1.

@@ -7,6 +7,7 @@
 #include "server/api/settings.hpp"
 #include "server/api/warnings.hpp"
 #include "server/platform/descriptors.hpp"
+#include "server/platform/features.hpp"
 #include "server/platform/files.hpp"
 #include "server/platform/process.hpp"
 #include "server/platform/sockets.hpp"
@@ -22,6 +23,8 @@ constexpr Nanos kGreetingTimeout = 5 * kSecond;
 constexpr Nanos kStallTimeout = kSecond;
 constexpr Nanos kWholeTimeout = 3 * kSecond;
 constexpr Nanos kLingering = 200 * kMillisecond;
+/// For how long after the call an exit waits for a recorder that may not be there.
+constexpr Nanos kTimeToConnect = 250 * kMillisecond;
 constexpr Nanos kTimeAfterHitch = kSecond;
 
 bool would_block() {
@@ -42,6 +45,12 @@ void Connection::open(int descriptor, Peer peer, const ObserveOptions& observe_o
   if (!buffer_.reserve(kBufferBytes)) return close();
   out_ = ByteWriter(buffer_.all());
   if (peer != Peer::launcher) out_.put_bytes(bytes_of(Preamble{}));
+}
+
+void Connection::open_call(int descriptor, const HelloRecord& hello) {
+  open(descriptor, Peer::client);
+  own_identity_ = hello.client;
+  if (is_open()) put_chunk(out_, ChunkKind::hello, [&](ByteWriter& body) { hello.write(body); });
 }
 
 void Connection::bookmark(const Hitch& hitch) {
@@ -68,18 +77,28 @@ void Connection::receive(const Credentials& credentials) {
   in_size_ += static_cast<size_t>(size);
   if (state_ == State::greeting) greet(credentials);
 
-  while (state_ == State::admitted || state_ == State::streaming) {
+  while (state_ == State::measuring || state_ == State::admitted || state_ == State::streaming) {
     Chunk chunk;
     const ChunkCheck check = parse_chunk({in_.data(), in_size_}, chunk);
     if (check == ChunkCheck::incomplete) return;
     if (check == ChunkCheck::damaged) return close();
-    if (chunk.header.kind == ChunkKind::finish) finish_at_ = 0;
-    if (ByteReader in(chunk.body); chunk.header.kind == ChunkKind::parameter) {
-      const ParameterRecord change = ParameterRecord::read(in);
-      if (in.ok()) change_parameter(change.name, change.value);
-    }
+    take_request(chunk);
     in_size_ -= chunk.size();
     std::memmove(in_.data(), in_.data() + chunk.size(), in_size_);
+  }
+}
+
+void Connection::take_request(const Chunk& chunk) {
+  ByteReader in(chunk.body);
+  if (chunk.header.kind == ChunkKind::finish) finish_at_ = 0;
+  if (chunk.header.kind == ChunkKind::parameter) {
+    const ParameterRecord change = ParameterRecord::read(in);
+    if (in.ok()) change_parameter(change.name, change.value);
+  }
+  if (chunk.header.kind == ChunkKind::clock_query) {
+    const ClockQuery query = ClockQuery::read(in);
+    if (state_ == State::measuring && !query.holds_history) state_ = State::admitted;
+    if (in.ok()) answer_ = {query.sent, state_ == State::measuring, now()};
   }
 }
 
@@ -90,10 +109,18 @@ void Connection::greet(const Credentials& credentials) {
   Chunk chunk;
   const ChunkCheck check = parse_chunk(Bytes(in_.data(), in_size_).subspan(sizeof(Preamble)), chunk);
   if (check == ChunkCheck::incomplete) return;
+  ByteReader in(check == ChunkCheck::ok ? chunk.body : Bytes());
+  if (static constinit bool has_warned = false;
+      is_call() && chunk.header.kind == ChunkKind::refusal && !std::exchange(has_warned, true)) {
+    const std::string_view reason = in.get_text();
+    const bool is_plain = std::ranges::all_of(reason, [](char letter) { return letter >= ' ' && letter <= '~'; });
+    warn("the recorder has refused this program: %.*s", is_plain ? static_cast<int>(reason.size()) : 0, reason.data());
+  }
   if (check == ChunkCheck::damaged || chunk.header.kind != ChunkKind::hello) return close();
 
-  ByteReader in(chunk.body);
   const HelloRecord hello = HelloRecord::read(in);
+  // A call to a local port on which nobody listens can be given that same port, and so reach itself.
+  if (is_call() && hello.client == own_identity_) return close();
   if (!tokens_match(hello.token, credentials.token)) return refuse(hello.token.empty() ? kNeedsToken : "wrong token");
   if (hello.position.start != 0 && hello.position.start != credentials.start)
     return refuse("it has been started again");
@@ -102,7 +129,9 @@ void Connection::greet(const Credentials& credentials) {
   reached_ = hello.position;
   lossless_ = hello.lossless;
   observe_options_ = hello.observe_options;
-  state_ = State::admitted;
+  if (lossless_) leave_by_ = kEndOfTime;
+  state_ = hello.holds_history ? State::measuring : State::admitted;
+  measure_until_ = now() + kLongestHold;
   in_size_ -= sizeof(Preamble) + chunk.size();
   std::memmove(in_.data(), in_.data() + sizeof(Preamble) + chunk.size(), in_size_);
 }
@@ -113,13 +142,27 @@ void Connection::refuse(std::string_view reason) {
   in_size_ = 0;
 }
 
-ByteWriter& Connection::start(Recording& recording) {
+void Connection::introduce(const Recording& recording) {
+  if (std::exchange(is_introduced_, true)) return;
   const auto host = host_name();
-  const std::string_view name = program_name();
+  std::array<char, 64> room{};
+  const std::string_view boot = peer_ != Peer::client             ? ""
+                                : may_use(Feature::reading_files) ? read_boot_id(room)
+                                                                  : kUnknownBoot;
   put_chunk(out_, ChunkKind::process, [&](ByteWriter& body) {
-    ProcessRecord{static_cast<uint32_t>(process_id()), recording.clock.start(), recording.unix_start, name, host.data()}
+    ProcessRecord{static_cast<uint32_t>(process_id()),
+                  recording.clock.start(),
+                  recording.unix_start,
+                  program_name(),
+                  host.data(),
+                  boot,
+                  recording.settings.rank}
         .write(body);
   });
+}
+
+ByteWriter& Connection::start(Recording& recording) {
+  introduce(recording);
   cursor_ = recording.history.join(lossless_, reached_, catch_up_, out_);
   put_chunk(out_, ChunkKind::place, [&](ByteWriter& body) {
     body.put_uint(cursor_.chunks);
@@ -135,7 +178,8 @@ ByteWriter& Connection::start(Recording& recording) {
 }
 
 void Connection::finish(Ending ending, uint64_t round, int code) {
-  if (is_unauthenticated_) return close();
+  // A short-lived program may end before its recorder has answered.
+  if (is_unauthenticated_ && !is_call()) return close();
   if (ending != Ending::client_stopped && !lossless_) leave_by_ = now() + kWholeTimeout;
   if (ending_ != Ending::none) return;
   ending_ = ending;
@@ -147,7 +191,11 @@ void Connection::send(Recording& recording, const Watermark& watermark) {
   if (ending_ != Ending::none && final_watermark_.round == 0 && watermark.round >= final_round_) {
     final_watermark_ = watermark;
   }
-  has_more_ = state_ == State::streaming || state_ == State::last_bytes;
+  if (state_ == State::greeting && is_call()) {
+    has_more_ = !write_out();
+    return;
+  }
+  has_more_ = state_ == State::measuring || state_ == State::streaming || state_ == State::last_bytes;
   for (int turn = 0; has_more_ && turn < kBuffersPerTurn; ++turn) {
     if (!write_out()) return;
     if (catch_up_.size == 0) sent_position_ = cursor_.position;
@@ -158,6 +206,8 @@ void Connection::send(Recording& recording, const Watermark& watermark) {
       shut_down_sending(descriptor_);
       state_ = State::lingering;
       has_more_ = false;
+    } else if (state_ == State::measuring) {
+      has_more_ = put_answer();
     } else {
       has_more_ = refill(recording, final_watermark_.round != 0 ? final_watermark_ : watermark);
       is_behind_ &= has_more_;
@@ -181,6 +231,14 @@ bool Connection::write_out() {
   }
   out_ = ByteWriter(buffer_.all());
   written_ = 0;
+  return true;
+}
+
+bool Connection::put_answer() {
+  if (!answer_) return false;
+  answer_->answered = now();
+  put_chunk(out_, ChunkKind::clock_answer, [&](ByteWriter& body) { answer_->write(body); });
+  answer_.reset();
   return true;
 }
 
@@ -215,7 +273,7 @@ bool Connection::refill(Recording& recording, const Watermark& watermark) {
   // The end is fixed before the sites are looked at, so that no block goes out ahead of a site that it uses.
   const uint64_t end = final ? watermark.position : recording.history.head();
   // Nothing may come between the pieces of a catch-up, which end anywhere within a chunk.
-  if (catch_up_.sent == 0 && (put_sites(recording) || put_clock_change(recording))) return true;
+  if (catch_up_.sent == 0 && (put_answer() || put_sites(recording) || put_clock_change(recording))) return true;
   if (put_catch_up()) return true;
 
   if (cursor_.position < end) {
@@ -248,7 +306,8 @@ bool Connection::refill(Recording& recording, const Watermark& watermark) {
 void Connection::check_deadline(Nanos time) {
   if (peer_ != Peer::client) return;
   const Nanos idle = time - last_activity_;
-  const bool is_stalled = has_more_ && idle > kStallTimeout;
+  if (state_ == State::measuring && time > measure_until_) state_ = State::admitted;
+  const bool is_stalled = has_more_ && idle > (state_ == State::greeting ? kTimeToConnect : kStallTimeout);
   if ((is_unauthenticated_ && idle > kGreetingTimeout) || (state_ == State::lingering && idle > kLingering) ||
       time > leave_by_ || (is_stalled && (leave_by_ != kEndOfTime || has_peer_vanished(descriptor_))))
     close();

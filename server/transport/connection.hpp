@@ -27,6 +27,8 @@ class Connection {
 
   /// A client must first say hello with the token. The others are trusted.
   void open(int descriptor, Peer peer, const ObserveOptions& observe_options = {.charts = 0});
+  /// For a socket that is connecting to a recorder, which gets this hello and must then act as a client.
+  void open_call(int descriptor, const HelloRecord& hello);
   /// A snapshot is bookmarked at the hitch, and goes on for a while after it.
   void bookmark(const Hitch& hitch);
   void close();
@@ -40,6 +42,8 @@ class Connection {
 
   /// Reads what the peer has sent.
   void receive(const Credentials& credentials);
+  /// Says which process this is, for a connection that `is_measuring` or `is_admitted`, unless it has done so.
+  void introduce(const Recording& recording);
   /// Starts the stream, for a connection that `is_admitted`. Returns where chunks go that must come before the history.
   ByteWriter& start(Recording& recording);
   /// Sends what the descriptor will take.
@@ -56,6 +60,9 @@ class Connection {
   [[nodiscard]] Peer peer() const { return peer_; }
   /// Whether both connections belong to one client, which has reconnected.
   [[nodiscard]] bool is_same_client(const Connection& other) const { return client_ != 0 && client_ == other.client_; }
+  [[nodiscard]] bool is_call() const { return is_open() && own_identity_ != 0; }
+  /// Whether the client is comparing clocks, before its stream starts.
+  [[nodiscard]] bool is_measuring() const { return state_ == State::measuring; }
   [[nodiscard]] bool is_admitted() const { return state_ == State::admitted; }
   [[nodiscard]] bool is_streaming() const { return state_ == State::streaming; }
   [[nodiscard]] bool wants_to_finish(Nanos time) const { return time >= finish_at_ && ending_ == Ending::none; }
@@ -70,11 +77,13 @@ class Connection {
   [[nodiscard]] PollEntry poll_entry() const;
 
  private:
-  enum class State { closed, greeting, admitted, streaming, last_bytes, lingering };
+  enum class State { closed, greeting, measuring, admitted, streaming, last_bytes, lingering };
 
   void greet(const Credentials& credentials);
   void refuse(std::string_view reason);
   bool refill(Recording& recording, const Watermark& watermark);
+  void take_request(const Chunk& chunk);
+  bool put_answer();
   bool put_sites(Recording& recording);
   bool put_catch_up();
   bool put_clock_change(Recording& recording);
@@ -94,6 +103,10 @@ class Connection {
   Nanos leave_by_ = kEndOfTime;
   bool has_more_ = false;
   Nanos last_activity_ = 0;
+  uint64_t own_identity_ = 0;  // of a call
+  bool is_introduced_ = false;
+  Nanos measure_until_ = 0;
+  std::optional<ClockAnswer> answer_;  // yet to be sent
 
   HistoryCursor cursor_;
   uint64_t sent_position_ = 0;

@@ -37,6 +37,7 @@ void Service::run() {
     take_requests();
     if (pause_state_ == PauseState::asked) stay_paused();
     if (suspend_request_ && hand_over()) return;
+    if (!stopping_ && now() >= next_call()) call_recorder();
     recording_.lanes.pool().refill();
     if (!stopping_) observe();
     const Encoder::Progress progress = encode();
@@ -57,6 +58,8 @@ uint64_t Service::request_round() {
 void Service::take_requests() {
   if (const Ending ending = stop_request_; ending != Ending::none && !std::exchange(stopping_, true)) {
     listener_.close();
+    // The recorder may have come since the last call.
+    if (next_call() != kEndOfTime) call_recorder();
     for (Connection& connection : connections_) {
       if (connection.is_open()) connection.finish(ending, request_round(), stop_code_);
     }
@@ -178,7 +181,9 @@ void Service::update_readers() {
   int readers = 0;
   int receivers = 0;
   for (Connection& connection : connections_) {
+    if (connection.is_measuring()) connection.introduce(recording_);
     if (!connection.is_admitted()) continue;
+    if (connection.is_call()) recorder_call_.note_answered();
     for (Connection& other : connections_) {
       if (&other != &connection && other.is_same_client(connection)) other.close();
     }
@@ -219,7 +224,7 @@ int Service::timeout_ms(Encoder::Progress progress) {
                      (flush_round_ == 0 && flushes_asked_ != flushes_seen_) || recording_.wants_round ||
                      recording_.hitches.is_due() || suspend_request_ || pause_state_ == PauseState::asked;
   if (asked || rounds_wanted_ > rounds_started_ || recording_.lanes.sealed_pages() >= kPagesWorthWaking) return 0;
-  Nanos due = std::min(next_round(), stopping_ ? kEndOfTime : observer_.due());
+  Nanos due = std::min(next_round(), stopping_ ? kEndOfTime : std::min(observer_.due(), next_call()));
   const bool has_deadlines = std::any_of(connections_.begin(), connections_.end(),
                                          [](auto& each) { return each.is_open() && !each.is_streaming(); });
   if (has_deadlines || accept_again_at_ != 0) due = std::min(due, now() + kDeadlineInterval);
@@ -250,7 +255,7 @@ void Service::wait(Encoder::Progress progress) {
     if (!connection.is_open()) continue;
     const PollEntry& entry = entries[count++];
     if ((entry.wanted & kReadable) != 0 && (entry.ready & ~PollEntry::kWritable) != 0)
-      connection.receive({listener_.token(), recording_.clock.start()});
+      connection.receive({connection.is_call() ? recorder_call_.token() : listener_.token(), recording_.clock.start()});
   }
   if (entries[1].ready != 0) accept();
   // A new reader starts at the oldest block, so it is served before more encoding can push that out.
@@ -266,11 +271,22 @@ Connection* Service::find_slot() {
   Connection* slot = nullptr;
   for (Connection& connection : connections_) {
     if (!connection.is_open()) return &connection;
-    if (connection.is_unauthenticated() && (slot == nullptr || connection.last_activity() < slot->last_activity()))
+    if (connection.is_unauthenticated() && !connection.is_call() &&
+        (slot == nullptr || connection.last_activity() < slot->last_activity()))
       slot = &connection;
   }
   if (slot != nullptr) slot->close();
   return slot;
+}
+
+Nanos Service::next_call() const {
+  const Nanos due = recorder_call_.due();
+  return due == kEndOfTime || std::ranges::any_of(connections_, &Connection::is_call) ? kEndOfTime : due;
+}
+
+void Service::call_recorder() {
+  Connection* slot = find_slot();
+  slot != nullptr ? recorder_call_.call(*slot, settings_, recording_.clock.start()) : recorder_call_.postpone();
 }
 
 void Service::accept() {

@@ -11,6 +11,7 @@
 #include "server/platform/resume_alarm.hpp"
 #include "server/transport/connection.hpp"
 #include "server/transport/listener.hpp"
+#include "server/transport/recorder_call.hpp"
 
 namespace kymo::server {
 
@@ -87,6 +88,8 @@ class Service {
   int timeout_ms(Encoder::Progress progress);
   void wait(Encoder::Progress progress);
   void accept();
+  [[nodiscard]] Nanos next_call() const;
+  void call_recorder();
   uint64_t request_round();
 
   Recording& recording_;
@@ -121,6 +124,7 @@ class Service {
   bool observer_is_woken_ = false;
   ResumeAlarm resume_alarm_;
   Listener listener_;
+  RecorderCall recorder_call_;
   Nanos accept_again_at_ = 0;
   std::array<Connection, kMaxConnections> connections_;
   int readers_ = 0;  // the receivers and the snapshots

@@ -19,6 +19,7 @@ void Service::prepare_to_start(int mapping) {
   stop_request_ = Ending::none;
   stopping_ = false;
   if (has_run_ && !is_suspended_) recording_.history.clear();
+  if (!is_suspended_) recorder_call_.resolve(settings_);
 }
 
 Service::Start Service::start(int mapping) {
@@ -172,6 +173,7 @@ void Service::open_readers() {
   } else if (settings_.launcher[0] != '\0') {
     const int socket = connect_to_launcher(settings_, mapping_, launcher_interval_);
     if (socket >= 0) connections_[0].open(socket, Connection::Peer::launcher);
+    if (socket >= 0) recorder_call_.cancel();
     if (mapping_ < 0) launcher_interval_ = 0;
   }
   if (settings_.output[0] != '\0' && !may_use(Feature::writing_files)) {

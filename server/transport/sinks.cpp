@@ -86,7 +86,9 @@ int connect_to_launcher(const Settings& settings, int mapping, Nanos& interval) 
   std::string_view milliseconds = text.data() + last + 1;
   interval = static_cast<Nanos>(std::min<uint64_t>(sources::take_number(milliseconds), 1000)) * kMillisecond;
   const int connection = open_launcher_socket({text.data(), last}, mapping);
-  if (connection < 0) warn("cannot reach the `kymo` that launched this program: %m");
+  // On another machine than its launcher's, a process of a job calls the recorder instead.
+  if (connection < 0 && (settings.recorder.port == 0 || settings.token[0] == '\0'))
+    warn("cannot reach the `kymo` that launched this program: %m");
   return connection;
 }
 

@@ -34,7 +34,7 @@ target_link_libraries(kymo-workload-simdjson PRIVATE third_party::simdjson)
 
 add_executable(kymo-bench analysis.cpp chart.cpp frames.cpp gpu.cpp importing.cpp switching.cpp interaction.cpp live.cpp main.cpp
                           recording.cpp results.cpp scale.cpp soak.cpp summary.cpp threads.cpp tracing.cpp variant.cpp
-                          gate.cpp python.cpp questions.cpp watching.cpp)
+                          gate.cpp processes.cpp python.cpp questions.cpp watching.cpp)
 target_compile_definitions(kymo-bench PRIVATE KYMO_CHART="${PROJECT_BINARY_DIR}/benchmark.svg")
 target_include_directories(kymo-bench SYSTEM PRIVATE ${KYMO_JSON_INCLUDE})
 target_link_libraries(kymo-bench PRIVATE kymo_test_screens)
@@ -44,4 +44,4 @@ kymo_compile_in_batches(kymo-bench)
 set(only_for_bench kymo-workload-bare kymo-workload-none kymo-workload-locking kymo-workload-allocating
                    kymo-workload-simdjson kymo-workload-summarized kymo-calls-plain)
 set_target_properties(kymo-bench ${only_for_bench} PROPERTIES EXCLUDE_FROM_ALL ON)
-add_dependencies(kymo-bench ${only_for_bench} kymo-service)
+add_dependencies(kymo-bench ${only_for_bench} kymo-host kymo-service)

@@ -20,7 +20,8 @@ int main(int count, char** arguments) try {
   Results results;
   fmt::print("Medians of {} rounds or more, with the least and the greatest.\n", kRounds);
   fmt::print("{} cores; OpenGL is {}.\n", std::thread::hardware_concurrency(), kymo::test::Offscreen(1, 1).renderer());
-  if (!Peer::find()) fmt::print("KYMO_BENCH_PEER is not set, so the goals that need a peer are not judged.\n");
+  if (!kymo::bench::Peer::find())
+    fmt::print("KYMO_BENCH_PEER is not set, so the goals that need a peer are not judged.\n");
   std::set<std::string> parts{"soak"};
   const auto is_wanted = [&](const std::string& part) {
     parts.insert(part);
@@ -63,6 +64,10 @@ int main(int count, char** arguments) try {
   if (is_wanted("threads")) {
     Results::section("100 M zones in 5,000 threads, with 10,000 counters: drawing while the caret moves");
     measure_threads(captures.many, results);
+  }
+  if (is_wanted("processes")) {
+    Results::section("256 processes on 32 clocks that call one recorder");
+    measure_processes(captures.many, results);
   }
   if (is_wanted("recursion")) {
     Results::section("Recursion");

@@ -31,6 +31,7 @@ void measure_program(const std::string& path, Results& results);
 void measure_billion(Captures captures, Results& results);
 void measure_workers(const std::string& path);
 void measure_threads(const std::string& path, Results& results);
+void measure_processes(const std::string& path, Results& results);
 void measure_recursion(const std::string& path, Results& results);
 void measure_questions(const std::string& path, Results& results);
 void measure_calls(const std::string& path, Results& results);

@@ -102,8 +102,10 @@ void call_launcher(Bytes input) {
   }
   sockaddr_un address{};
   const socklen_t length = abstract_address(variable.substr(0, variable.find(':')), address);
-  std::vector<LaunchedConnection> admitted;
-  const auto admit = [&] { require(launch_listener.admit(admitted).ok(), "the launcher has leaked descriptors"); };
+  std::vector<Caller> admitted;
+  const auto admit = [&] {
+    require(launch_listener.callers().admit(admitted).ok(), "the launcher has leaked descriptors");
+  };
   {
     const File caller(socket(AF_UNIX, SOCK_STREAM, 0), {});
     require(connect(caller.descriptor(), reinterpret_cast<sockaddr*>(&address), length) == 0, "the launcher has gone");

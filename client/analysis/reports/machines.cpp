@@ -22,6 +22,11 @@ bool has_drift(const ClockFit& clock) {
   return clock.measurements > 1 || clock.drift != 0;
 }
 
+/// To a tenth, and never a negative zero.
+double drift_in_ppm(const ClockFit& clock) {
+  return std::round(clock.drift * 1e7) / 10 + 0.0;
+}
+
 }  // namespace
 
 IndexedVector<MachineIndex, MachineSummary> summarize_machines(const Snapshot& snapshot) {
@@ -80,7 +85,7 @@ std::vector<Fact> facts_of(const ClockFit& clock) {
   std::vector<Fact> facts{{"Clock error", bound ? "at most " + format_time(*bound) : "unknown"},
                           {"Lined up by", words_for_basis(clock.basis)},
                           {"Offset", (clock.offset > 0 ? "+" : "") + format_time(clock.offset)}};
-  if (has_drift(clock)) facts.push_back({"Drift", fmt::format("{:+.1f} ppm", clock.drift * 1e6)});
+  if (has_drift(clock)) facts.push_back({"Drift", fmt::format("{:+.1f} ppm", drift_in_ppm(clock))});
   if (clock.measurements != 0) {
     facts.insert(facts.end(), {{"Least round trip", format_time(clock.least_round_trip)},
                                {"Measurements", format_count(clock.measurements)}});
@@ -107,7 +112,7 @@ Table machines_table(const Snapshot& snapshot, const Scope& scope) {
         TableRow{printable(machine_name(snapshot, each.machine)),
                  {to_double(each.processes), each.cores != 0 ? to_double(each.cores) : NAN, to_double(each.events),
                   to_double(each.lost_events), error_bound_of(clock) ? to_double(clock.error) : NAN,
-                  to_double(clock.offset), has_drift(clock) ? std::round(clock.drift * 1e7) / 10 : NAN,
+                  to_double(clock.offset), has_drift(clock) ? drift_in_ppm(clock) : NAN,
                   clock.measurements != 0 ? to_double(clock.least_round_trip) : NAN, NAN}});
     row.note = words_for_basis(clock.basis);
     if (!error_bound_of(clock)) row.note += ", error unknown";

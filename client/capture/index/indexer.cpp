@@ -1,5 +1,6 @@
 #include "client/capture/index/indexer.hpp"
 
+#include <fmt/core.h>
 #include <malloc.h>
 
 #include <cassert>
@@ -28,18 +29,25 @@ constexpr uint64_t kGrowthPerOpenZone = 128;
 /// How many consecutive streams may have lost their first chunks in a damaged file.
 constexpr uint32_t kMaxMissingStreams = 64;
 
-/// Makes one machine for each host name among the streams. A process is on the machine of its server, or else on that
-/// of the watcher that observed it.
-void assign_machines(Snapshot& snapshot) {
-  std::unordered_map<std::string_view, MachineIndex> by_host;
+/// Makes one machine for each host name and clock among the streams. A process is on the machine of its server, or else
+/// on that of the watcher that observed it.
+void assign_machines(Snapshot& snapshot, const StreamClocks& clocks) {
+  std::map<std::pair<std::string_view, uint32_t>, MachineIndex> known;
+  std::unordered_map<std::string_view, uint32_t> namesakes;
   const Stream* previous = nullptr;
   for (Stream& stream : snapshot.streams) {
     // The streams of one recording are adjacent and mostly share a host, so even a long list needs few look-ups.
-    if (previous != nullptr && previous->host == stream.host) {
+    if (previous != nullptr && previous->host == stream.host && previous->source.machine == stream.source.machine) {
       stream.machine = previous->machine;
     } else {
-      const auto [entry, is_new] = by_host.try_emplace(stream.host, snapshot.machines.next_index());
-      if (is_new) snapshot.machines.push_back({stream.host});
+      const auto [entry, is_new] =
+          known.try_emplace({stream.host, stream.source.machine}, snapshot.machines.next_index());
+      if (is_new) {
+        const uint32_t number = ++namesakes[stream.host];
+        snapshot.machines.push_back({stream.host,
+                                     number == 1 ? stream.host : fmt::format("{} ({})", stream.host, number),
+                                     clocks.fit_of(stream.source.machine)});
+      }
       stream.machine = entry->second;
     }
     if (stream.process != kNoProcess) snapshot.processes[stream.process].machine = stream.machine;
@@ -93,7 +101,7 @@ void Indexer::append(uint32_t stream, MutableBytes bytes, PreparedBlock* prepare
   // The deriver's last chunks must be stored before the stream's end chunk.
   if (chunk.header.kind == ChunkKind::end && deriver_ != nullptr && stream < streams_.size()) {
     ByteReader in(chunk.body);
-    deriver_->end(*this, stream, std::max(streams_[stream].end, EndRecord::read(in).time));
+    deriver_->end(*this, stream, std::max(streams_[stream].end, read_time(stream, in)));
   }
   const uint64_t offset = keep ? store_.append(bytes).offset : 0;
   if (!store_.status().ok()) return;
@@ -108,6 +116,18 @@ void Indexer::append_derived(uint32_t stream, ChunkKind kind, MutableBytes bytes
   frame_chunk(bytes, chunk);
   const uint64_t offset = store_.append(bytes).offset;
   if (store_.status().ok() && !read_chunk(chunk, offset)) count(Problem::damaged_chunk);
+}
+
+void Indexer::append_own(uint32_t stream, ChunkKind kind, const std::function<void(Buffer&)>& write_body) {
+  Buffer bytes;
+  put_chunk(bytes, kind, write_body);
+  seal_chunk(bytes.written(), kind, stream);
+  Chunk chunk;
+  frame_chunk(bytes.written(), chunk);
+  if (ByteReader in(chunk.body); kind == ChunkKind::clock && !ClockRecord::read(in).knots.empty())
+    store_.require_latest_version();
+  const uint64_t offset = store_.append(bytes.written()).offset;
+  if (store_.status().ok() && stream < kMaxStreams && !read_chunk(chunk, offset)) count(Problem::damaged_chunk);
 }
 
 void Indexer::attach(Bytes chunks) {
@@ -149,6 +169,10 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* pre
     return true;
   }
   if (chunk.header.kind == ChunkKind::symbols) return true;
+  if (ByteReader in(chunk.body); chunk.header.kind == ChunkKind::clock) {
+    const ClockRecord record = ClockRecord::read(in);
+    return in.ok() && dictionary_.clocks.add(record);
+  }
   const uint32_t stream = chunk.header.stream;
   if (stream > streams_.size() + kMaxMissingStreams) return false;
   while (stream >= streams_.size()) {
@@ -156,7 +180,9 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* pre
     stream_tracks_.emplace_back();
   }
   Stream& state = streams_[stream];
-  if (state.ending != Ending::none && chunk.header.kind != ChunkKind::end) return false;
+  if (state.ending != Ending::none && chunk.header.kind != ChunkKind::end && chunk.header.kind != ChunkKind::remark)
+    return false;
+  if (chunk.header.kind < ChunkKind::annotations) stream_tracks_[stream].has_times = true;
 
   ByteReader in(chunk.body);
   switch (chunk.header.kind) {
@@ -166,13 +192,15 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* pre
       state.name = bounded(record.name);
       state.host = bounded(record.host);
       state.is_imported = is_stored_as_imported(state.host);
-      state.start = record.start;
+      state.start = dictionary_.clocks.map(stream, record.start);
       state.unix_start = record.unix_start;
       if (record.pid != 0 && state.process == kNoProcess)
         state.process = registry_.add_server(streams_, stream, stream_tracks_[stream].process_key);
-      if (state.begin == kEndOfTime) state.end = record.start;
+      if (state.process != kNoProcess) registry_.set_rank(state.process, record.rank);
+      if (state.begin == kEndOfTime) state.end = state.start;
       break;
     }
+    case ChunkKind::source: return read_source(stream, in);
     case ChunkKind::origin: {
       const OriginRecord record = OriginRecord::read(in);
       if (!in.ok() || record.origin.recording > stream || !stream_tracks_[stream].tracks.empty()) return false;
@@ -200,15 +228,15 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* pre
       count(Problem::no_room, events);
       break;
     }
-    case ChunkKind::bookmark: read_bookmark(in); break;
+    case ChunkKind::bookmark: read_bookmark(stream, in); break;
     case ChunkKind::progress:
-      state.settled = std::max(state.settled, in.get_time(0));
+      state.settled = std::max(state.settled, read_time(stream, in));
       state.end = std::max(state.end, state.settled);
       break;
     case ChunkKind::end: {
       const EndRecord record = EndRecord::read(in);
       if (!in.ok()) break;
-      if (state.ending == Ending::none) state.end = std::max(state.end, record.time);
+      if (state.ending == Ending::none) state.end = std::max(state.end, dictionary_.clocks.map(stream, record.time));
       state.end_code = record.code;
       if (deriver_ != nullptr) deriver_->end(*this, stream, state.end);
       close_stream(stream, record.ending != Ending::none ? record.ending : Ending::exited);
@@ -224,7 +252,7 @@ bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent, PreparedBlo
     std::swap(block_, prepared->block);
     take_block(stream, extent, prepared->part ? &*prepared->part : nullptr);
     std::swap(block_, prepared->block);
-  } else if (block_.decode(body)) {
+  } else if (dictionary_.clocks.decode(stream, body, block_)) {
     take_block(stream, extent, nullptr);
   } else if (block_.max_depth > kMaxDepth) {
     count(Problem::deep_block);
@@ -360,8 +388,10 @@ TrackIndex Indexer::find_track(uint32_t stream, uint32_t id) const {
 void Indexer::end_stream(uint32_t stream, Ending ending) {
   const Ending before = streams_[stream].ending;
   if (before != Ending::none && ((before != Ending::dropped && before != Ending::killed) || ending == before)) return;
+  // The record's time is on the stream's own clock, and can only extend the stream.
+  const Nanos time = streams_[stream].source.machine == 0 ? streams_[stream].end : kEarliestTime;
   Buffer chunk;
-  put_chunk(chunk, ChunkKind::end, [&](Buffer& body) { EndRecord{streams_[stream].end, ending}.write(body); });
+  put_chunk(chunk, ChunkKind::end, [&](Buffer& body) { EndRecord{time, ending}.write(body); });
   append(stream, chunk.written());
 }
 
@@ -415,7 +445,7 @@ std::shared_ptr<const Snapshot> Indexer::snapshot() {
     snapshot->tracks.push_back(thread.view(streams_[track.stream].end));
   }
   for (SeriesIndexer& series : series_) snapshot->series.push_back(series.view());
-  assign_machines(*snapshot);
+  assign_machines(*snapshot, dictionary_.clocks);
   snapshot->problems = problems_;
   snapshot->annotations = annotations_;
   snapshot->attachments = attachments_;

@@ -55,6 +55,9 @@ class Indexer {
   void append(uint32_t stream, MutableBytes bytes, PreparedBlock* prepared = nullptr);
   /// Stores and indexes a chunk that the deriver has made. Fills in the chunk's header.
   void append_derived(uint32_t stream, ChunkKind kind, MutableBytes bytes);
+  /// Stores and indexes a chunk that only a client writes, and that cannot be derived again: a `source`, a `clock` or
+  /// a `remark`.
+  void append_own(uint32_t stream, ChunkKind kind, const std::function<void(Buffer&)>& write_body);
   /// Stores whole `attachment` chunks.
   void attach(Bytes chunks);
   /// The index of the stream's track with this id. Adds the track if it is new, or returns kNoTrack past kMaxTracks.
@@ -98,6 +101,7 @@ class Indexer {
     std::vector<SeriesIndex> series;
     std::vector<TrackIndex> certain;  // the tracks without `may_have_lost_events`
     Nanos stored_progress = kStartOfTime;
+    bool has_times = false;    // a chunk with times has been read
     uint64_t process_key = 0;  // from the stream's `origin` chunk
   };
 
@@ -108,6 +112,8 @@ class Indexer {
   /// Runs LateNames on `block_`. Returns true if the block may use names that were admitted past the dictionary's
   /// limit, in which case a summary that was prepared ahead cannot be used.
   bool admit_late_names(uint32_t stream);
+  /// Reads a time on the stream's own clock, and returns it on the capture's.
+  Nanos read_time(uint32_t stream, ByteReader& in) const { return dictionary_.clocks.map(stream, in.get_time()); }
   void end_process(const Track& track, Nanos time);
   void close_stream(uint32_t stream, Ending ending);
 
@@ -117,7 +123,8 @@ class Indexer {
   void relate(TrackIndex track_index, const TrackRecord& record);
   void read_remark(uint32_t stream, ByteReader& in);
   void add_remark(Remark remark);
-  void read_bookmark(ByteReader& in);
+  bool read_source(uint32_t stream, ByteReader& in);
+  void read_bookmark(uint32_t stream, ByteReader& in);
   bool is_repeated(const Bookmark& bookmark, Nanos earliest);
   /// Truncates a name to kMaxTextBytes, and counts a problem if it was longer.
   std::string_view bounded(std::string_view name);

@@ -129,7 +129,9 @@ void Indexer::read_problem(uint32_t site, const Point& point) {
 }
 
 void Indexer::read_own_time(uint32_t stream, Point& point) {
-  if (const std::optional<Nanos> time = time_of_signal(std::exchange(point.number, 0), point.time)) {
+  const Nanos own = std::exchange(point.number, 0);
+  if (const std::optional<Nanos> time =
+          time_of_signal(own > 0 ? dictionary_.clocks.map(stream, own) : own, point.time)) {
     point.time = *time;
     streams_[stream].begin = std::min(streams_[stream].begin, point.time);
     return;
@@ -165,7 +167,11 @@ void Indexer::read_last_values(uint32_t stream, ByteReader& in) {
     const std::optional<Destination> to = destination_of(kind, TrackKind::zones);
     if (in.ok() && to && to->kind == SeriesKind::counter) {
       add_point(series_for(SeriesKind::counter, stream, kNoTrack, site_of(record.symbol), to->signal),
-                {record.time, record.number, kNoTrack, kind != EventKind::counter_integer, {}});
+                {dictionary_.clocks.map(stream, record.time),
+                 record.number,
+                 kNoTrack,
+                 kind != EventKind::counter_integer,
+                 {}});
     }
   }
 }

@@ -129,11 +129,19 @@ void Indexer::add_remark(Remark remark) {
   remarks_.push_back(std::move(remark));
 }
 
-void Indexer::read_bookmark(ByteReader& in) {
+bool Indexer::read_source(uint32_t stream, ByteReader& in) {
+  const SourceRecord source = SourceRecord::read(in);
+  if (!in.ok() || stream_tracks_[stream].has_times || !stream_tracks_[stream].tracks.empty()) return false;
+  streams_[stream].source = source;
+  dictionary_.clocks.set_machine(stream, source.machine);
+  return true;
+}
+
+void Indexer::read_bookmark(uint32_t stream, ByteReader& in) {
   constexpr size_t kMostBookmarks = 1000;
   constexpr uint32_t kAmber = 0xe8b454;
-  Bookmark bookmark{in.get_time(), std::string(in.get_text().substr(0, kMaxTextBytes)), kAmber};
-  const std::optional<Nanos> earliest = !in.done() ? std::optional(in.get_time()) : std::nullopt;
+  Bookmark bookmark{read_time(stream, in), std::string(in.get_text().substr(0, kMaxTextBytes)), kAmber};
+  const std::optional<Nanos> earliest = !in.done() ? std::optional(read_time(stream, in)) : std::nullopt;
   std::vector<Bookmark>& all = annotations_.bookmarks;
   if (!in.ok() || all.size() >= kMostBookmarks || (earliest && is_repeated(bookmark, *earliest))) return;
   const auto later =

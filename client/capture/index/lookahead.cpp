@@ -29,8 +29,10 @@ void Lookahead::add(uint32_t stream, const Chunk& chunk, Take take) {
   if (!pool_.has_workers()) return take(nullptr);
   if (!is_worth_preparing(chunk)) {
     pool_.add({}, [take = std::move(take)] { take(nullptr); });
-    // Later blocks cannot be summarized until these sites are in the dictionary.
-    if (chunk.header.kind == ChunkKind::sites) finish();
+    // Later blocks cannot be summarized until their sites and their clock are in the dictionary.
+    if (const ChunkKind kind = chunk.header.kind;
+        kind == ChunkKind::sites || kind == ChunkKind::source || kind == ChunkKind::clock)
+      finish();
     return;
   }
   if (free_slots_.empty()) free_slots_.push_back(&slots_.emplace_back());
@@ -39,7 +41,7 @@ void Lookahead::add(uint32_t stream, const Chunk& chunk, Take take) {
   pool_.add(
       [this, slot, stream, body = chunk.body] {
         PreparedBlock& prepared = slot->prepared;
-        slot->is_valid = prepared.block.decode(body);
+        slot->is_valid = dictionary_.clocks.decode(stream, body, prepared.block);
         prepared.part.reset();
         if (slot->is_valid && !may_pass_name_limit(dictionary_, prepared.block))
           prepared.part = LeafBuilder::part_for(dictionary_, stream, prepared.block);

@@ -13,7 +13,7 @@
 
 #include "client/capture/model/function_identity.hpp"
 #include "client/capture/model/stable_list.hpp"
-#include "client/capture/model/tracks.hpp"
+#include "client/capture/model/stream_clocks.hpp"
 #include "common/base/buffer.hpp"
 #include "common/format/records.hpp"
 
@@ -137,6 +137,9 @@ class Dictionary {
   /// the shown names.
   void write_sparse_sites(Buffer& out);
   void read_sparse_sites(ByteReader& in);
+
+  /// As the dictionary translates a stream's sites into the capture's labels, this translates its times.
+  StreamClocks clocks;
 
  private:
   struct Hash {

@@ -27,7 +27,7 @@ ProcessRegistry::ProcessRegistry(IndexedVector<ProcessIndex, Process> processes,
                                  const std::vector<Track>& tracks)
     : processes_(std::move(processes)) {
   for (const ProcessIndex process_index : processes_.indices())
-    add_with_same_id(by_pid_[processes_[process_index].pid], process_index);
+    add_with_same_id(by_pid_[{processes_[process_index].pid_space, processes_[process_index].pid}], process_index);
   for (uint32_t stream = 0; stream < streams.size(); ++stream) servers_.emplace(streams[stream].process, stream);
   for (TrackIndex track_index{0}; track_index < tracks.size(); ++track_index) {
     if (tracks[track_index].traits().is_thread)
@@ -35,27 +35,27 @@ ProcessRegistry::ProcessRegistry(IndexedVector<ProcessIndex, Process> processes,
   }
 }
 
-ProcessIndex ProcessRegistry::add_process(uint32_t pid) {
+ProcessIndex ProcessRegistry::add_process(Pid pid) {
   const ProcessIndex process_index = processes_.next_index();
-  processes_.push_back({pid});
+  processes_.push_back({.pid = pid.second, .pid_space = pid.first});
   add_with_same_id(by_pid_[pid], process_index);
   return process_index;
 }
 
-ProcessIndex ProcessRegistry::process_with_key(uint64_t key, uint32_t pid) {
+ProcessIndex ProcessRegistry::process_with_key(uint64_t key, Pid pid) {
   const auto [entry, is_new] = by_key_.try_emplace(key);
   if (is_new) entry->second = add_process(pid);
   return entry->second;
 }
 
-ProcessIndex ProcessRegistry::find_observed(uint32_t pid, Nanos time) {
+ProcessIndex ProcessRegistry::find_observed(Pid pid, Nanos time) {
   for (const ProcessIndex process_index : by_pid_[pid]) {
     if (processes_[process_index].is_observed && processes_[process_index].end >= time) return process_index;
   }
   return kNoProcess;
 }
 
-ProcessIndex ProcessRegistry::find_unobserved(const std::vector<Stream>& streams, uint32_t pid, Nanos time) {
+ProcessIndex ProcessRegistry::find_unobserved(const std::vector<Stream>& streams, Pid pid, Nanos time) {
   // A process lives a little longer than its server's stream.
   constexpr Nanos kTimeToExit = 100 * kMillisecond;
   ProcessIndex latest = kNoProcess;
@@ -71,9 +71,10 @@ ProcessIndex ProcessRegistry::find_unobserved(const std::vector<Stream>& streams
 
 ProcessIndex ProcessRegistry::add_server(const std::vector<Stream>& streams, uint32_t stream, uint64_t key) {
   const Stream& server = streams[stream];
+  const Pid pid{server.source.pid_space, server.pid};
   // An earlier, unobserved process with this pid may have ended at any time, so it counts as a different process.
-  ProcessIndex process_index = key != 0 ? process_with_key(key, server.pid) : find_observed(server.pid, server.start);
-  if (process_index == kNoProcess) process_index = add_process(server.pid);
+  ProcessIndex process_index = key != 0 ? process_with_key(key, pid) : find_observed(pid, server.start);
+  if (process_index == kNoProcess) process_index = add_process(pid);
   processes_[process_index].name = server.name;
   if (key == 0) servers_.emplace(process_index, stream);
   return process_index;
@@ -81,9 +82,9 @@ ProcessIndex ProcessRegistry::add_server(const std::vector<Stream>& streams, uin
 
 ProcessIndex ProcessRegistry::add_observed(const std::vector<Stream>& streams, uint32_t stream,
                                            const TrackRecord& record) {
-  const uint32_t pid = record.system_id;
+  const Pid pid{streams[stream].source.pid_space, record.system_id};
   ProcessIndex process_index = record.process_key != 0 ? process_with_key(record.process_key, pid) : kNoProcess;
-  if (process_index == kNoProcess && streams[stream].pid == pid) process_index = streams[stream].process;
+  if (process_index == kNoProcess && streams[stream].pid == pid.second) process_index = streams[stream].process;
   if (process_index == kNoProcess) process_index = find_observed(pid, record.start);
   if (process_index == kNoProcess) process_index = find_unobserved(streams, pid, record.start);
   if (process_index == kNoProcess) process_index = add_process(pid);
@@ -127,6 +128,7 @@ void ProcessRegistry::rename(ProcessIndex process, const std::string& name) {
 void ProcessRegistry::describe(ProcessIndex process_index, const TrackRecord& record, bool is_first) {
   Process& process = processes_[process_index];
   if (record.parent_pid != 0) process.parent_pid = record.parent_pid;
+  set_rank(process_index, record.rank);
   if (is_first && record.command.empty() && record.title.empty()) return;
   process.command = record.command;
   process.title = record.title;

@@ -8,7 +8,8 @@
 namespace kymo::capture {
 
 /// A process can be known from the server inside it and from a watcher outside, and either may report first. Pids are
-/// reused, so a recorded process is identified by its pid and its lifetime. In a cut or merged capture it has a key.
+/// reused, so a recorded process is identified by its pid, the space of pids that its stream has, and its lifetime. In
+/// a cut or merged capture it has a key.
 class ProcessRegistry {
  public:
   ProcessRegistry(IndexedVector<ProcessIndex, Process> processes, const std::vector<Stream>& streams,
@@ -16,6 +17,9 @@ class ProcessRegistry {
 
   /// Returns the process that the stream's server is in. `key` is 0 unless the stream has an origin.
   ProcessIndex add_server(const std::vector<Stream>& streams, uint32_t stream, uint64_t key = 0);
+  void set_rank(ProcessIndex process, uint32_t rank) {
+    if (rank != kNoRank) processes_[process].rank = rank;
+  }
   /// Returns the process that a track of that stream declares.
   ProcessIndex add_observed(const std::vector<Stream>& streams, uint32_t stream, const TrackRecord& record);
 
@@ -36,16 +40,18 @@ class ProcessRegistry {
   [[nodiscard]] const IndexedVector<ProcessIndex, Process>& processes() const { return processes_; }
 
  private:
-  ProcessIndex add_process(uint32_t pid);
-  ProcessIndex process_with_key(uint64_t key, uint32_t pid);
+  using Pid = std::pair<uint32_t, uint32_t>;  // the space, and the pid in it
+
+  ProcessIndex add_process(Pid pid);
+  ProcessIndex process_with_key(uint64_t key, Pid pid);
   /// The observed process that had the pid at that time, or kNoProcess.
-  ProcessIndex find_observed(uint32_t pid, Nanos time);
+  ProcessIndex find_observed(Pid pid, Nanos time);
   /// The process that is known only from its server, and that a watcher can first have seen at that time; or
   /// kNoProcess.
-  ProcessIndex find_unobserved(const std::vector<Stream>& streams, uint32_t pid, Nanos time);
+  ProcessIndex find_unobserved(const std::vector<Stream>& streams, Pid pid, Nanos time);
 
   IndexedVector<ProcessIndex, Process> processes_;
-  std::map<uint32_t, std::vector<ProcessIndex>> by_pid_;  // the oldest first
+  std::map<Pid, std::vector<ProcessIndex>> by_pid_;  // the oldest first
   std::map<uint64_t, ProcessIndex> by_key_;
   std::multimap<ProcessIndex, uint32_t> servers_;                                // the servers' streams, by process
   std::map<std::pair<ProcessIndex, uint32_t>, std::vector<TrackIndex>> tracks_;  // by process and system id

@@ -8,15 +8,11 @@
 #include "client/capture/index/nodes/zone_node.hpp"
 #include "client/capture/model/annotations.hpp"
 #include "client/capture/model/lazy.hpp"
+#include "client/capture/model/machine.hpp"
 #include "client/capture/model/tracks.hpp"
 #include "client/capture/storage/attachment.hpp"
 
 namespace kymo::capture {
-
-/// A computer that streams came from, identified by its host name. All imported streams share a machine without a name.
-struct Machine {
-  std::string host;
-};
 
 /// What one server or watcher has sent.
 struct Stream {
@@ -38,6 +34,7 @@ struct Stream {
   uint32_t cores = 0;         // the number of cores that its schedules know of
   Origin origin;
   bool is_imported = false;  // from another tool's file
+  SourceRecord source;
 };
 
 /// Whether the program may have had more to send.
@@ -67,6 +64,8 @@ struct Process {
   uint32_t parent_pid = 0;
   std::string command;
   std::string title;
+  uint32_t rank = kNoRank;
+  uint32_t pid_space = 0;  // as in SourceRecord
 };
 
 /// A thread's zones, or a derived track.

@@ -11,7 +11,7 @@
 #include "client/capture/model/remark.hpp"
 #include "client/capture/model/track_kinds.hpp"
 #include "common/format/gpu_events.hpp"
-#include "common/format/observation.hpp"
+#include "common/format/records.hpp"
 
 namespace kymo::capture {
 
@@ -169,6 +169,8 @@ struct TrackRecord {
   /// Of a `gpu` track: the most by which any of its zones may be off against the threads' zones.
   Nanos clock_error = 0;
 
+  uint32_t rank = kNoRank;  // of a process in an MPI or Slurm job
+
   void write(auto& out) const {
     for (const uint32_t number : {id, uint32_t{static_cast<uint8_t>(kind)}, process, system_id,
                                   uint32_t{static_cast<uint8_t>(precision)}, is_foreign ? 1U : 0U})
@@ -176,12 +178,14 @@ struct TrackRecord {
     out.put_int(start);
     for (const std::string* text : {&name, &event, &unit}) out.put_text(*text);
     for (const uint32_t number : {parent, subject}) out.put_uint(number);
-    const bool has_details = is_accounted || parent_pid != 0 || !command.empty() || !title.empty() || clock_error != 0;
+    const bool has_details =
+        is_accounted || parent_pid != 0 || !command.empty() || !title.empty() || clock_error != 0 || rank != kNoRank;
     if (process_key != 0 || has_details) out.put_uint(process_key);
     if (!has_details) return;
     for (const uint32_t number : {is_accounted ? 1U : 0U, parent_pid}) out.put_uint(number);
     for (const std::string* text : {&command, &title}) out.put_text(*text);
-    if (clock_error != 0) out.put_int(clock_error);
+    if (clock_error != 0 || rank != kNoRank) out.put_int(clock_error);
+    if (rank != kNoRank) out.put_uint(rank);
   }
   static TrackRecord read(ByteReader& in) {
     return {in.get_uint32(),
@@ -201,7 +205,8 @@ struct TrackRecord {
             in.done() ? 0 : in.get_uint32(),
             std::string(in.done() ? "" : in.get_text()),
             std::string(in.done() ? "" : in.get_text()),
-            in.done() ? 0 : in.get_time()};
+            in.done() ? 0 : in.get_time(),
+            in.done() ? kNoRank : in.get_uint32()};
   }
 };
 
@@ -255,7 +260,8 @@ inline std::optional<Nanos> time_of_signal(Nanos own_time, Nanos event_time) {
   // Times that are converted from ticks differ slightly from the program's own clock.
   constexpr Nanos kNewest = kMillisecond;
   if (own_time == 0) return event_time;
-  if (own_time < 0 || !is_time(own_time) || own_time < event_time - kOldest || own_time > event_time + kNewest)
+  if ((own_time < 0 && event_time >= 0) || !is_time(own_time) || own_time < event_time - kOldest ||
+      own_time > event_time + kNewest)
     return std::nullopt;
   return std::min(own_time, event_time);
 }

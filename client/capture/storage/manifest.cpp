@@ -80,9 +80,11 @@ void visit_fields(auto& visit, Record& each) {
     auto& origin = each.origin;
     if (visit.has_more())
       visit(origin.recording, origin.window_from, origin.window_to, origin.context_from, origin.context_to);
+    if (visit.has_more()) visit(each.source.machine, each.source.pid_space, each.source.is_relayed);
   } else if constexpr (std::is_same_v<Plain, Process>) {
     visit(each.pid, each.name, each.end, each.is_observed, each.is_foreign);
     if (visit.has_more()) visit(each.parent_pid, each.command, each.title);
+    if (visit.has_more()) visit(each.rank, each.pid_space);
   } else if constexpr (std::is_same_v<Plain, Remark>) {
     visit(each.text, each.is_warning);
   } else if constexpr (std::is_same_v<Plain, Attachment>) {
@@ -206,6 +208,7 @@ void Manifest::write(Store& store, Dictionary& dictionary) const {
   dictionary.write_sparse_sites(out);
   for (const uint64_t count : std::span(problems).subspan(kFirstProblemKinds)) out.put_uint(count);
   write_list(out, attachments);
+  dictionary.clocks.write(out);
   const Extent extent = store.append_packed(ChunkKind::manifest, out.written());
 
   Buffer footer;
@@ -232,6 +235,9 @@ bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
   dictionary.read_sparse_sites(in);
   for (uint64_t& count : std::span(problems).subspan(kFirstProblemKinds)) count = in.done() ? 0 : in.get_uint();
   if (!in.done()) read_list(in, extent, attachments, kMaxAttachments);
+  if (!in.done()) dictionary.clocks.read(in);
+  for (uint32_t stream = 0; stream < streams.size(); ++stream)
+    dictionary.clocks.set_machine(stream, streams[stream].source.machine);
 
   const auto valid_process = [&](const auto& each) {
     return each.process == kNoProcess || each.process < processes.size();

@@ -78,6 +78,11 @@ Extent Store::append(Bytes bytes) {
   return extent;
 }
 
+void Store::require_latest_version() {
+  if (status_.ok() && original_size_ == 0)
+    status_ = appended_.write_at(offsetof(Preamble, version), bytes_of(kFormatVersion));
+}
+
 Extent Store::append_packed(ChunkKind kind, Bytes contents) {
   Buffer chunk;
   put_chunk(chunk, kind, [&](Buffer& body) { body.put_packed(contents, codec); });

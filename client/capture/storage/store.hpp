@@ -41,6 +41,8 @@ class Store {
 
   /// After the first failure nothing more is written, and `status()` says why.
   Extent append(Bytes bytes);
+  /// Gives the file that is being written the latest format version, so that older readers refuse it.
+  void require_latest_version();
   /// Appends an index chunk whose body is `contents`, packed.
   Extent append_packed(ChunkKind kind, Bytes contents);
   [[nodiscard]] bool read_packed(Extent extent, ChunkKind kind, std::vector<uint8_t>& contents) const;

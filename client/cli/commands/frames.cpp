@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "client/analysis/units.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/cli/commands/stats.hpp"
 #include "client/cli/console.hpp"
@@ -11,15 +12,23 @@
 namespace kymo::cli {
 namespace {
 
+/// The series' name, with its process if the capture has several machines. Safe to print.
+std::string title_of_frames(const Query& query, SeriesIndex series_index) {
+  const Series& series = *query.snapshot->series[series_index];
+  const std::string name = printable(query.capture->dictionary.text(series.name));
+  return has_several_machines(*query.snapshot) && series.process != kNoProcess
+             ? name + " of " + title_of(*query.snapshot, series.process)
+             : name;
+}
+
 /// The slowest frames of all series in one table. Each row's title is its series' name.
 Table slowest_of(const std::vector<ExplainedFrames>& all, const Query& query) {
   Table table = table_of(std::vector<Frame>(), *query.snapshot);
   table.columns.push_back({"Number", "", Column::Form::count});
   for (const ExplainedFrames& each : all) {
-    const NameId name = query.snapshot->series[each.report.series]->name;
     for (const Frame& frame : each.report.slowest) {
       TableRow& row = table.rows.emplace_back(table_of(std::vector{frame}, *query.snapshot).rows[0]);
-      row.title = printable(query.capture->dictionary.text(name));
+      row.title = title_of_frames(query, each.report.series);
       row.values.push_back(static_cast<double>(frame.number));
     }
   }
@@ -86,8 +95,7 @@ int print_frames(const StatsOptions& options, Query& query) {
     print_error("the capture has no frames; KYMO_FRAME(\"name\") marks them, and --gpu finds those of a game");
   if (options.csv) return print_csv(slowest_of(all, query), {"name", nullptr});
   for (const ExplainedFrames& each : all) {
-    fmt::print("{}{}\n", &each != all.data() ? "\n" : "",
-               printable(reader.dictionary().text(snapshot.series[each.report.series]->name)));
+    fmt::print("{}{}\n", &each != all.data() ? "\n" : "", title_of_frames(query, each.report.series));
     std::vector<Fact> facts = facts_of(each.report);
     if (each.gpu) std::ranges::move(facts_of(*each.gpu), std::back_inserter(facts));
     print_facts(facts);

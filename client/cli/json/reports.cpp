@@ -1,6 +1,7 @@
 // The JSON of frames, findings, critical paths and the other reports.
 #include <cmath>
 #include "client/analysis/gpu/gpu_tracks.hpp"
+#include "client/capture/model/process_labels.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/cli/json/values.hpp"
 
@@ -57,6 +58,8 @@ void print_frames_json(const Query& query, const std::vector<ExplainedFrames>& a
     Json json{{"name", name_in(query, query.snapshot->series[report.series]->name)},
               {"budget_ns", report.limit},
               {"over_budget", report.over_budget}};
+    if (const Snapshot& snapshot = *query.snapshot; has_several_machines(snapshot))
+      json["machine"] = valid_utf8(machine_name(snapshot, machine_of(snapshot, *snapshot.series[report.series])));
     json.update(json_of(report.lengths));
     json["slowest"] = Json::array();
     for (const Frame& each : report.slowest) json["slowest"].push_back(json_of(query, each));

@@ -65,7 +65,8 @@ void GpuEvents::take_of_track(const Step& step, ByteReader& in, TrackIndex runni
                     bits != 0 && bits < 64 ? static_cast<uint32_t>(bits) : 64},
                    step.time);
     const uint64_t ticks = in.get_uint();
-    if (const Nanos time = get_time(); time != 0) track->calibrate(ticks, time, get_time(), step.time);
+    if (const Nanos time = get_time(); time != 0)
+      track->calibrate(ticks, context_.writer.mapped(time), get_time(), step.time);
   } else if (step.is(Extension::gpu_submit)) {
     const Submission submission{in.get_uint(), running, step.time};
     if (submission.number == 0) return;
@@ -73,7 +74,7 @@ void GpuEvents::take_of_track(const Step& step, ByteReader& in, TrackIndex runni
     submissions_.insert_or_assign(submissions_.end(), submission.number, submission);
     track->submit(submission);
   } else if (step.is(Extension::gpu_complete)) {
-    track->complete(get_time());
+    track->complete(context_.writer.mapped(get_time()));
   } else {
     const std::optional<Problem> problem = problem_of_fault(in.get_uint());
     track->report(problem, submission_numbered(in.get_uint()), step.time);

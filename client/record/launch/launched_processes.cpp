@@ -16,7 +16,7 @@ constexpr Nanos kOrphanInterval = 20 * kMillisecond;
 Result<std::string> LaunchedProcesses::open() {
   Result<std::string> launcher = launch_listener_.emplace().open();
   if (!launcher.ok()) return launcher;
-  uv_poll_init(&connections.loop, &listener_events_, launch_listener_->descriptor());
+  uv_poll_init(&connections.loop, &listener_events_, launch_listener_->callers().descriptor());
   uv_signal_init(&connections.loop, &child_signal_);
   listener_events_.data = child_signal_.data = this;
   uv_poll_start(&listener_events_, UV_READABLE,
@@ -28,10 +28,10 @@ Result<std::string> LaunchedProcesses::open() {
 }
 
 bool LaunchedProcesses::admit() {
-  std::vector<LaunchedConnection> callers;
-  if (const Status status = launch_listener_->admit(callers); !status.ok())
+  std::vector<Caller> callers;
+  if (const Status status = launch_listener_->callers().admit(callers); !status.ok())
     connections.deliver({IngestMessage::Kind::closed, 0, {}, status.error().message});
-  for (LaunchedConnection& caller : callers) {
+  for (Caller& caller : callers) {
     Connection& connection = connections.add(*this);
     uv_pipe_init(&connections.loop, &connection.socket.pipe, 0);
     const int socket = fcntl(std::exchange(caller.socket, {}).descriptor(), F_DUPFD_CLOEXEC, 0);
@@ -73,7 +73,7 @@ void LaunchedProcesses::poll_namespaces() {
 
 void LaunchedProcesses::note_data(Connection& connection, bool /*is_sound*/) {
   // After kymo_stop the server may start again, and then has no descriptor to pass, so its mapping is kept.
-  LaunchedConnection& caller = callers_.at(connection.id);
+  Caller& caller = callers_.at(connection.id);
   if (connection.parser.ending() == Ending::server_stopped && caller.mapping.is_open())
     kept_mappings_[caller.pid] = std::move(caller.mapping);
 }

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "client/record/launch/id_translation.hpp"
+#include "client/record/launch/launch_listener.hpp"
 #include "client/record/network/connections.hpp"
 #include "client/record/recovery/dead_process.hpp"
 
@@ -42,7 +43,7 @@ class LaunchedProcesses final : public ConnectionOwner {
   Timer retry_{connections.loop, [this] { drain_dead_processes(); }};
   Timer namespace_timer_{connections.loop, [this] { poll_namespaces(); }};
   Nanos orphans_deadline_ = kEndOfTime;
-  std::map<uint64_t, LaunchedConnection> callers_;  // by connection
+  std::map<uint64_t, Caller> callers_;              // by connection
   std::map<uint64_t, DeadProcess> dead_processes_;  // by connection
   std::map<uint64_t, IdTranslation> translations_;  // by connection
   std::map<int, File> kept_mappings_;               // by pid

@@ -69,11 +69,10 @@ Result<SamplerLaunch> prepare_sampler(const Target& target, Nanos period, source
   Result<std::string> address = launch_listener->open();
   if (!address.ok()) return address.error();
   const auto admit = [launch_listener](Callback<uint32_t, int> take) {
-    std::vector<LaunchedConnection> callers;
+    std::vector<Caller> callers;
     // A process that is refused is not sampled, and its CPU time is counted as [unsampled].
-    static_cast<void>(launch_listener->admit(callers));
-    for (const LaunchedConnection& caller : callers)
-      take(static_cast<uint32_t>(caller.pid), caller.mapping.descriptor());
+    static_cast<void>(launch_listener->callers().admit(callers));
+    for (const Caller& caller : callers) take(static_cast<uint32_t>(caller.pid), caller.mapping.descriptor());
   };
   // The ring is drained 50 times a second, and counts towards the program's limits on address space and locked memory.
   const size_t ring_bytes =
@@ -83,7 +82,7 @@ Result<SamplerLaunch> prepare_sampler(const Target& target, Nanos period, source
                         fmt::format("{}{} {} {} {} {} {} {}", sources::kSamplerEntry, period, static_cast<int>(clock),
                                     static_cast<int>(timers::harmless_clock(true)), sources::count_seccomp_filters(),
                                     ring_bytes, static_cast<int>(samples), *address)},
-                       {samples, launch_listener->descriptor(), admit}};
+                       {samples, launch_listener->callers().descriptor(), admit}};
 }
 
 }  // namespace kymo::record

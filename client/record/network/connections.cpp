@@ -1,5 +1,9 @@
 #include "client/record/network/connections.hpp"
 
+#include <netinet/tcp.h>
+
+#include <algorithm>
+
 #include "common/format/chunk.hpp"
 
 namespace kymo::record {
@@ -7,6 +11,25 @@ namespace kymo::record {
 void Connection::send_message(Buffer& message) {
   const uv_buf_t bytes{reinterpret_cast<char*>(message.written().data()), message.size()};
   uv_try_write(&socket.stream, &bytes, 1);
+}
+
+void Connection::send_hello(HelloRecord hello, bool measures_clock) {
+  // These notice a peer whose machine has gone, while nothing is being sent to it and while something is.
+  constexpr unsigned kKeepAliveSeconds = 10;
+  constexpr unsigned kSilenceMs = 20'000;
+  uv_os_fd_t descriptor = -1;
+  uv_fileno(&socket.handle, &descriptor);
+  setsockopt(descriptor, IPPROTO_TCP, TCP_USER_TIMEOUT, &kSilenceMs, sizeof kSilenceMs);
+  uv_tcp_keepalive(&socket.tcp, 1, kKeepAliveSeconds);
+  uv_tcp_nodelay(&socket.tcp, 1);
+
+  hello.position = parser.position();
+  hello.holds_history = measures_clock;
+  Buffer message;
+  message.put_bytes(bytes_of(Preamble{}));
+  put_chunk(message, ChunkKind::hello, [&](Buffer& body) { hello.write(body); });
+  send_message(message);
+  if (measures_clock) probe.emplace([this](Buffer& query) { send_message(query); }).start();
 }
 
 void Connection::ask_to_finish() {
@@ -26,7 +49,7 @@ Connection& Connections::add(ConnectionOwner& origin) {
 
 void Connections::begin_reading(Connection& connection) {
   connection.connected = true;
-  if (is_finishing) connection.ask_to_finish();
+  if (is_ending(connection.source)) connection.ask_to_finish();
   if (!is_backpressured()) read(connection);
 }
 
@@ -46,9 +69,24 @@ void Connections::read(Connection& connection) {
       });
 }
 
+/// One program may be reached in two ways, as by its name and by its address. Its events must not count twice.
+bool Connections::is_duplicate(const Connection& connection) const {
+  return std::ranges::any_of(all, [&](const Connection& other) {
+    return other.source != connection.source && !other.closing && other.parser.has_same_server(connection.parser);
+  });
+}
+
 void Connections::receive(Connection& connection, size_t size) {
-  IngestMessage delivery{IngestMessage::Kind::chunks, connection.id, {}, {}};
+  IngestMessage delivery{.connection = connection.id, .source = connection.source};
+  const bool had_begun = connection.parser.has_begun();
   const Status status = connection.parser.take(size, delivery.chunks);
+  if (!had_begun && connection.origin->is_of_peers && is_duplicate(connection))
+    return close(connection, "it is being recorded already, over another connection");
+  if (const StreamParser::Timing& timing = connection.parser.timing;
+      connection.probe && !connection.parser.has_ended()) {
+    if (timing.answer) connection.probe->note_answer(*timing.answer);
+    if (timing.progress) connection.probe->note_progress(*timing.progress, timing.ends_with_progress);
+  }
   connection.origin->prepare(connection, delivery.chunks);
   if (!delivery.chunks.empty()) deliver(std::move(delivery));
   connection.origin->note_data(connection, status.ok());
@@ -69,6 +107,19 @@ void Connections::close(Connection& connection, const std::string& cause) {
   if (connection.closing) return;
   close_silently(connection);
   connection.origin->note_closing(connection, cause);
+}
+
+uint32_t Connections::new_source(std::string title, bool is_local) {
+  deliver({.kind = IngestMessage::Kind::source, .source = ++sources_, .title = std::move(title), .is_local = is_local});
+  return sources_;
+}
+
+void Connections::set_phase(uint32_t source, ConnectionState::Phase phase) {
+  if (source != 0) deliver({.kind = IngestMessage::Kind::phase, .source = source, .phase = phase});
+}
+
+void Connections::warn(std::string text) {
+  deliver({.kind = IngestMessage::Kind::warning, .error = std::move(text)});
 }
 
 void Connections::deliver(IngestMessage delivery) {
@@ -94,8 +145,10 @@ void ConnectionOwner::note_loss(Connection& connection, const std::string& cause
 }
 
 void ConnectionOwner::note_closing(Connection& connection, const std::string& cause) {
-  connections.deliver(
-      {IngestMessage::Kind::closed, connection.id, {}, !cause.empty() ? "cannot record the program: " + cause : ""});
+  connections.deliver({.kind = IngestMessage::Kind::closed,
+                       .connection = connection.id,
+                       .error = !cause.empty() ? "cannot record the program: " + cause : "",
+                       .source = connection.source});
 }
 
 Timer::Timer(uv_loop_t& loop, std::function<void()> action) : action_(std::move(action)) {

@@ -5,8 +5,12 @@
 
 #include <deque>
 #include <list>
+#include <map>
+#include <memory>
+#include <set>
 
 #include "client/record/channel.hpp"
+#include "client/record/network/clock_probe.hpp"
 #include "client/record/network/stream_parser.hpp"
 #include "common/base/buffer.hpp"
 
@@ -14,18 +18,25 @@ namespace kymo::record {
 
 class ConnectionOwner;
 
+/// How long a stream whose connection has broken may take to go on.
+constexpr Nanos kResumeTimeout = 15 * kSecond;
+
 struct Connection {
   uv_any_handle socket{};
   uv_connect_t request{};
   uint64_t id = 0;
   ConnectionOwner* origin = nullptr;
+  uint32_t source = 0;  // as in IngestMessage
   StreamParser parser;
+  std::optional<ClockProbe> probe;
   bool connected = false;
   bool closing = false;
   bool was_asked = false;  // `ask_to_finish` has sent its request
 
   /// Sends a message without waiting. A socket always has room for the few bytes that a client sends.
   void send_message(Buffer& message);
+  /// Greets a server over TCP, with the parser's position, and perhaps starts to measure its clock.
+  void send_hello(HelloRecord hello, bool measures_clock);
   void ask_to_finish();
 };
 
@@ -36,6 +47,8 @@ class Connections {
 
   /// Adds a connection. The caller must initialize its socket.
   Connection& add(ConnectionOwner& origin);
+  /// The `connection` of the messages of a stream that has no socket of its own.
+  uint64_t new_id() { return ++count_; }
   void begin_reading(Connection& connection);
   /// Parses and delivers `size` bytes that have been put in the connection's `parser.room()`.
   void receive(Connection& connection, size_t size);
@@ -43,6 +56,14 @@ class Connections {
   void close_silently(Connection& connection);
   /// Closes the connection's socket, and notifies its owner.
   void close(Connection& connection, const std::string& cause = {});
+
+  /// Announces a source to the ingest thread, and returns its number. `title` must be safe to print.
+  uint32_t new_source(std::string title, bool is_local = false);
+  /// A source's first stream and its end set the phase by themselves.
+  void set_phase(uint32_t source, ConnectionState::Phase phase);
+  void warn(std::string text);
+  /// Whether the user has stopped the source, or the whole recording.
+  [[nodiscard]] bool is_ending(uint32_t source) const { return is_finishing || dropped.contains(source); }
 
   void deliver(IngestMessage delivery);
   /// Pushes the waiting messages, and resumes reading. Call this when the channel has room again.
@@ -52,26 +73,33 @@ class Connections {
   uv_loop_t& loop;
   std::list<Connection> all;
   bool is_finishing = false;
+  std::set<uint32_t> dropped;  // sources
+  /// How far the closed connections had got, by their endpoint's title. If one is added again, it goes on from there.
+  std::map<std::string, StreamParser> reached;
   std::function<void()> on_data;
   /// Called when a connection or other work has ended, so that the recording may be over.
   std::function<void()> on_end;
 
  private:
   static void read(Connection& connection);
+  [[nodiscard]] bool is_duplicate(const Connection& connection) const;
 
   Channel& channel_;
   uint64_t count_ = 0;
+  uint32_t sources_ = 0;
   std::deque<IngestMessage> waiting_;  // messages that wait for room in the channel
 };
 
 /// Creates connections, and handles their events. The base class suffices for a socket that is already connected.
 class ConnectionOwner {
  public:
-  explicit ConnectionOwner(Connections& all) : connections(all) {}
+  explicit ConnectionOwner(Connections& all, bool has_peers = false) : connections(all), is_of_peers(has_peers) {}
   virtual ~ConnectionOwner() = default;
   ConnectionOwner(const ConnectionOwner&) = delete;
   ConnectionOwner& operator=(const ConnectionOwner&) = delete;
 
+  /// Called once, on the network thread.
+  virtual void start() {}
   /// May change the chunks that a connection has sent, before they are delivered.
   virtual void prepare(Connection& /*connection*/, std::vector<uint8_t>& /*chunks*/) {}
   /// Called after the connection's data has been delivered.
@@ -80,6 +108,8 @@ class ConnectionOwner {
   virtual void note_loss(Connection& connection, const std::string& cause);
   virtual void note_closing(Connection& connection, const std::string& cause);
 
+  /// The user has stopped one source, which may be another owner's. Its connections have been asked to finish.
+  virtual void drop(uint32_t /*source*/) {}
   /// Ends the recording, once the peers have sent what they have.
   virtual void finish() {}
   /// Ends the recording at once. The connections are closed already.
@@ -91,6 +121,8 @@ class ConnectionOwner {
   virtual bool expects_more() { return false; }
 
   Connections& connections;
+  /// Its connections are not those of the launched or watched processes.
+  const bool is_of_peers;
 };
 
 /// A one-shot libuv timer. It must live until the loop has closed its handles.

@@ -9,18 +9,16 @@ namespace kymo::record {
 /// thread as a `closed` message.
 class Dialer final : public ConnectionOwner {
  public:
-  Dialer(Connections& all, Endpoint endpoint);
-  ~Dialer() override { uv_freeaddrinfo(addresses_); }
+  Dialer(Connections& all, Endpoint endpoint, bool has_peers);
 
-  /// Resolves the host, which may block for long, and starts to connect.
-  void start();
-
+  void start() override;
   void note_data(Connection& connection, bool is_valid) override;
   void note_loss(Connection& connection, const std::string& cause) override;
   void note_closing(Connection& connection, const std::string& cause) override;
+  void drop(uint32_t source) override;
   void finish() override;
-  void abort() override { give_up(); }
-  [[nodiscard]] bool is_busy() const override { return interruption_.has_value(); }
+  void abort() override { finish(); }
+  [[nodiscard]] bool is_busy() const override { return interruption_ || is_resolving_; }
 
  private:
   /// The state of a stream whose connection has broken, kept while reconnecting.
@@ -30,21 +28,34 @@ class Dialer final : public ConnectionOwner {
     Nanos since = 0;
   };
 
+  /// The look-up of a host's name. It may block for long, so it has a thread, which nobody waits for.
+  struct Lookup {
+    std::atomic<bool> is_done = false;
+    int error = 0;
+    addrinfo* addresses = nullptr;
+
+    ~Lookup() { uv_freeaddrinfo(addresses); }
+  };
+
+  void check_lookup();
   void try_next_address();
   void send_hello(Connection& connection, int status);
   void handle_timeout();
   void fail(const std::string& cause);
   void resume();
+  void note_reached(const StreamParser& parser);
   void give_up();
 
   Endpoint endpoint_;
   uint64_t identity_;
-  addrinfo* addresses_ = nullptr;
+  uint32_t source_;
+  std::shared_ptr<Lookup> lookup_ = std::make_shared<Lookup>();
+  bool is_resolving_ = true;
   addrinfo* next_address_ = nullptr;
   Connection* connection_ = nullptr;  // null once the stream has begun
   std::optional<Interruption> interruption_;
   Timer timeout_timer_{connections.loop, [this] { handle_timeout(); }};
-  Timer retry_{connections.loop, [this] { resume(); }};
+  Timer retry_{connections.loop, [this] { is_resolving_ ? check_lookup() : resume(); }};
 };
 
 }  // namespace kymo::record

@@ -64,22 +64,22 @@ std::string RunningProgram::address() const {
   return (host.find(':') != std::string::npos ? "[" + host + "]" : host) + ":" + std::to_string(port);
 }
 
-LaunchEntry::LaunchEntry(int pid, const std::string& launcher, const std::string& scheduling) {
+PrivateEntry::PrivateEntry(const std::string& name, const std::string& contents) {
   PathText folder{};
   if (!find_discovery_folder(DiscoveryLocation::temporary, true, folder)) return;
   // Remove the entries of launchers that were killed.
   std::error_code error;
   for (std::filesystem::directory_iterator walk(folder.data(), error), end; walk != end; walk.increment(error)) {
-    const std::string name = walk->path().filename();
-    if (name.starts_with(kLaunchEntryPrefix) &&
-        process_start(number_in<int>(std::string_view(name).substr(std::string_view(kLaunchEntryPrefix).size()))) == 0)
+    const std::string other = walk->path().filename();
+    if (other.starts_with(kLaunchEntryPrefix) &&
+        process_start(number_in<int>(std::string_view(other).substr(std::string_view(kLaunchEntryPrefix).size()))) == 0)
       unlink(walk->path().c_str());
   }
-  path_ = std::string(folder.data()) + "/" + kLaunchEntryPrefix + std::to_string(pid);
-  std::ofstream(path_) << process_start(pid) << ' ' << launcher << ' ' << scheduling;
+  const std::string path = std::string(folder.data()) + "/" + name;
+  if (std::ofstream(path) << contents << std::flush) path_ = path;
 }
 
-LaunchEntry::~LaunchEntry() {
+PrivateEntry::~PrivateEntry() {
   if (!path_.empty()) unlink(path_.c_str());
 }
 

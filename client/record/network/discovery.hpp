@@ -1,4 +1,4 @@
-// Finds this user's running programs through their discovery files, and announces a launcher to its descendants.
+// Finds this user's running programs through their discovery files, and announces a recorder to them.
 #pragma once
 
 #include <cstdint>
@@ -22,14 +22,16 @@ struct RunningProgram {
   bool operator==(const RunningProgram&) const = default;
 };
 
-/// The file by which the descendants of a launched program find the launcher without their environment. It exists as
-/// long as this object; common/format/rendezvous.hpp describes it.
-class LaunchEntry {
+/// A launch entry or a recorder entry, which common/format/rendezvous.hpp describes. The file exists as long as this
+/// object.
+class PrivateEntry {
  public:
-  LaunchEntry(int pid, const std::string& launcher, const std::string& scheduling);
-  ~LaunchEntry();
-  LaunchEntry(const LaunchEntry&) = delete;
-  LaunchEntry& operator=(const LaunchEntry&) = delete;
+  PrivateEntry(const std::string& name, const std::string& contents);
+  ~PrivateEntry();
+  PrivateEntry(const PrivateEntry&) = delete;
+  PrivateEntry& operator=(const PrivateEntry&) = delete;
+
+  [[nodiscard]] bool exists() const { return !path_.empty(); }
 
  private:
   std::string path_;

@@ -13,9 +13,18 @@ void JoinedPrograms::dial(std::vector<Endpoint> endpoints) {
   constexpr Nanos kSearchInterval = 100 * kMillisecond;
   if (find_more_) search_.start(kSearchInterval);
   is_dialing_ = true;
-  for (Endpoint& endpoint : endpoints) dialers_.emplace_back(connections, std::move(endpoint)).start();
+  // All are announced before any can fail, so that a failure is known to be one of several.
+  std::vector<Dialer*> added;
+  added.reserve(endpoints.size());
+  for (Endpoint& endpoint : endpoints)
+    added.push_back(&dialers_.emplace_back(connections, std::move(endpoint), is_of_peers));
+  for (Dialer* dialer : added) dialer->start();
   is_dialing_ = false;
   connections.on_end();
+}
+
+void JoinedPrograms::drop(uint32_t source) {
+  for (Dialer& dialer : dialers_) dialer.drop(source);
 }
 
 void JoinedPrograms::finish() {

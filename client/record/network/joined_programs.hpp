@@ -10,11 +10,12 @@ namespace kymo::record {
 /// Dialer, which owns its connection.
 class JoinedPrograms final : public ConnectionOwner {
  public:
-  JoinedPrograms(Connections& all, std::vector<Endpoint> endpoints, std::function<std::vector<Endpoint>()> find_more)
-      : ConnectionOwner(all), first_endpoints_(std::move(endpoints)), find_more_(std::move(find_more)) {}
+  JoinedPrograms(Connections& all, std::vector<Endpoint> endpoints, std::function<std::vector<Endpoint>()> find_more,
+                 bool has_peers)
+      : ConnectionOwner(all, has_peers), first_endpoints_(std::move(endpoints)), find_more_(std::move(find_more)) {}
 
-  void start();
-
+  void start() override;
+  void drop(uint32_t source) override;
   void finish() override;
   void abort() override;
   [[nodiscard]] bool is_busy() const override;

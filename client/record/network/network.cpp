@@ -21,7 +21,10 @@ class BridgeOwner final : public ConnectionOwner {
 
   void note_loss(Connection& connection, const std::string& /*cause*/) override { connections.close(connection); }
   void note_closing(Connection& connection, const std::string& cause) override {
-    connections.deliver({IngestMessage::Kind::closed, connection.id, {}, cause});
+    connections.deliver({.kind = IngestMessage::Kind::closed,
+                         .connection = connection.id,
+                         .error = cause,
+                         .source = connection.source});
   }
 };
 
@@ -57,32 +60,64 @@ class Network::Loop {
     on_idle_ = std::move(on_idle);
     watcher_socket_ = socket;
     on_server_ = std::move(on_server);
-    if (servers_ != nullptr) connect_watcher();
-  }
-
-  Status connect(std::vector<Endpoint> endpoints, std::function<std::vector<Endpoint>()> find_more) {
-    if (Status status = initialize(); !status.ok()) return status;
-    servers_ = &joined_.emplace(connections_, std::move(endpoints), std::move(find_more));
-    return start();
+    if (is_running_) connect_watcher();
   }
 
   Status launch(Program& program, const std::function<Status(const std::string&)>& begin,
                 std::function<void()> on_exit) {
     if (Status status = initialize(); !status.ok()) return status;
     program_ = &program;
-    servers_ = &launched_.emplace(connections_, program, on_server_, std::move(on_exit));
-    Result<std::string> launcher = launched_->open();
-    const Status status = launcher.ok() ? begin(*launcher) : launcher.error();
-    return status.ok() ? start() : status;
+    auto launched = std::make_unique<LaunchedProcesses>(connections_, program, on_server_, std::move(on_exit));
+    Result<std::string> launcher = launched->open();
+    owners_.push_back(std::move(launched));
+    return launcher.ok() ? begin(*launcher) : launcher.error();
   }
 
-  void send(Nanos start, Buffer chunk) {
-    const std::lock_guard lock(mutex_);
-    outgoing_.emplace_back(start, std::move(chunk));
-    post(LoopCommand::run);
+  Status start() {
+    if (Status status = initialize(); !status.ok()) return status;
+    thread_ = std::thread([this] {
+      sigset_t signals;
+      sigemptyset(&signals);
+      sigaddset(&signals, SIGPIPE);
+      pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+      is_running_ = true;
+      if (watcher_socket_ >= 0) connect_watcher();
+      if (find_bridges) connect_bridges();
+      run_tasks();
+      uv_run(&loop_, UV_RUN_DEFAULT);
+    });
+    return {};
   }
 
-  std::function<std::vector<int>()> find_bridges;
+  void add(MakeOwner make_owner) {
+    post_task([this, make_owner = std::move(make_owner)] {
+      if (!done_ && !connections_.is_finishing) owners_.emplace_back(make_owner(connections_))->start();
+    });
+  }
+
+  void drop(uint32_t source) {
+    post_task([this, source] {
+      if (done_ || source == 0 || !connections_.dropped.insert(source).second) return;
+      connections_.set_phase(source, ConnectionState::Phase::ended);
+      for (Connection& connection : connections_.all) {
+        if (connection.source == source && connection.connected) connection.ask_to_finish();
+      }
+      for (const auto& owner : owners_) owner->drop(source);
+      drop_timer_->start(kFinishTimeout);
+    });
+  }
+
+  void send(uint32_t source, Nanos start, Buffer chunk) {
+    post_task([this, source, start, message = std::make_shared<Buffer>(std::move(chunk))] {
+      for (Connection& connection : connections_.all) {
+        const bool is_it = source != 0 ? connection.source == source : connection.parser.start() == start;
+        if (is_it && connection.parser.has_begun() && !connection.closing && connection.origin != &watcher_)
+          connection.send_message(*message);
+      }
+    });
+  }
+
+  std::function<Bridges()> find_bridges;
 
   void post(LoopCommand command) {
     for (LoopCommand before = command_; before < command && !command_.compare_exchange_weak(before, command);) {
@@ -92,9 +127,11 @@ class Network::Loop {
 
  private:
   Status initialize() {
+    if (loop_.data != nullptr) return {};
     if (const int error = uv_loop_init(&loop_)) return system_error("cannot start the network thread", -error);
     loop_.data = this;
     timeout_timer_.emplace(loop_, [this] { handle_timeout(); });
+    drop_timer_.emplace(loop_, [this] { close_dropped(); });
     bridge_timer_.emplace(loop_, [this] { connect_bridges(); });
     uv_async_init(&loop_, &wakeup_,
                   [](uv_async_t* handle) { static_cast<Loop*>(handle->loop->data)->handle_wakeup(); });
@@ -106,22 +143,27 @@ class Network::Loop {
     return {};
   }
 
-  Status start() {
-    thread_ = std::thread([this] {
-      sigset_t signals;
-      sigemptyset(&signals);
-      sigaddset(&signals, SIGPIPE);
-      pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-      if (watcher_socket_ >= 0) connect_watcher();
-      if (find_bridges) connect_bridges();
-      if (joined_) joined_->start();
-      uv_run(&loop_, UV_RUN_DEFAULT);
-    });
-    return {};
+  void post_task(std::function<void()> task) {
+    const std::lock_guard lock(mutex_);
+    tasks_.push_back(std::move(task));
+    post(LoopCommand::run);
   }
 
-  void connect_socket(ConnectionOwner& owner, int socket) {
+  /// The recording cannot end between two tasks, since the second may bring its next connection.
+  void run_tasks() {
+    std::unique_lock lock(mutex_);
+    const std::vector<std::function<void()>> tasks = std::exchange(tasks_, {});
+    lock.unlock();
+    if (tasks.empty()) return;
+    is_in_tasks_ = true;
+    for (const auto& task : tasks) task();
+    is_in_tasks_ = false;
+    end_if_idle();
+  }
+
+  void connect_socket(ConnectionOwner& owner, int socket, uint32_t source = 0) {
     Connection& connection = connections_.add(owner);
+    connection.source = source;
     uv_pipe_init(&loop_, &connection.socket.pipe, 0);
     uv_pipe_open(&connection.socket.pipe, socket);
     connections_.begin_reading(connection);
@@ -132,55 +174,66 @@ class Network::Loop {
   void connect_bridges() {
     constexpr Nanos kSearchInterval = 25 * kMillisecond;
     if (done_ || connections_.is_finishing) return;
-    for (const int socket : find_bridges()) connect_socket(bridges_, socket);
-    if (launched_) bridge_timer_->start(kSearchInterval);
-  }
-
-  void send_outgoing() {
-    const std::lock_guard lock(mutex_);
-    for (auto& [start, chunk] : std::exchange(outgoing_, {})) {
-      for (Connection& connection : connections_.all) {
-        if (!connection.closing && connection.origin != &watcher_ && connection.parser.start() == start)
-          connection.send_message(chunk);
-      }
-    }
+    for (const auto& [socket, address] : find_bridges())
+      address.empty() ? connect_socket(bridges_, socket)
+                      : connect_socket(peer_bridges_, socket, connections_.new_source(address));
+    if (program_ != nullptr) bridge_timer_->start(kSearchInterval);
   }
 
   void handle_wakeup() {
     connections_.flush();
-    send_outgoing();
     const LoopCommand command = command_;
     if (command == LoopCommand::quit) return uv_stop(&loop_);
+    run_tasks();
     if (command == LoopCommand::abort) return close_all();
     if (command != LoopCommand::finish || std::exchange(connections_.is_finishing, true)) return;
-    servers_->finish();
+    for (const auto& owner : owners_) owner->finish();
     for (Connection& connection : connections_.all) connection.ask_to_finish();
     timeout_timer_->start(kFinishTimeout);
     end_if_idle();
   }
 
   void handle_timeout() {
-    const bool is_our_silence = connections_.is_backpressured() || servers_->is_busy();
+    const bool is_our_silence = connections_.is_backpressured() ||
+                                std::ranges::any_of(owners_, [](const auto& each) { return each->is_busy(); });
     is_our_silence ? timeout_timer_->start(kFinishTimeout) : close_all();
+  }
+
+  void close_dropped() {
+    for (Connection& connection : connections_.all) {
+      if (connections_.dropped.contains(connection.source)) connections_.close(connection);
+    }
   }
 
   void close_all() {
     connections_.is_finishing = true;
     for (Connection& connection : connections_.all) connections_.close(connection);
-    servers_->abort();
+    for (const auto& owner : owners_) owner->abort();
     end_if_idle();
   }
 
+  /// Whether streams go on or may yet begin: those of peers, or else those of the launched or watched processes.
+  bool is_active(bool of_peers) {
+    const auto is_open = [&](const Connection& each) {
+      return each.origin != &watcher_ && each.origin->is_of_peers == of_peers;
+    };
+    const auto is_at_work = [&](const auto& each) {
+      return each->is_of_peers == of_peers && (each->is_busy() || each->expects_more());
+    };
+    return std::ranges::any_of(connections_.all, is_open) || std::ranges::any_of(owners_, is_at_work);
+  }
+
   void end_if_idle() {
-    const bool has_connections =
-        std::any_of(connections_.all.begin(), connections_.all.end(),
-                    [&](const Connection& connection) { return connection.origin != &watcher_; });
-    if (done_ || command_ == LoopCommand::quit || has_connections || servers_->is_busy() || servers_->expects_more())
+    if (done_ || is_in_tasks_ || command_ == LoopCommand::quit || is_active(false)) return;
+    if (const auto watcher = std::ranges::find(connections_.all, &watcher_, &Connection::origin);
+        watcher != connections_.all.end())
+      return connections_.is_finishing ? watcher->ask_to_finish() : on_idle_();
+    if (is_active(true)) {
+      if (program_ != nullptr && command_ == LoopCommand::run) post(LoopCommand::finish);
       return;
-    if (!connections_.all.empty())
-      return connections_.is_finishing ? connections_.all.front().ask_to_finish() : on_idle_();
+    }
     done_ = true;
-    servers_->abort();
+    for (const auto& owner : owners_) owner->abort();
     timeout_timer_->stop();
     const std::optional<ProgramExit> exit = program_ != nullptr ? program_->exit() : std::nullopt;
     connections_.deliver({IngestMessage::Kind::done, 0, {}, {}, exit ? program_->pid() : 0, exit ? exit->signal : 0});
@@ -189,11 +242,14 @@ class Network::Loop {
   Channel& channel_;
   std::thread thread_;
   std::atomic<LoopCommand> command_ = LoopCommand::run;
+  bool is_running_ = false;
+  bool is_in_tasks_ = false;
   bool done_ = false;
 
   uv_loop_t loop_{};
   uv_async_t wakeup_{};
   std::optional<Timer> timeout_timer_;
+  std::optional<Timer> drop_timer_;
   Connections connections_{loop_, channel_};
 
   ConnectionOwner watcher_{connections_};
@@ -202,14 +258,13 @@ class Network::Loop {
   std::function<void()> on_idle_;
 
   BridgeOwner bridges_{connections_};
+  BridgeOwner peer_bridges_{connections_, true};
   std::optional<Timer> bridge_timer_;
 
   std::mutex mutex_;
-  std::vector<std::pair<Nanos, Buffer>> outgoing_;
+  std::vector<std::function<void()>> tasks_;
 
-  std::optional<JoinedPrograms> joined_;
-  std::optional<LaunchedProcesses> launched_;
-  ConnectionOwner* servers_ = nullptr;  // `joined_` or `launched_`
+  std::vector<std::unique_ptr<ConnectionOwner>> owners_;
   Program* program_ = nullptr;
 };
 
@@ -217,8 +272,22 @@ Network::Network(Channel& channel) : loop_(std::make_unique<Loop>(channel)) {}
 
 Network::~Network() = default;
 
-Status Network::connect(std::vector<Endpoint> endpoints, std::function<std::vector<Endpoint>()> find_more) {
-  return loop_->connect(std::move(endpoints), std::move(find_more));
+Status Network::start() {
+  return loop_->start();
+}
+
+void Network::add(MakeOwner make_owner) {
+  loop_->add(std::move(make_owner));
+}
+
+void Network::connect(std::vector<Endpoint> endpoints, std::function<std::vector<Endpoint>()> find_more) {
+  add([endpoints = std::move(endpoints), find_more = std::move(find_more)](Connections& connections) {
+    return std::make_unique<JoinedPrograms>(connections, endpoints, find_more, !find_more);
+  });
+}
+
+void Network::drop(uint32_t source) {
+  loop_->drop(source);
 }
 
 Status Network::launch(Program& program, const std::function<Status(const std::string&)>& begin,
@@ -230,12 +299,12 @@ void Network::add_watcher(int socket, std::function<void()> on_server, std::func
   loop_->add_watcher(socket, std::move(on_server), std::move(on_idle));
 }
 
-void Network::add_bridges(std::function<std::vector<int>()> find_more) {
+void Network::add_bridges(std::function<Bridges()> find_more) {
   loop_->find_bridges = std::move(find_more);
 }
 
-void Network::send(Nanos start, Buffer chunk) {
-  loop_->send(start, std::move(chunk));
+void Network::send(uint32_t source, Nanos start, Buffer chunk) {
+  loop_->send(source, start, std::move(chunk));
 }
 
 void Network::finish() {

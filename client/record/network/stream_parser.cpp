@@ -44,8 +44,16 @@ Status StreamParser::read_greeting(const Chunk& chunk) {
 
 void StreamParser::follow(const Chunk& chunk) {
   ByteReader in(chunk.body);
+  timing.ends_with_progress = chunk.header.kind == ChunkKind::progress;
   switch (chunk.header.kind) {
-    case ChunkKind::process: start_ = ProcessRecord::read(in).start; break;
+    case ChunkKind::progress: timing.progress = in.get_time(); break;
+    case ChunkKind::clock_answer: timing.answer = ClockAnswer::read(in); break;
+    case ChunkKind::process: {
+      const ProcessRecord process = ProcessRecord::read(in);
+      pid_ = process.pid;
+      start_ = process.start;
+      break;
+    }
     case ChunkKind::place: position_ = {start_, in.get_uint(), in.get_uint()}; break;
     case ChunkKind::sites: site_bytes_ += chunk.body.size(); break;
     case ChunkKind::observations: position_.chunks += in.get_uint() != 0 ? 1 : 0; break;
@@ -76,6 +84,7 @@ StreamParser StreamParser::resumed() const {
 Status StreamParser::take(size_t size, std::vector<uint8_t>& chunks) {
   constexpr size_t kBusyBytes = size_t{256} << 10U;
   size_ += size;
+  timing = {};
   Bytes rest(buffer_.data(), size_);
   Status status = stage_ == Stage::preamble ? read_preamble(rest) : Status();
   const uint8_t* first = rest.data();
@@ -100,6 +109,7 @@ Status StreamParser::take(size_t size, std::vector<uint8_t>& chunks) {
   const bool was_filled = size_ == buffer_.size();
   std::memmove(buffer_.data(), rest.data(), rest.size());
   size_ = rest.size();
+  timing.ends_with_progress &= rest.empty();
   if (was_filled && buffer_.size() < kBusyBytes) buffer_.resize(2 * buffer_.size());
   return status;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "client/namespaces.hpp"
@@ -21,6 +22,10 @@ class StreamParser {
 
   /// A parser for a new connection to the same stream. It keeps only the position in the stream, `position()`.
   [[nodiscard]] StreamParser resumed() const;
+  /// Whether both have begun with the stream of one server.
+  [[nodiscard]] bool has_same_server(const StreamParser& other) const {
+    return pid_ != 0 && pid_ == other.pid_ && start_ == other.start_;
+  }
 
   /// The start time of the stream's process.
   [[nodiscard]] Nanos start() const { return start_; }
@@ -30,6 +35,13 @@ class StreamParser {
   [[nodiscard]] bool has_begun() const { return stage_ >= Stage::stream; }
   [[nodiscard]] bool has_ended() const { return stage_ == Stage::ended; }
 
+  /// What the latest `take` has seen, for a ClockProbe.
+  struct Timing {
+    std::optional<ClockAnswer> answer;
+    std::optional<Nanos> progress;
+    bool ends_with_progress = false;
+  } timing;
+
  private:
   enum class Stage { preamble, greeting, stream, ended };
 
@@ -37,6 +49,7 @@ class StreamParser {
   Status read_greeting(const Chunk& chunk);
   void follow(const Chunk& chunk);
 
+  uint32_t pid_ = 0;
   Nanos start_ = 0;
   StreamPosition position_;
   uint64_t site_bytes_ = 0;

@@ -28,7 +28,7 @@ std::optional<int> status_of_reaped(const File& process) {
   return info.status;
 }
 
-bool has_mapping(const LaunchedConnection& caller) {
+bool has_mapping(const Caller& caller) {
   const std::string inode = fmt::format(" {} ", caller.mapping.stamp().inode);
   bool found = false;
   sources::visit_lines(sources::Path("/proc/%d/maps", caller.pid), [&](std::string_view line) {

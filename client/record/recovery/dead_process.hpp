@@ -1,7 +1,7 @@
 #pragma once
 
-#include "client/record/launch/launch_listener.hpp"
 #include "client/record/launch/program.hpp"
+#include "client/record/network/caller_listener.hpp"
 #include "client/record/recovery/arena_reader.hpp"
 #include "common/format/records.hpp"
 
@@ -11,7 +11,7 @@ namespace kymo::record {
 /// recovers its remaining events with an ArenaReader.
 class DeadProcess {
  public:
-  DeadProcess(LaunchedConnection caller, uint64_t chunks, uint64_t site_bytes)
+  DeadProcess(Caller caller, uint64_t chunks, uint64_t site_bytes)
       : caller_(std::move(caller)), chunks_(chunks), site_bytes_(site_bytes) {}
 
   /// Whether the process's ending has been determined. The socket closes a moment before the other threads have
@@ -21,7 +21,7 @@ class DeadProcess {
   bool next(Buffer& out);
 
  private:
-  LaunchedConnection caller_;
+  Caller caller_;
   uint64_t chunks_;
   uint64_t site_bytes_;
   EndRecord end_{now(), Ending::none};

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
 #include <cstring>
 
@@ -72,6 +73,16 @@ AddressText bound_address(int listener) {
 int accept_connection(int listener) {
   const int connection = move_high(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
   if (connection >= 0) set_option(connection, IPPROTO_TCP, TCP_NODELAY);
+  return connection;
+}
+
+int start_connecting(const SocketAddress& address) {
+  int connection = move_high(socket(address.native.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (connection < 0) return -1;
+  set_option(connection, IPPROTO_TCP, TCP_NODELAY);
+  if (connect(connection, reinterpret_cast<const sockaddr*>(&address.native), address.size) != 0 &&
+      errno != EINPROGRESS)
+    close_descriptor(connection);
   return connection;
 }
 

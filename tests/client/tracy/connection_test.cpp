@@ -155,7 +155,7 @@ TEST_CASE("Ctrl-C ends the recording of a program that goes on, and tells the pr
 TEST_CASE("a live session shows a quiet program's parameter, and sends its change to the program") {
   MockProgram program;
   const auto session =
-      Session::start({.address = program.address, .is_tracy = true}, std::move(*File::create_spool()), {.live = true});
+      Session::start({.tracy_addresses = {program.address}}, std::move(*File::create_spool()), {.live = true});
   REQUIRE(session.ok());
   program.accept(82);
   HandmadeStream stream;

@@ -95,7 +95,9 @@ bool ZoneLeaf::read(const Store& store, Dictionary& dictionary, const NodeRef& r
   uint32_t events = 0;
   for (const Extent& extent : node.blocks) {
     Bytes body;
-    if (!store.read_chunk(extent, ChunkKind::block, buffer, body) || !block.decode(body)) return false;
+    if (!store.read_chunk(extent, ChunkKind::block, buffer, body) ||
+        !dictionary.clocks.decode(node.stream, body, block))
+      return false;
     if (block.times.empty() || block.times.front() < time || block.header.end > ref.end) return false;
     if (block.header.start_depth != filler.depth() || (events += block.header.events) > kMaxLeafEvents) return false;
     time = block.header.end;

@@ -28,10 +28,21 @@ std::vector<float> busy_shares_of(const ViewContext& view_context, const Track& 
   return shares;
 }
 
+/// How many threads the strip of a folded heading may read. The folded machines in view share one budget.
+size_t most_threads_read(const ViewContext& view_context, const PlacedTrack& placed) {
+  constexpr size_t kOfPool = 128;
+  constexpr size_t kOfMachines = 72;
+  constexpr size_t kLeast = 5;
+  if (placed.id.kind != DisplayKind::machine) return kOfPool;
+  const auto folded = std::ranges::count_if(view_context.scrolled_tracks(), [](const PlacedTrack& each) {
+    return each.id.kind == DisplayKind::machine && each.is_folded;
+  });
+  return std::max(kOfMachines / std::max(static_cast<size_t>(folded), size_t{1}), kLeast);
+}
+
 }  // namespace
 
 void add_pool(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
-  constexpr size_t kMostThreads = 128;
   if (!placed.is_folded || placed.sources.empty()) return;
   const Snapshot& snapshot = view_context.snapshot;
   const Range range = view_context.view.range();
@@ -41,7 +52,7 @@ void add_pool(const ViewContext& view_context, const PlacedTrack& placed, Displa
     if (!measured.roots.empty() && range.overlaps(measured.roots.front().begin, measured.roots.back().end))
       in_view.push_back(&measured);
   }
-  const size_t stride = in_view.size() / kMostThreads + 1;
+  const size_t stride = in_view.size() / most_threads_read(view_context, placed) + 1;
   const size_t cores =
       precision_of(snapshot, placed.machine) == Precision::exact ? count_cores(snapshot, placed.machine) : SIZE_MAX;
   const float weight =

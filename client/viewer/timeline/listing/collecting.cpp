@@ -181,7 +181,12 @@ class Lister {
   /// A schedule is drawn with its thread's zones and samples, and has a track of its own only if there are none.
   void add_threads() {
     std::set<TrackIndex> drawn;
-    std::set<std::tuple<uint32_t, MachineIndex, uint32_t>> cores;  // by recording, machine and number
+    // A watcher's cores have all processes. Without one, each program's have only its own threads.
+    std::set<std::pair<uint32_t, MachineIndex>> watched;
+    for (const Stream& stream : snapshot_.streams) {
+      if (stream.process == kNoProcess || stream.is_imported) watched.emplace(stream.origin.recording, stream.machine);
+    }
+    std::set<std::tuple<uint32_t, MachineIndex, ProcessIndex, uint32_t>> cores;  // by recording, observer and number
     for (const bool are_schedules : {false, true}) {
       for (const TrackIndex track_index : snapshot_.tracks.indices()) {
         const Track& track = *snapshot_.tracks[track_index];
@@ -189,8 +194,10 @@ class Lister {
             (track.kind == TrackKind::schedule) != are_schedules)
           continue;
         if (track.kind == TrackKind::core) {
-          const uint32_t recording = snapshot_.streams[track.stream].origin.recording;
-          if (!cores.emplace(recording, snapshot_.streams[track.stream].machine, track.system_id).second) continue;
+          const Stream& stream = snapshot_.streams[track.stream];
+          const uint32_t recording = stream.origin.recording;
+          const ProcessIndex observer = watched.contains({recording, stream.machine}) ? kNoProcess : stream.process;
+          if (!cores.emplace(recording, stream.machine, observer, track.system_id).second) continue;
           Entry& core = add({DisplayKind::core, track_index});
           core.rank = {recording, 0};
           add_notes_of(track_index, core);

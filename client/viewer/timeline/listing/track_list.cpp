@@ -55,6 +55,20 @@ std::string recording_suffix(const Snapshot& snapshot, uint32_t stream) {
   return " · " + title_of(snapshot.processes[(*program)->process]);
 }
 
+/// Programs that were joined one by one each observe the system for themselves, and so have cores and charts of their
+/// own.
+std::string observer_suffix(const Snapshot& snapshot, uint32_t stream) {
+  const Stream& own = snapshot.streams[stream];
+  const auto is_other = [&](const Stream& each) {
+    return each.machine == own.machine && each.origin.recording == own.origin.recording && each.process != kNoProcess &&
+           each.process != own.process;
+  };
+  if (own.process == kNoProcess || own.is_imported || std::ranges::none_of(snapshot.streams, is_other))
+    return recording_suffix(snapshot, stream);
+  const Process& process = snapshot.processes[own.process];
+  return " · " + (process.rank != kNoRank ? "rank " + std::to_string(process.rank) : title_of(process));
+}
+
 }  // namespace
 
 TrackList list_tracks(const ListSource& source) {
@@ -100,7 +114,7 @@ std::string track_title(const Snapshot& snapshot, const Dictionary& dictionary, 
     case DisplayKind::core:
     case DisplayKind::zones: {
       const Track& track = *snapshot.tracks[id.track_index()];
-      if (id.kind == DisplayKind::core) return printable(name_of(track)) + recording_suffix(snapshot, track.stream);
+      if (id.kind == DisplayKind::core) return printable(name_of(track)) + observer_suffix(snapshot, track.stream);
       if (track.traits().is_member && track.parent != kNoTrack)
         return printable(snapshot.tracks[track.parent]->name + (track.kind == TrackKind::state_value ? " = " : " · ") +
                          name_of(track));
@@ -113,7 +127,7 @@ std::string track_title(const Snapshot& snapshot, const Dictionary& dictionary, 
       const Series& series = *snapshot.series[id.series_index()];
       if (series.kind == SeriesKind::messages && series.signal == Signal::none) return "messages";
       if (series.kind == SeriesKind::chart)
-        return printable(dictionary.text(series.name)) + recording_suffix(snapshot, series.stream);
+        return printable(dictionary.text(series.name)) + observer_suffix(snapshot, series.stream);
       return printable(dictionary.text(series.name)) + (series.signal == Signal::memory ? " · live" : "");
     }
   }

@@ -31,7 +31,7 @@ constexpr long kQuietStream = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
 constexpr long kNewThread = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |
                             CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
 constexpr Features kFiles = by(reading_files, serving, memory_locking);
-constexpr Features kSockets = by(streaming, unix_sockets, listening, accepting);
+constexpr Features kSockets = by(streaming, unix_sockets, listening, accepting, calling);
 
 // Old headers lack these, which have the same numbers on every architecture.
 constexpr long kClone3 = 435;
@@ -152,11 +152,11 @@ constexpr FeatureCall kCalls[] = {
     {KYMO_CALL(sendto), kSockets, {kNone, 0, 0, MSG_DONTWAIT | MSG_NOSIGNAL}},
     {KYMO_CALL(recvfrom), kSockets, {kNone, 0, 0, MSG_DONTWAIT}},
     {KYMO_CALL(socket), by(unix_sockets, handover), {AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC}},
-    {KYMO_CALL(connect), by(unix_sockets, handover), {kNone}},
+    {KYMO_CALL(connect), by(unix_sockets, handover, calling), {kNone}},
     {KYMO_CALL(sendmsg), by(unix_sockets, handover), {kNone, 0, MSG_NOSIGNAL}},
     {KYMO_CALL(getsockopt), by(unix_sockets, handover), {kNone, SOL_SOCKET, SO_PEERCRED}},
     {KYMO_CALL(recvmsg), by(handover), {kNone}},
-    {KYMO_CALL(socket), by(listening), {AF_INET, kQuietStream}},
+    {KYMO_CALL(socket), by(listening, calling), {AF_INET, kQuietStream}},
     {KYMO_CALL(socket), by(ipv6), {AF_INET6, kQuietStream}},
     {KYMO_CALL(getrandom), by(listening, threads)},
     {KYMO_CALL(setsockopt), by(listening), {kNone, SOL_SOCKET, SO_REUSEADDR}},
@@ -165,9 +165,9 @@ constexpr FeatureCall kCalls[] = {
     {KYMO_CALL(listen), by(listening, handover), {kNone}},
     {KYMO_CALL(getsockname), by(listening, handover), {kNone}},
     {KYMO_CALL(accept4), by(listening, accepting, handover), {kNone, 0, 0, SOCK_CLOEXEC | SOCK_NONBLOCK}},
-    {KYMO_CALL(setsockopt), by(listening, accepting), {kNone, IPPROTO_TCP, TCP_NODELAY}},
-    {KYMO_CALL(getsockopt), by(listening, accepting), {kNone, IPPROTO_TCP, TCP_INFO}},
-    {KYMO_CALL(shutdown), by(listening, accepting), {kNone, SHUT_WR}},
+    {KYMO_CALL(setsockopt), by(listening, accepting, calling), {kNone, IPPROTO_TCP, TCP_NODELAY}},
+    {KYMO_CALL(getsockopt), by(listening, accepting, calling), {kNone, IPPROTO_TCP, TCP_INFO}},
+    {KYMO_CALL(shutdown), by(listening, accepting, calling), {kNone, SHUT_WR}},
 
     {KYMO_CALL(timerfd_create), by(timerfd), {kNone}},
     {KYMO_CALL(timerfd_settime), by(timerfd), {kNone}},
