@@ -2,13 +2,18 @@
 #include "server/observe/sources/records.hpp"
 
 #include <doctest/doctest.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <ostream>
+#include <thread>
 #include <vector>
 
 #include "server/observe/sources/kernel.hpp"
 #include "tests/support/folder.hpp"
+#include "tests/support/machine.hpp"
 
 using namespace kymo;
 using namespace kymo::sources;
@@ -105,6 +110,47 @@ TEST_CASE("a hardware counter's sample has its period and its chain") {
   std::array<uint64_t, kMaxSampleDepth> room{};
   const std::span<const uint64_t> addresses = std::span(room).first(put_user_frames(sample.chain, room));
   CHECK(RecordWords(addresses.begin(), addresses.end()) == RecordWords{0x500, 0x5ff});
+}
+
+TEST_CASE("a sample's count of losses is no part of its chain") {
+  const RecordRing ring{.fields = kCommonFields | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN, .has_loss_counts = true};
+  const RecordWords words = with_header(PERF_RECORD_SAMPLE, 0, {kWho, 1000, 4321, 77, 0, 2, PERF_CONTEXT_USER, 0x500});
+  CHECK(parse(words, ring).chain.size() == 2);
+}
+
+TEST_CASE("a full ring's losses are counted without a further record, and not again with one" *
+          doctest::skip(!test::has_perf_loss_counts())) {
+  constexpr int64_t kNames = 5000;  // several times what the ring holds
+  constexpr int64_t kMostSwitches = 1000;
+  Kernel kernel;
+  int64_t missing = 0;
+  int64_t lost = 0;
+  int reports = 0;
+  const auto rename_and_drain = [&](int64_t times) {
+    for (int64_t index = 0; index < times; ++index) prctl(PR_SET_NAME, "renamed");
+    missing += times;
+    kernel.drain(now(), [&](const Record& record) {
+      if (record.observation.kind == Observed::named) --missing;
+      if (record.observation.kind != Observed::lost) return;
+      lost += record.observation.number;
+      ++reports;
+    });
+  };
+  std::thread([&] {
+    cpu_set_t one_core{};
+    CPU_SET(static_cast<size_t>(sched_getcpu()), &one_core);
+    CHECK(sched_setaffinity(0, sizeof one_core, &one_core) == 0);
+    const int threads[] = {gettid()};
+    CHECK(kernel.watch_threads({threads}, size_t{64} << 10U) == 0);
+    for (int round = 1; round <= 2; ++round) {
+      rename_and_drain(kNames);
+      CHECK(missing > round * kNames / 2);
+      CHECK(lost >= missing);
+      rename_and_drain(1);
+      CHECK(reports == 2 * round);
+      CHECK(lost < missing + kMostSwitches);
+    }
+  }).join();
 }
 
 TEST_CASE("a copied stack is as long as the kernel could fill it, and a cut record is refused") {

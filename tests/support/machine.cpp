@@ -35,17 +35,26 @@ bool succeeds_for_ordinary_user(bool (*attempt)()) {
   return status == 0;
 }
 
+bool opens_perf_clock(uint64_t read_format) {
+  perf_event_attr event{};
+  event.size = sizeof event;
+  event.type = PERF_TYPE_SOFTWARE;
+  event.config = PERF_COUNT_SW_CPU_CLOCK;
+  event.read_format = read_format;
+  event.exclude_kernel = event.exclude_hv = 1;
+  return syscall(SYS_perf_event_open, &event, 0, -1, -1, 0) >= 0;
+}
+
 }  // namespace
 
 bool has_perf_events() {
-  static const bool is_allowed = succeeds_for_ordinary_user([] {
-    perf_event_attr event{};
-    event.size = sizeof event;
-    event.type = PERF_TYPE_SOFTWARE;
-    event.config = PERF_COUNT_SW_CPU_CLOCK;
-    event.exclude_kernel = event.exclude_hv = 1;
-    return syscall(SYS_perf_event_open, &event, 0, -1, -1, 0) >= 0;
-  });
+  static const bool is_allowed = succeeds_for_ordinary_user([] { return opens_perf_clock(0); });
+  return is_allowed;
+}
+
+bool has_perf_loss_counts() {
+  constexpr uint64_t kFormatLost = 1U << 4U;
+  static const bool is_allowed = succeeds_for_ordinary_user([] { return opens_perf_clock(kFormatLost); });
   return is_allowed;
 }
 

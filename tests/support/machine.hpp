@@ -8,6 +8,8 @@ namespace kymo::test {
 
 // For an ordinary user, even where the tests are root.
 bool has_perf_events();
+/// Whether those can also tell how many records they have lost, as from Linux 6.0 on.
+bool has_perf_loss_counts();
 /// Whether a process may trace its own child, as a debugger does.
 bool has_ptrace();
 /// Whether a process may make a user namespace, and other namespaces within it.

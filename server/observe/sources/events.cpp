@@ -51,6 +51,7 @@ bool is_accepted(perf_event_attr event) {
 }
 
 int EventSet::open(perf_event_attr& event, int thread, uint32_t core, const Subject& subject) {
+  event.read_format = has_loss_counts_ ? kFormatLost : 0;
   int number =
       static_cast<int>(syscall(SYS_perf_event_open, &event, thread, static_cast<int>(core), -1, PERF_FLAG_FD_CLOEXEC));
   if (number < 0) return errno;
@@ -70,15 +71,18 @@ int EventSet::try_rings(perf_event_attr holder, RecordRing ring, size_t bytes, c
   const CoreSet online = online_cores();
   for (ring.core = 0; ring.core < kMaxCores; ++ring.core) {
     if (!online[ring.core]) continue;
-    const int error = open(holder, 0, ring.core, subject);
-    if (error == ENODEV) continue;  // it has just gone offline
+    int error = open(holder, 0, ring.core, subject);
+    if (error == EINVAL && rings_.empty() && std::exchange(has_loss_counts_, false))
+      error = open(holder, 0, ring.core, subject);  // before Linux 6.0
+    if (error == ENODEV) continue;                  // it has just gone offline
     if (error != 0) return error;
     void* memory =
         mmap(nullptr, page_bytes() + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptors_.end()[-1].number, 0);
     if (memory == MAP_FAILED) return kNoLockedMemory;
     ring.control = static_cast<perf_event_mmap_page*>(memory);
     ring.data = {static_cast<uint8_t*>(memory) + page_bytes(), bytes};
-    if (!rings_.push(ring)) return ENOMEM;
+    ring.has_loss_counts = has_loss_counts_;
+    if (!rings_.push(ring) || !losses_.push({})) return ENOMEM;
   }
   return rings_.empty() ? ENODEV : 0;
 }
@@ -91,6 +95,7 @@ int EventSet::open_rings(const perf_event_attr& event, uint32_t code, size_t mos
   holder.config = PERF_COUNT_SW_DUMMY;
   holder.disabled = holder.watermark = 1;
   const RecordRing ring{0, code, event.sample_type, static_cast<uint32_t>(std::popcount(event.sample_regs_user))};
+  has_loss_counts_ = true;
   int error = kNoLockedMemory;
   for (size_t bytes = std::max(most_bytes, page_bytes());
        error == kNoLockedMemory && bytes >= std::max(kLeastBytes, page_bytes()); bytes /= 2) {
@@ -192,12 +197,45 @@ void EventSet::abandon() {
   for (const Descriptor& descriptor : descriptors_) ::close(descriptor.number);
   descriptors_.shorten(0);
   rings_.shorten(0);
+  losses_.shorten(0);
 }
 
 void EventSet::add_counts(std::span<uint64_t> counts) const {
   for (const Descriptor& descriptor : descriptors_) {
     uint64_t count = 0;
     if (read(descriptor.number, &count, sizeof count) == sizeof count) counts[descriptor.core] += count;
+  }
+}
+
+uint64_t EventSet::take_lost_record(uint32_t core, uint64_t lost) {
+  for (size_t index = 0; index < rings_.size(); ++index) {
+    if (rings_[index].core == core) return losses_[index].count.add_record(lost);
+  }
+  return lost;
+}
+
+uint64_t EventSet::read_losses(uint32_t core) const {
+  uint64_t total = 0;
+  for (size_t index = rings_.size(); index < descriptors_.size(); ++index) {
+    struct {
+      uint64_t value;
+      uint64_t lost;
+    } counts{};
+    if (descriptors_[index].core == core && read(descriptors_[index].number, &counts, sizeof counts) == sizeof counts)
+      total += counts.lost;
+  }
+  return total;
+}
+
+void EventSet::find_losses(Nanos time, Callback<const Record&> visit) {
+  for (size_t index = 0; has_loss_counts_ && index < rings_.size(); ++index) {
+    const RecordRing& ring = rings_[index];
+    const uint64_t old_tail = std::exchange(losses_[index].tail, ring.control->data_tail);
+    const uint64_t most_used = __atomic_load_n(&ring.control->data_head, __ATOMIC_ACQUIRE) - old_tail;
+    // Reading an event may interrupt its core, so it is left out while any record would have had room.
+    if (most_used < ring.data.size() / 4 * 3) continue;
+    if (const uint64_t lost = losses_[index].count.raise_to(read_losses(ring.core)); lost != 0)
+      visit({{Observed::lost, time, 0, 0, ring.core, ring.code, static_cast<int64_t>(lost)}});
   }
 }
 

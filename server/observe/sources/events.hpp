@@ -65,19 +65,32 @@ class EventSet {
   /// For a set without rings: adds each core's count so far to `counts[core]`.
   void add_counts(std::span<uint64_t> counts) const;
 
+  /// Returns how many of the losses in a PERF_RECORD_LOST of that core `find_losses` has not reported already.
+  uint64_t take_lost_record(uint32_t core, uint64_t lost);
+  /// Call this after each drain. It visits a `lost` at `time` for each ring with losses that no record has told of.
+  /// Before Linux 6.0 it finds none.
+  void find_losses(Nanos time, Callback<const Record&> visit);
+
  private:
   struct Descriptor {
     int number;
     uint32_t core;
     bool is_wide = false;
   };
+  struct RingLosses {
+    LossCount count;
+    uint64_t tail = 0;  // as the last drain left it
+  };
 
   int open(perf_event_attr& event, int thread, uint32_t core, const Subject& subject);
   void enable_on_core(uint32_t core, bool is_wide) const;
+  [[nodiscard]] uint64_t read_losses(uint32_t core) const;
   int try_rings(perf_event_attr holder, RecordRing ring, size_t bytes, const Subject& subject);
 
   const char* filter_ = nullptr;
+  bool has_loss_counts_ = false;
   List<RecordRing> rings_;
+  List<RingLosses> losses_;       // one for each ring
   List<Descriptor> descriptors_;  // the first hold the rings, in their order
 };
 

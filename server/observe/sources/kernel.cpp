@@ -201,6 +201,12 @@ void Kernel::drain(Nanos until, Callback<const Record&> visit) {
     for (const RecordRing& ring : sets_[code].rings()) rings_.push(ring);
   }
   order_.drain({rings_.begin(), rings_.size()}, until, [&](const Record& record) {
+    if (record.observation.kind == Observed::lost) {
+      Observation lost = record.observation;
+      lost.number =
+          static_cast<int64_t>(sets_[lost.code].take_lost_record(lost.core, static_cast<uint64_t>(lost.number)));
+      return visit({lost});
+    }
     if (record.observation.kind != Observed::overflow) return throttling_.take(record, visit);
     Record overflow = record;
     const uint32_t code = record.observation.code;
@@ -208,6 +214,7 @@ void Kernel::drain(Nanos until, Callback<const Record&> visit) {
     overflow.observation.code = is_of_switches ? Observation::kSwitches : 0;
     if (is_of_switches || code == static_cast<uint32_t>(Counter::cpu_clock)) visit(overflow);
   });
+  for (EventSet& set : sets_) set.find_losses(until, visit);
 }
 
 bool may_sample_kernel() {

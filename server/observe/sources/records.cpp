@@ -31,7 +31,7 @@ void read_sample(ByteReader& in, const RecordRing& ring, Record& record) {
   record.observation.kind = Observed::sample;
   record.observation.code = ring.code;
   record.observation.number = take<int64_t>(in);
-  if ((ring.fields & PERF_SAMPLE_READ) != 0) take<uint64_t>(in);
+  if ((ring.fields & PERF_SAMPLE_READ) != 0) take_words(in, ring.has_loss_counts ? 2 : 1);
   if ((ring.fields & PERF_SAMPLE_CALLCHAIN) != 0) record.chain = take_words(in, take<uint64_t>(in));
   if ((ring.fields & PERF_SAMPLE_RAW) != 0) record.raw = in.get_bytes(take<uint32_t>(in));
   if ((ring.fields & PERF_SAMPLE_REGS_USER) != 0) {

@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include <optional>
+#include <utility>
 
 #include "common/format/observation.hpp"
 #include "server/observe/sources/procfs.hpp"
@@ -12,6 +13,9 @@ namespace kymo::sources {
 
 /// Every event's samples start with these, and its other records end with the first two.
 constexpr uint64_t kCommonFields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD;
+/// PERF_FORMAT_LOST, which the kernel and its headers lack before Linux 6.0. An event's value is then followed by the
+/// number of its records for which the ring had no room, with those of the events that were inherited from it.
+constexpr uint64_t kFormatLost = 1U << 4U;
 
 /// One core's ring of one event.
 struct RecordRing {
@@ -20,7 +24,23 @@ struct RecordRing {
   uint64_t fields = 0;  // its sample_type
   uint32_t registers = 0;
   perf_event_mmap_page* control = nullptr;
-  Bytes data;  // its size is a power of two
+  Bytes data;                    // its size is a power of two
+  bool has_loss_counts = false;  // its events have kFormatLost
+};
+
+/// Counts each record that a ring has lost once, though the kernel tells of it twice: at once in its event's count, and
+/// in a PERF_RECORD_LOST if the ring ever gets another record.
+class LossCount {
+ public:
+  // These return how many losses are new.
+  /// Takes the number in a PERF_RECORD_LOST.
+  uint64_t add_record(uint64_t lost) { return raise_to(in_records_ += lost); }
+  /// Takes the sum of the counts of the ring's events.
+  uint64_t raise_to(uint64_t total) { return total > known_ ? total - std::exchange(known_, total) : 0; }
+
+ private:
+  uint64_t in_records_ = 0;
+  uint64_t known_ = 0;
 };
 
 /// An observation, and what must still be worked on to finish it. All of it points into the record.

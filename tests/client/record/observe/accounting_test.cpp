@@ -324,8 +324,8 @@ TEST_CASE("several pids are joined, with the children that they have and those t
 TEST_CASE("what the kernel had no room for is unknown" * doctest::skip(!has_perf_events())) {
   OrdinaryUser user;
   const std::string path = user.folder / "out.kymo";
-  // The program stops the recorder, and fills the ring of switches. The kernel tells how much it has lost only with
-  // that core's next record, so the program goes there once more.
+  // The program stops the recorder, and fills the ring of switches. Before Linux 6.0, the kernel tells how much it has
+  // lost only with that core's next record, so the program goes there once more.
   const std::string rally = user.program("kymo-busy") + " rally ";
   const std::string script = "kill -STOP $PPID; " + rally + "40000; kill -CONT $PPID; sleep 0.2; " + rally + "1";
   must_succeed(run(user.command({user.program("kymo"), "record", "-o", path, "--", "sh", "-c", script})));
