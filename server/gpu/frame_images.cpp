@@ -1,6 +1,7 @@
 #include "server/gpu/frame_images.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <mutex>
 #include <set>
@@ -9,6 +10,7 @@
 #include "common/format/hook_variables.hpp"
 #include "server/gpu/call_zones.hpp"
 #include "server/gpu/lasting.hpp"
+#include "server/platform/linux/after_fork.hpp"
 
 namespace kymo::gpu {
 namespace {
@@ -23,6 +25,21 @@ struct ReportedReasons {
   std::mutex mutex;
   std::set<std::string, std::less<>> reasons;
 };
+
+constinit std::atomic<int64_t> uncollected_images = 0;
+
+__attribute__((constructor)) void forget_images_in_children() {
+  server::call_in_forked_children([] { uncollected_images = 0; });
+}
+
+/// The recording ends only after all libraries' destructors.
+__attribute__((destructor)) void report_uncollected_images() {
+  const int64_t count = uncollected_images;
+  if (count <= 0) return;
+  const std::string reason = std::to_string(count) + (count == 1 ? " was" : " were") +
+                             " still on the GPU when the program ended, or destroyed its context";
+  report_missing_image(reason.c_str());
+}
 
 }  // namespace
 
@@ -71,6 +88,14 @@ void report_missing_image(const char* reason) {
   reported.reasons.emplace(reason);
   const std::string text = std::string("--frame-images left frames without a picture: ") + reason;
   kymo_message(text.data(), text.size(), 0);
+}
+
+void note_image_taken() {
+  ++uncollected_images;
+}
+
+void note_image_collected() {
+  --uncollected_images;
 }
 
 kymo_site& image_copy_site() {

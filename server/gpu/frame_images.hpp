@@ -36,6 +36,11 @@ void report_missing_image(const char* reason);
 constexpr const char* kSeveralWindows = "the program draws to several windows, and only one of them gets pictures";
 constexpr const char* kGpuIsBehind = "the GPU was too many frames behind, and Kymo does not wait for it";
 
+/// These count the pictures that are on their way from the GPU, so that those which never arrive are reported at exit.
+/// They cannot be fetched then: the driver's exit handlers have run, and another thread may still be drawing.
+void note_image_taken();
+void note_image_collected();
+
 // The sites of the zones that show what the pictures cost the presenting thread. The copy counts as a wait to
 // present, since a software driver finishes the frame there, which it would otherwise do in the present.
 kymo_site& image_copy_site();

@@ -231,6 +231,7 @@ void WindowImages::take(const Swap& swap) {
   read_back(slot);
   if (slot.fence == nullptr) return report_missing_image(kNoBuffers);
   ++taken_;
+  note_image_taken();
 }
 
 void WindowImages::collect() {
@@ -238,6 +239,7 @@ void WindowImages::collect() {
     const Slot& slot = slots_[collected_ % slots_.size()];
     const uint32_t status = gl_->ClientWaitSync(slot.fence, gl::kSyncFlushBit, 0);
     if (status == gl::kTimeoutExpired) return;
+    note_image_collected();
     const CallZone zone(image_store_site());
     gl_->DeleteSync(slot.fence);
     const uint32_t programs = gl_->integer(gl::kPixelPackBufferBinding);

@@ -247,6 +247,7 @@ bool SwapchainImages::take(VkQueue queue, uint32_t family, uint32_t image_index,
       device_.next.QueueSubmit(queue, 1, &submit, slot.fence) != VK_SUCCESS)
     return give_up(kDriverRefused);
   ++taken_;
+  note_image_taken();
   present.waitSemaphoreCount = 1;
   present.pWaitSemaphores = submit.pSignalSemaphores;
   return true;
@@ -262,6 +263,7 @@ void SwapchainImages::collect() {
     const Slot& slot = slots_[collected_ % slots_.size()];
     const VkResult status = device_.next.GetFenceStatus(device_.handle, slot.fence);
     if (status == VK_NOT_READY) return;
+    note_image_collected();
     if (status == VK_SUCCESS) {
       const CallZone zone(image_store_site());
       kymo_frame_image(slot.pixels, size_.width, size_.height, 0, slot.time);

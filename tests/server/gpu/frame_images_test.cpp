@@ -156,6 +156,18 @@ TEST_SUITE("gpu_images") {
                        "the program draws to several windows, and only one of them gets pictures") != 0);
   }
 
+  TEST_CASE("the pictures that are on their way at exit are counted, and not again by a forked child") {
+    const XDisplay display;
+    const Pictured pictured(
+        display, quarters_with({"vulkan", "abrupt"}),
+        {"FAULT=behind", "VK_ADD_LAYER_PATH=" + built("faulty-layer"), "VK_INSTANCE_LAYERS=VK_LAYER_KYMO_faulty"});
+    // None of the second swapchain's pictures arrives.
+    CHECK(pictured.stored == kFirstResizedFrame - 1);
+    REQUIRE(pictured.messages.size() == 2);
+    CHECK(pictured.messages[1] == std::string(kNoPicture) + std::to_string(kQuarterFrames - kFirstResizedFrame) +
+                                      " were still on the GPU when the program ended, or destroyed its context");
+  }
+
   TEST_CASE("vkcube has a picture of each frame") {
     const XDisplay display;
     const Pictured cube(display, {"vkcube", "--c", "10"});

@@ -5,10 +5,13 @@
 //   srgb                      an sRGB window or swapchain
 //   multisampled              a window with four samples a pixel
 //   pair                      swaps a second window too
+//   abrupt                    with Vulkan, exits without destroying anything
 #include <glad/gl.h>
 #include <vulkan/vulkan.h>
 // GLFW declares its Vulkan functions only after Vulkan's header.
 #include <GLFW/glfw3.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cmath>
 #include <utility>
@@ -280,6 +283,12 @@ class VulkanWindow {
   std::vector<VkImage> images_;
 };
 
+/// Exits with the window open, after a child has done the same.
+void fork_and_exit() {
+  if (fork() != 0) wait(nullptr);
+  std::exit(0);
+}
+
 }  // namespace
 }  // namespace kymo::test
 
@@ -290,6 +299,7 @@ int main(int count, char** words) {
   if (options.has("vulkan")) {
     VulkanWindow window(options.has("srgb"));
     for (int frame = 0; frame < kQuarterFrames; ++frame) window.draw(frame);
+    if (options.has("abrupt")) fork_and_exit();
   } else {
     draw_with_opengl(options);
   }
