@@ -168,7 +168,7 @@ int with_query(const QueryOptions& options, const std::function<int(Query&)>& ru
       const Snapshot& snapshot = *query.snapshot;
       if (options.process && query.scope.processes->empty()) {
         print_error("no process's command line, title, name or pid matches '" + *options.process + "'");
-      } else if (options.thread && query.scope.tracks.empty()) {
+      } else if (options.thread && query.scope.tracks.empty() && query.scope.event != kNoName) {
         print_error("no thread's name matches '" + *options.thread + "'");
       }
       if (query.scope.range.from > snapshot.end)
@@ -210,7 +210,8 @@ void explain_idle_row() {
 std::string Query::nothing_in(const QueryOptions& options) const {
   const bool is_part = options.from || options.to || options.thread || options.process || options.under ||
                        scope.has_gates() || scope.reshaping.drops_stacks();
-  if (scope.event != 0 && !is_part) return "the capture has no samples; record with --sample HZ";
+  if (scope.event == kNoName || (scope.event != 0 && !is_part))
+    return "the capture has no samples; record with --sample HZ";
   if (scope.is_gpu && !is_part)
     return "the capture has no GPU zones; record with --gpu, or see <kymo/vulkan.h> and <kymo/opengl.h>";
   return std::string(is_part ? "that part of the capture" : "the capture") + " has no " +

@@ -99,6 +99,9 @@ TEST_CASE("a query that makes no sense gets a plain message") {
   CHECK(refusal({"callers", path, "draw", "--from", "1ms", "--to", "1ms"})
             .starts_with("2 kymo: --to must be later than --from"));
   CHECK(contains(refusal({"tree", path, "--from", "5s"}), "--from is after the capture's end"));
+  CHECK(test::kymo({"stats", path, "--samples", "--thread", "thread"}).errors ==
+        "kymo: the capture has no samples; record with --sample HZ\n");
+  CHECK(contains(test::kymo({"stats", path, "--thread", "nobody"}).errors, "no thread's name matches 'nobody'"));
   CHECK(contains(refusal({"tree", other, "--metric", "byte"}), "only time, bytes"));
   CHECK(refusal({"compare", path, other}) ==
         "1 kymo: the two have no zone name in common, so there is nothing to compare\n");
