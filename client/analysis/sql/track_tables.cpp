@@ -48,6 +48,17 @@ Cell system_id_cell(std::optional<uint32_t> id) {
   return id && *id != 0 && *id < kFirstMadeUpId ? Cell(int64_t{*id}) : Cell();
 }
 
+/// `name_of` takes every track without a name for a thread.
+std::string row_name_of(const Track& track) {
+  if (!track.name.empty()) return track.name;
+  switch (track.kind) {
+    case TrackKind::charts: return "System";  // the timeline's heading of them
+    case TrackKind::pools: return "arrows";   // it has the causal links, and no pool
+    case TrackKind::first_task: return name_of_core(track.system_id);
+    default: return name_of(track);
+  }
+}
+
 Cell host_of_process(I& row) {
   const auto& machines = row.source.context.snapshot.machines;
   return row.process().machine < machines.size() ? row.keep(machines[row.process().machine].host) : Cell();
@@ -63,7 +74,7 @@ void add_track_tables(std::vector<SqlTable>& tables) {
        "Each thread's zones, samples and schedule, and the rows of tasks, spans, locks and GPUs",
        {id,
         column_of<I>("process_id", kInteger, "In processes", [](I& row) { return cell_of_index(row.track().process); }),
-        column_of<I>("name", kTextType, "", [](I& row) { return row.keep(name_of(row.track())); }),
+        column_of<I>("name", kTextType, "", [](I& row) { return row.keep(row_name_of(row.track())); }),
         column_of<I>("kind", kTextType, "thread, task, spans, gpu, samples, schedule and so on",
                      [](I& row) -> Cell { return row.track().traits().key; }),
         column_of<I>("thread_id", kInteger, "The track that stands for its thread",

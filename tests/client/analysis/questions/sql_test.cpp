@@ -94,6 +94,8 @@ TEST_CASE("every table and example can be read, and the tables agree with the re
     CHECK_FALSE(session.ask(example.query).starts_with("error: "));
   }
   CHECK(session.ask("SELECT sum(duration_ns) FROM locks WHERE lock = 'cache' AND state = 'waiting'") == "4000000000 ");
+  CHECK(session.ask("SELECT DISTINCT name FROM tracks WHERE kind = 'pool' AND name IN ('arrows', 'thread 0')") ==
+        "arrows ");
   for (const auto& [name, row] : stats(path)) {
     if (name.starts_with('[')) continue;  // a task's time in a queue, which is no zone
     CHECK(session.ask("SELECT sum(self_ns) FROM zones WHERE name = '" + name + "'") == fmt::format("{} ", row.self));
