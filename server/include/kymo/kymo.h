@@ -63,7 +63,7 @@
 #define KYMO_FRAME(name) KYMO_AT_SITE_(name, 0, "", kymo_frame(&kymo_site_))
 
 /* A picture of the frame that is under way at `time`, which is 0 for now or on kymo_now's clock. `pixels` has rows of
- * RGBA with no gaps. It is scaled down to 32,000 pixels or fewer, which takes 16 KiB of the thread's stack. */
+ * RGBA with no gaps. It is scaled down to 32,752 pixels or fewer, which takes 16 KiB of the thread's stack. */
 #define KYMO_FRAME_IMAGE(pixels, width, height, is_bottom_up, time) \
   KYMO_ALWAYS_(kymo_frame_image(pixels, width, height, is_bottom_up, time))
 
