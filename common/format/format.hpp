@@ -33,7 +33,8 @@
 //   process      uint pid, int start time, int Unix time at that moment, text name, text host. A pid of 0 is a
 //                watcher, which observes other processes from outside
 //   sites        until the body ends: uint id, uint line, uint colour, text name, text function, text file, text unit,
-//                text module, uint address. The last two place a site in machine code, as observation.hpp says
+//                text module, uint address. The last two place a site in machine code, as observation.hpp says.
+//                A counter's site may have a style as its function; see chart_style.hpp
 //   last_values  until the body ends: uint symbol, int time, int number; of counters and signals that have left the
 //                history. A signal's number is that of a counter_real. Release 0.1.0 sends no signals, but states,
 //                whose number is a site that has the value as its name

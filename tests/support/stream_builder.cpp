@@ -17,9 +17,10 @@ StreamBuilder::StreamBuilder(uint32_t threads) : zones(threads), amounts(threads
   }
 }
 
-void StreamBuilder::declare(const std::string& name, const std::string& file, uint32_t line, const std::string& unit) {
+void StreamBuilder::declare(const std::string& name, const std::string& file, uint32_t line, const std::string& unit,
+                            std::string_view function) {
   const auto [entry, added] = sites_.try_emplace({name, unit}, static_cast<uint32_t>(sites_.size() + 1));
-  const SiteRecord record{entry->second, line, 0, name, "function", file, unit};
+  const SiteRecord record{entry->second, line, 0, name, function, file, unit};
   if (added) put_chunk(stream_, ChunkKind::sites, [&](Buffer& body) { record.write(body); });
 }
 

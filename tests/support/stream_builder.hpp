@@ -46,7 +46,8 @@ class StreamBuilder {
   explicit StreamBuilder(uint32_t threads);
 
   /// Sets a name's source location, before its first use. Other names are at line 7 of "file.cpp".
-  void declare(const std::string& name, const std::string& file, uint32_t line, const std::string& unit = {});
+  void declare(const std::string& name, const std::string& file, uint32_t line, const std::string& unit = {},
+               std::string_view function = "function");
 
   // A thread's times must not go back.
   void begin(uint32_t thread, const std::string& name, Nanos time, bool named_at_run_time = false);

@@ -85,6 +85,7 @@ bool Dictionary::is_kernel_name(NameId name) const {
 SiteId Dictionary::intern(const Site& site) {
   note_module(site.name, site.module);
   if (site.color != 0) site_colors_.try_emplace(site.name, site.color);
+  if (const auto style = parse_chart_style(text(site.function))) chart_styles_.try_emplace(site.name, *style);
   if (const auto found = site_ids_.find(site); found != site_ids_.end()) return found->second;
   return sites_.size() < StableList<Site>::kCapacity ? site_ids_[site] = sites_.push(site) : 0;
 }
@@ -106,6 +107,12 @@ uint32_t Dictionary::site_color(NameId name) const {
   const std::lock_guard lock(mutex_);
   const auto found = site_colors_.find(name);
   return found != site_colors_.end() ? found->second : 0;
+}
+
+ChartStyle Dictionary::chart_style(NameId name) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = chart_styles_.find(name);
+  return found != chart_styles_.end() ? found->second : ChartStyle();
 }
 
 SiteId Dictionary::first_site_of(NameId name, bool needs_module) const {

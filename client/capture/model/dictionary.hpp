@@ -15,6 +15,7 @@
 #include "client/capture/model/stable_list.hpp"
 #include "client/capture/model/tracks.hpp"
 #include "common/base/buffer.hpp"
+#include "common/format/chart_style.hpp"
 #include "common/format/records.hpp"
 
 namespace kymo::capture {
@@ -96,6 +97,8 @@ class Dictionary {
 
   /// The colour of the first site of that name that has one, or 0.
   [[nodiscard]] uint32_t site_color(NameId name) const;
+  /// The style of the first site of that name that has one, or else filled steps.
+  [[nodiscard]] ChartStyle chart_style(NameId name) const;
   /// Whether the name is that of kernel code, and of no code in another module.
   [[nodiscard]] bool is_kernel_name(NameId name) const;
 
@@ -190,6 +193,7 @@ class Dictionary {
   std::unordered_map<Site, SiteId, Hash> site_ids_;
   std::unordered_map<Label, LabelId, Hash> label_ids_;
   std::unordered_map<NameId, uint32_t> site_colors_;
+  std::unordered_map<NameId, ChartStyle> chart_styles_;
   std::unordered_map<NameId, bool> is_only_in_kernel_;  // for the names of machine code
   std::vector<std::vector<LabelId>> stream_sites_;  // two tables for each stream: its own sites, then its derived sites
   std::map<std::pair<uint32_t, uint32_t>, LabelId> sparse_sites_;  // by stream and id; a table would be mostly holes

@@ -111,8 +111,9 @@ uint32_t Names::site_of_lock(uint64_t location) {
   return site_for({Need::Kind::lock, location}, {});
 }
 
-uint32_t Names::site_of_string(uint64_t address, std::string_view unit, uint32_t color) {
-  return site_for({Need::Kind::string, address, 0, unit, color}, std::string(unit).append(as_text(bytes_of(color))));
+uint32_t Names::site_of_string(uint64_t address, std::string_view unit, uint32_t color, std::string_view function) {
+  return site_for({Need::Kind::string, address, 0, unit, color, function},
+                  std::string(unit).append(function).append(as_text(bytes_of(color))));
 }
 
 uint32_t Names::site_of(const SiteRecord& record) {
@@ -205,7 +206,7 @@ bool Names::is_met(const Need& need) const {
 
 void Names::write_site(const Need& need) {
   if (need.kind == Need::Kind::string)
-    return SiteRecord{need.site, 0, need.color, string_at(need.key), {}, {}, need.unit}.write(sites);
+    return SiteRecord{need.site, 0, need.color, string_at(need.key), need.function, {}, need.unit}.write(sites);
   const auto entry = locations_.find(need.key);
   if (entry == locations_.end() || !entry->second)
     return SiteRecord{.id = need.site, .name = kMissingName}.write(sites);

@@ -47,8 +47,9 @@ class Names {
     return cached.site;
   }
   uint32_t site_of_lock(uint64_t location);
-  /// A site whose name is the string at `address`. `unit` is a constant.
-  uint32_t site_of_string(uint64_t address, std::string_view unit = {}, uint32_t color = 0);
+  /// A site whose name is the string at `address`. `unit` and `function` are constants.
+  uint32_t site_of_string(uint64_t address, std::string_view unit = {}, uint32_t color = 0,
+                          std::string_view function = {});
   void ask_for_string(uint64_t address);
   void ask_for_frames(uint64_t address);
   void ask_for_thread(uint32_t id);
@@ -97,6 +98,7 @@ class Names {
     uint32_t site = 0;
     std::string_view unit;
     uint32_t color = 0;
+    std::string_view function;
     Nanos since = 0;
   };
   struct CachedSite {

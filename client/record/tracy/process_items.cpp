@@ -1,6 +1,7 @@
 #include "client/record/tracy/process_items.hpp"
 
 #include "common/format/attribute.hpp"
+#include "common/format/chart_style.hpp"
 #include "common/format/image.hpp"
 
 namespace kymo::record::tracy {
@@ -95,9 +96,9 @@ void ProcessItems::take_plot_config(Fields in) {
   constexpr std::string_view kUnits[] = {"", "bytes", "%", "W"};
   const auto name = in.get<uint64_t>();
   const auto format = in.get<uint8_t>();
-  in.get<uint16_t>();  // whether it has steps, and is filled
+  const ChartStyle style{.has_steps = in.get<uint8_t>() != 0, .is_filled = in.get<uint8_t>() != 0};
   const uint32_t site = context_.names.site_of_string(name, kUnits[format < std::size(kUnits) ? format : 0],
-                                                      in.get<uint32_t>() & 0xffffffU);
+                                                      in.get<uint32_t>() & 0xffffffU, chart_style_text(style));
   if (plot_sites_.size() < kMaxSites) plot_sites_[name] = site;
 }
 

@@ -7,4 +7,4 @@ kymo_suites(kymo-bridge-tests tracy_recorded tracy_handmade tracy_connection)
 
 add_executable(kymo-tracy-mock mock_client.cpp)
 target_link_libraries(kymo-tracy-mock PRIVATE kymo_test_support third_party::lz4)
-add_dependencies(kymo-bridge-tests kymo-tracy-mock)
+add_dependencies(kymo-bridge-tests kymo-tracy-mock kymo-tracy-zones)

@@ -176,6 +176,23 @@ TEST_CASE("a fiber is a task, whose zone begins on one thread and ends on anothe
   });
 }
 
+TEST_CASE("a plot keeps its step and fill, also in an exported capture, and with Kymo's headers") {
+  const auto check_style = [](const std::string& path, const char* name, ChartStyle expected) {
+    const std::string exported = path + ".cut.kymo";
+    must_succeed(test::kymo({"export", path, "-o", exported, "--from", "1ns"}));
+    for (const std::string& each : {path, exported}) {
+      const std::shared_ptr<Capture> capture = must_open(each);
+      CHECK(capture->dictionary.chart_style(series_named(*capture, SeriesKind::counter, name).name) == expected);
+    }
+  };
+  for_each_stream([&](const Replay& replay, const RecordedStream&) {
+    check_style(replay.path, "heap", {.has_steps = true, .is_filled = false});
+  });
+  const Folder folder;
+  must_succeed(run(launched_to(folder / "run.kymo", {built("kymo-tracy-zones")})));
+  check_style(folder / "run.kymo", "exact", {.has_steps = false, .is_filled = true});
+}
+
 TEST_CASE("a frame's image is the right way up, and belongs to the frame before the one that sent it") {
   for_each_stream([](const Replay& replay, const RecordedStream&) {
     const std::shared_ptr<Capture> capture = must_open(replay.path);

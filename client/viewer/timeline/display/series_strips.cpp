@@ -41,6 +41,55 @@ void hold_values(std::vector<PointBucket>& cells, double value, int end) {
   }
 }
 
+ChartStyle style_of(const Dictionary& dictionary, const Series& series) {
+  const bool is_programs = series.kind == SeriesKind::counter && series.signal == Signal::none;
+  return is_programs ? dictionary.chart_style(series.name) : ChartStyle();
+}
+
+/// A counter's value, and where it is in the view.
+struct ChartVertex {
+  int column = 0;  // -1 or the view's width if it is outside
+  double x = 0;
+  double value = 0;
+};
+
+/// Makes the min and max of the columns that the line crosses include its values at their edges.
+void add_segment(std::vector<PointBucket>& cells, const ChartVertex& from, const ChartVertex& to) {
+  if (!std::isfinite(from.value)) return;
+  const double target = std::isfinite(to.value) ? to.value : from.value;
+  for (int edge = from.column + 1; edge <= to.column; ++edge) {
+    const double share = to.x > from.x ? std::clamp((edge - from.x) / (to.x - from.x), 0.0, 1.0) : 0;
+    const double value = std::lerp(from.value, target, share);
+    for (int column = std::max(edge - 1, 0); column <= edge && column < std::ssize(cells); ++column) {
+      cells[column].min = std::min(cells[column].min, value);
+      cells[column].max = std::max(cells[column].max, value);
+    }
+  }
+}
+
+/// Joins each value to the next with a straight line, and holds the last up to the column `end`.
+void join_values(const ViewContext& view_context, const Series& series, int end, std::vector<PointBucket>& cells) {
+  const TimeView& view = view_context.view;
+  ChartVertex from{-1, 0, NAN};
+  if (const std::optional<Point> before = point_at(view_context.reader, series, view.time_before()))
+    from = {-1, view.x_of(before->time), before->value()};
+  for (int column = 0; column < view.width(); ++column) {
+    const PointBucket cell = cells[column];
+    if (cell.count == 0) continue;
+    // A bucket lacks its first value, which is worth looking up only at the end of a line that can be seen.
+    double first = cell.min <= cell.max ? std::clamp(from.value, cell.min, cell.max) : NAN;
+    if (cell.min < cell.max && column > from.column + 2) {
+      if (const std::optional<Point> point = point_after(view_context.reader, series, cell.first_time - 1))
+        first = point->value();
+    }
+    add_segment(cells, from, {column, view.x_of(cell.first_time), first});
+    from = {column, view.x_of(cell.last_time), cell.last};
+  }
+  if (const std::optional<Point> after = point_after(view_context.reader, series, view.time_at(view.width()) - 1))
+    return add_segment(cells, from, {view.width(), view.x_of(after->time), after->value()});
+  add_segment(cells, from, {end - 1, from.x, from.value});
+}
+
 void label_frames(const ViewContext& view_context, const Series& series, const std::vector<PointBucket>& cells,
                   Nanos last_length, double tallest, const Strip& strip, std::vector<Text>& texts) {
   const Metrics& metrics = view_context.layout.metrics;
@@ -71,6 +120,10 @@ std::vector<PointBucket> counter_columns(const ViewContext& view_context, const 
   double before = NAN;
   if (view_context.bin == 0) {
     cells = point_columns(view_context.reader, series, view);
+    if (!style_of(view_context.reader.dictionary(), series).has_steps) {
+      join_values(view_context, series, column_of(view, end) + 1, cells);
+      return cells;
+    }
     if (const std::optional<Point> point = point_at(view_context.reader, series, view.time_before()))
       before = point->value();
   } else {
@@ -111,7 +164,8 @@ void add_counter(const ViewContext& view_context, const PlacedTrack& placed, Dis
     return high > low ? (value / 2 - low / 2) / (high / 2 - low / 2) : 0;
   };
 
-  const Strip strip = strip_of(view_context, placed, StripKind::chart, color_of(dictionary, series));
+  const uint32_t opacity = style_of(dictionary, series).is_filled ? 0 : 255;  // see Strip::color
+  const Strip strip = strip_of(view_context, placed, StripKind::chart, color_of(dictionary, series) | opacity << 24U);
   const std::span<Texel> texels = list.add_strip(strip);
   for (size_t column = 0; column < cells.size(); ++column) {
     const PointBucket& cell = cells[column];

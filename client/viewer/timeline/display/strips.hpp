@@ -78,7 +78,8 @@ void add_notes(const ViewContext& view_context, const PlacedTrack& placed, Displ
 void add_frames(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
 void add_messages(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
 /// The counter as it was set, or as if it were set to each bin's mean at the bin's start. Each column's least and
-/// greatest value include the one that it starts with.
+/// greatest value include the one that it starts with: the last that was set, or for a counter without steps, that
+/// on the line between two.
 std::vector<PointBucket> counter_columns(const ViewContext& view_context, const Series& series);
 void add_counter(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
 /// The part of the machine that a process, [idle] or [kernel] had.

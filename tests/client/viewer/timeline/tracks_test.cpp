@@ -153,6 +153,38 @@ TEST_CASE("one spike among two million points shows at every zoom, and bins aver
   CHECK(it.refresh().bin == 5 * kMillisecond);
 }
 
+TEST_CASE("a counter has filled steps, unless its site asks for a sloped line or an empty area") {
+  for (const std::string function : {"function", "[steps]", "[sloped]", "[steps, filled]", "[sloped, filled]"}) {
+    CAPTURE(function);
+    const bool is_sloped = function.starts_with("[sloped");
+    TimelineFixture it;
+    it.builder.declare("level", "", 0, "", function);
+    // The line to a burst ends at its first value.
+    for (const auto& [time, value] : {std::pair<Nanos, int>{0, 0},
+                                      {kSecond, 80},
+                                      {kSecond + 1, 100},
+                                      {kSecond + 2, 40},
+                                      {2 * kSecond, 0},
+                                      {3 * kSecond, 50}})
+      it.builder.counter(0, "level", value, time);
+    it.builder.finish(4 * kSecond);
+    it.refresh();
+    const auto share_at = [&](Nanos time) {
+      return doctest::Approx(
+                 std::bit_cast<float>(it.refresh().list.texels[it.timeline.view().column_of(time).value()].second))
+          .epsilon(0.01);
+    };
+    it.timeline.show({0, 4 * kSecond}, 0);
+    CHECK(share_at(kSecond / 2) == (is_sloped ? 0.4 : 0));
+    CHECK(share_at(3 * kSecond / 2) == (is_sloped ? 0.2 : 0.4));
+    CHECK(share_at(7 * kSecond / 2) == 0.5);
+    CHECK((it.refresh().list.strips.at(0).color >> 24U == 0) == (function != "[steps]" && function != "[sloped]"));
+    // Both ends of the line are out of view.
+    it.timeline.show({kSecond / 4, kSecond / 2}, 0);
+    CHECK(share_at(3 * kSecond / 8) == (is_sloped ? 0.75 : 0));
+  }
+}
+
 TEST_CASE("a bin's mean goes by time, and a heat strip by the time in zones") {
   TimelineFixture it;
   // In the nth second, the counter is 100 and the thread busy for n tenths of each millisecond.

@@ -69,17 +69,19 @@ KYMO_TRACY_FUNCTION_ void ___tracy_emit_plot_int(const char* name, int64_t value
   kymo_counter_integer(kymo_named_site(name, ""), value);
 }
 
-/* The plot's values go on finding its site by the name alone. An id of 0 has the site's new members copied again. */
+/* The plot's values go on finding its site by the name alone. An id of 0 has the site's new members copied again.
+ * The client reads the style of a chart from its site's function. */
 KYMO_TRACY_FUNCTION_ void ___tracy_emit_plot_config(const char* name, int32_t format, int32_t has_steps,
                                                     int32_t is_filled, uint32_t color) {
   kymo_site* site = kymo_named_site(name, "");
   const char* unit = format == 1 ? "bytes" : format == 2 ? "%" : format == 3 ? "W" : "";
-  (void)has_steps;
-  (void)is_filled;
+  const char* style =
+      has_steps ? (is_filled ? "[steps, filled]" : "[steps]") : (is_filled ? "[sloped, filled]" : "[sloped]");
   color &= 0xffffffU;
-  if (site->color == color && strcmp(site->unit, unit) == 0) return;
+  if (site->color == color && strcmp(site->unit, unit) == 0 && strcmp(site->function, style) == 0) return;
   site->color = color;
   site->unit = unit;
+  site->function = style;
   __atomic_store_n(&site->id, 0, __ATOMIC_RELEASE);
 }
 
