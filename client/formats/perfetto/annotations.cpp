@@ -53,6 +53,10 @@ void add_annotation(const Message& annotation, const Sequence& sequence, Builder
   add_value(annotation, std::string(key_of(annotation, sequence).substr(0, kMaxTextBytes)), 0, sequence, builder, list);
 }
 
+std::string_view json_of(const Message& annotation, std::string_view key, const Sequence& sequence) {
+  return key_of(annotation, sequence) == key ? annotation.text(annotation::kJson) : std::string_view();
+}
+
 void add_source_location(const Message& location, std::string_view prefix, std::string& list) {
   constexpr uint32_t kFile = 2, kFunction = 3, kLine = 4;
   if (list.size() > kMaxTextBytes) return;

@@ -77,6 +77,16 @@ Nanos Clocks::convert(uint64_t clock, uint64_t nanoseconds) {
   return static_cast<Nanos>(time.value_or(nanoseconds));
 }
 
+Nanos Clocks::offset_at(uint64_t clock, Nanos time) const {
+  // Offsets are looked up by the clock's own reading, which the first round estimates.
+  uint64_t offset = 0;
+  for (int round = 0; round < 2; ++round) {
+    const uint64_t reading = static_cast<uint64_t>(time) - offset;
+    offset = on_primary(Reading{clock, reading}).value_or(reading) - reading;
+  }
+  return static_cast<Nanos>(offset);
+}
+
 void Clocks::take(const Message& snapshot, Sequence& sequence) {
   const std::vector<Reading> readings = shared_readings_in(snapshot);
   snapshot.for_each(snapshot::kClocks, [&](const Message& clock) {

@@ -19,6 +19,8 @@ class Clocks {
   /// Advances an incremental clock. None for a packet without a time.
   std::optional<Nanos> time_of(const Message& packet, Sequence& sequence);
   Nanos convert(uint64_t clock, uint64_t nanoseconds);
+  /// What `convert` adds to a reading of `clock` that is taken at about `time`. 0 if no snapshot has that clock.
+  [[nodiscard]] Nanos offset_at(uint64_t clock, Nanos time) const;
 
  private:
   struct Reading {

@@ -54,6 +54,7 @@ class TraceReader {
     for (const Status* each : {&replayed, &tracks_.status(), &std::as_const(status_)}) {
       if (!each->ok()) return *each;
     }
+    if (Status finished = events_.finish(); !finished.ok()) return finished;
     return ftrace_.finish();
   }
 

@@ -180,6 +180,22 @@ void TrackEvents::take_legacy(const Event& event, Builder::Thread thread, Nanos 
   }
 }
 
+void TrackEvents::take_profile_piece(const Message& message, const Event& event, Builder::Thread thread,
+                                     const Sequence& sequence) {
+  if (!is_time(*event.time)) return builder_.report("an event whose time is out of range was skipped");
+  JsonValue data;
+  message.for_each(event::kAnnotations, [&](const Message& annotation) {
+    if (const std::string_view text = json_of(annotation, "data", sequence); text.starts_with('{'))
+      data = {text, JsonValue::Kind::object};
+  });
+  const Message& old = event.legacy;
+  const std::string key = fmt::format("{} {} {} {}", tracks_.pid_of(thread), old.number(legacy::kId),
+                                      old.number(legacy::kLocalId), old.number(legacy::kGlobalId));
+  // The times inside a profile are on the monotonic clock, which need not be the trace's.
+  const Nanos offset = clocks_.offset_at(kMonotonicClock, *event.time);
+  v8_profiles_.take_piece(key, thread, *event.time, data, is_time(offset) ? offset : 0);
+}
+
 void TrackEvents::take(const Message& message, std::optional<Nanos> time, Sequence& sequence) {
   Event event{.time = time};
   if (!message.is_whole()) return builder_.report("a damaged event was skipped");
@@ -200,6 +216,7 @@ void TrackEvents::take(const Message& message, std::optional<Nanos> time, Sequen
     other = {*sequence.thread, true};
   }
   const Place& place = other ? *other : tracks_[event.track.value_or(0)];
+  if (event.legacy.number(legacy::kPhase) == 'P') return take_profile_piece(message, event, place.thread, sequence);
   if (event.type < event::kBegin || event.type > event::kInstant) {
     take_legacy(event, place.thread, *event.time);
   } else if (!take_own(event, place, *event.time)) {

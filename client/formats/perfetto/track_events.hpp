@@ -3,6 +3,7 @@
 
 #include "client/formats/perfetto/clocks.hpp"
 #include "client/formats/perfetto/tracks.hpp"
+#include "client/formats/trace_event/v8_profile.hpp"
 
 namespace kymo::formats::perfetto {
 
@@ -12,6 +13,8 @@ class TrackEvents {
 
   /// `time` is the packet's.
   void take(const Message& message, std::optional<Nanos> time, Sequence& sequence);
+  /// Writes the samples of V8's profiles, once all their pieces have been taken.
+  Status finish() { return v8_profiles_.finish(); }
 
  private:
   /// The fields of one event.
@@ -37,11 +40,13 @@ class TrackEvents {
   bool take_own(const Event& event, const Place& place, Nanos time);
   void take_slice(const Event& event, const Place& place, uint64_t track, Nanos time);
   void take_legacy(const Event& event, Builder::Thread thread, Nanos time);
+  void take_profile_piece(const Message& message, const Event& event, Builder::Thread thread, const Sequence& sequence);
   Builder::Name name_of(const Event& event);
 
   Builder& builder_;
   Tracks& tracks_;
   Clocks& clocks_;
+  V8Profiles v8_profiles_{builder_};
 };
 
 }  // namespace kymo::formats::perfetto

@@ -81,7 +81,13 @@ Builder::Thread Tracks::thread(int64_t pid, int64_t tid) {
   const auto name = thread_names_.find({pid, tid});
   builder_.name_thread(thread,
                        name != thread_names_.end() ? name->second : schedule_.name_of(static_cast<uint32_t>(tid)));
+  pids_.try_emplace(thread, pid);
   return thread;
+}
+
+int64_t Tracks::pid_of(Builder::Thread thread) const {
+  const auto found = pids_.find(thread);
+  return found != pids_.end() ? found->second : 0;
 }
 
 void Tracks::place_counter(const Message& counter, Place& place) {

@@ -32,6 +32,8 @@ class Tracks {
   const Place& operator[](uint64_t uuid);
   /// Names the thread and its process too. The pid may be 0 if the caller does not know it.
   Builder::Thread thread(int64_t pid, int64_t tid);
+  /// The pid with which `thread` has made that thread, or 0.
+  [[nodiscard]] int64_t pid_of(Builder::Thread thread) const;
   [[nodiscard]] const Status& status() const { return status_; }
 
  private:
@@ -53,6 +55,7 @@ class Tracks {
   std::map<std::string, size_t, std::less<>> tracks_by_name_;  // how many have each
   std::map<int64_t, std::string> process_names_;
   std::map<std::pair<int64_t, int64_t>, std::string> thread_names_;
+  std::map<Builder::Thread, int64_t> pids_;
   bool is_of_chromium_ = false;
   uint32_t own_rows_ = 0;
 };

@@ -131,7 +131,7 @@ class ProfileReader {
     weigher_.restart(time);
   }
 
-  Status read(const JsonValue& data) {
+  Status read(const JsonValue& data, Nanos clock_offset) {
     const JsonValue inner = data["cpuProfile"];
     const JsonValue profile = inner ? inner : data;
     const auto either = [&](std::string_view key) { return data[key] ? data[key] : profile[key]; };
@@ -143,7 +143,7 @@ class ProfileReader {
     };
     // Rspack has a "startTime" in its first piece, and later the profile's own, which is on another clock.
     const std::optional<Nanos> start = limit_of(has_start_ ? data["startTime"] : either("startTime"));
-    if (start) weigher_.restart(time_ = *start);
+    if (start) weigher_.restart(time_ = is_time(*start + clock_offset) ? *start + clock_offset : *start);
     has_start_ |= start.has_value();
 
     hits_.clear();
@@ -296,9 +296,10 @@ bool is_v8_profile_member(std::string_view key, std::string_view value) {
   return key == "nodes" || key == "timeDeltas";
 }
 
-void V8Profiles::take_piece(const std::string& key, Builder::Thread thread, Nanos time, const JsonValue& data) {
+void V8Profiles::take_piece(const std::string& key, Builder::Thread thread, Nanos time, const JsonValue& data,
+                            Nanos clock_offset) {
   if (data.kind != Kind::object) return builder_.report("a piece of a sampled profile without data was skipped");
-  profiles_[key].push_back({time, texts_.size(), data.text.size(), builder_.position, thread});
+  profiles_[key].push_back({time, texts_.size(), data.text.size(), builder_.position, thread, clock_offset});
   texts_.append(data.text);
 }
 
@@ -313,7 +314,7 @@ Status V8Profiles::finish() {
       builder_.position = piece.position;
       text.assign(piece.size + kRoomPastEnd, '\0');
       texts_.read(piece.offset, {text.data(), piece.size});
-      if (status_.ok()) status_ = reader.read({{text.data(), piece.size}, Kind::object});
+      if (status_.ok()) status_ = reader.read({{text.data(), piece.size}, Kind::object}, piece.clock_offset);
       if (!status_.ok()) return status_;
     }
     reader.finish();

@@ -18,7 +18,9 @@ class V8Profiles {
   explicit V8Profiles(Builder& builder) : builder_(builder) {}
 
   /// `data` has a "startTime", a "cpuProfile", or both; or it is itself a whole profile. `key` identifies the profile.
-  void take_piece(const std::string& key, Builder::Thread thread, Nanos time, const JsonValue& data);
+  /// `clock_offset` is added to the piece's "startTime", to bring that onto the trace's clock.
+  void take_piece(const std::string& key, Builder::Thread thread, Nanos time, const JsonValue& data,
+                  Nanos clock_offset = 0);
   Status finish();
 
  private:
@@ -28,6 +30,7 @@ class V8Profiles {
     size_t size;
     InputPosition position;
     Builder::Thread thread;
+    Nanos clock_offset;
   };
 
   Builder& builder_;

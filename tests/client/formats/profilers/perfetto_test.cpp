@@ -77,3 +77,26 @@ TEST_CASE("what a Perfetto trace has lost is said, and is not guessed") {
   CHECK(contains(gap.warnings(), "the kernel lost events"));
   CHECK(info(gap.path).scheduled["busy"].running == 1000);
 }
+
+TEST_CASE("V8's profiles in a Perfetto trace are samples, each of its own process and on the trace's clock") {
+  using namespace proto;
+  constexpr int64_t kBoot = 7'000'000;  // when the monotonic clock is at 0
+  const auto piece = [](int64_t time, int64_t track, const std::string& data) {
+    return event(kBoot + time, 0, track,
+                 text(4, text(10, "data") + text(9, data)) + text(6, number(2, 'P') + number(6, 1)));
+  };
+  const auto chunk = [](const std::string& function) {
+    return R"({"cpuProfile":{"nodes":[{"id":1,"callFrame":{"functionName":")" + function +
+           R"("}}],"samples":[1,1]},"timeDeltas":[10,10]})";
+  };
+  const ImportedFile trace(
+      packet(number(13, 1) + text(6, text(1, number(1, 6) + number(2, kBoot)) + text(1, number(1, 3) + number(2, 0)))) +
+      thread(1, 10, 10, "page") + thread(2, 10, 11, "profiler") + thread(3, 20, 20, "other page") +
+      event(kBoot, 3, 1, text(23, "start")) + piece(1000, 1, R"({"startTime":1})") +
+      piece(2000, 3, R"({"startTime":2})") + piece(50'000, 2, chunk("draw")) + piece(60'000, 3, chunk("parse")) +
+      piece(70'000, 3, R"({"cpuProfile":{"nodes":[{")") + piece(80'000, 3, "7"));
+  CHECK(trace.sql(
+            "select tid, stack, sum(count), sum(weight), min(time_ns) from samples join tracks t on t.id = track_id "
+            "group by 1, 2") == "10,draw,2,20000,11000\n20,parse,2,20000,12000\n");
+  CHECK(contains(trace.warnings(), "a piece of a sampled profile without data was skipped"));
+}
