@@ -27,6 +27,22 @@ uint64_t* total_for(Summary& summary, const Series& series) {
   }
 }
 
+/// `count` gives a series' number of points, or 0 to leave the series out.
+void choose_main_frames(const Capture& capture, const Snapshot& snapshot, Summary& summary, const auto& count) {
+  std::pair<bool, uint64_t> best;  // whether the set has the default name, and its boundaries
+  std::string name;
+  for (const auto& series : snapshot.series) {
+    const uint64_t boundaries = series->kind == SeriesKind::frames ? count(*series) : 0;
+    if (boundaries == 0) continue;
+    const std::pair rank(capture.dictionary.text(series->name) == "frame", boundaries);
+    if (rank <= best) continue;
+    best = rank;
+    name = capture.dictionary.text(series->name);
+  }
+  summary.main_frame_boundaries = best.second;
+  summary.main_frame_name = best.second != summary.frame_boundaries ? name : "";
+}
+
 }  // namespace
 
 std::string describe(Ending ending, int64_t code) {
@@ -124,7 +140,9 @@ std::vector<Fact> facts_of(const Summary& summary) {
   add("zones", summary.zones, format_count(summary.zones) + (summary.unfinished_zones != 0 ? unfinished : ""));
   add("of those, on the GPU", summary.gpu_zones);
   add("zones a second", summary.zones, rate(summary.zones));
-  add("frames a second", summary.frame_boundaries, rate(summary.frame_boundaries));
+  add("frames a second", summary.main_frame_boundaries,
+      rate(summary.main_frame_boundaries) +
+          (summary.main_frame_name.empty() ? "" : fmt::format(" (of '{}')", printable(summary.main_frame_name))));
   add("spans", summary.spans);
   add("frame boundaries", summary.frame_boundaries);
   add("counter points", summary.counter_points);
@@ -175,6 +193,7 @@ Summary summarize(const Capture& capture, const Snapshot& snapshot) {
   for (const auto& series : snapshot.series) {
     if (uint64_t* total = total_for(summary, *series)) *total += series->total.count;
   }
+  choose_main_frames(capture, snapshot, summary, [](const Series& series) { return series.total.count; });
   summary.warnings = warnings_of(capture, snapshot);
   return summary;
 }
@@ -233,6 +252,9 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
     if (!scope.has_process(series->process)) continue;
     if (uint64_t* total = total_for(summary, *series)) *total += count_points(reader, *series, scope.range);
   }
+  choose_main_frames(capture, snapshot, summary, [&](const Series& series) {
+    return scope.has_process(series.process) ? count_points(reader, series, scope.range) : 0;
+  });
   if (std::string note = overhead_note(reader, snapshot); !note.empty()) summary.notes.push_back(std::move(note));
   // Counting may have met damage.
   summary.complete &= !capture.has_unreadable_blocks;

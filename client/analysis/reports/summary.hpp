@@ -25,6 +25,9 @@ struct Summary {
   std::vector<std::string> notes;      // what is worth knowing, but no fault
   std::string embedded;                // what the capture carries of the program, in words
   std::vector<uint64_t> thread_zones;  // for each track of the scope
+  // The set of frames that gives the frame rate: one with the default name, or else the one with the most boundaries.
+  uint64_t main_frame_boundaries = 0;
+  std::string main_frame_name;  // empty if it is the only set
 };
 
 /// Whether every stream has reached its end, and no part of the file is known to be missing.

@@ -100,3 +100,23 @@ TEST_CASE("V8's profiles in a Perfetto trace are samples, each of its own proces
             "group by 1, 2") == "10,draw,2,20000,11000\n20,parse,2,20000,12000\n");
   CHECK(contains(trace.warnings(), "a piece of a sampled profile without data was skipped"));
 }
+
+TEST_CASE("the frame rate is that of one set of frames") {
+  using namespace proto;
+  const auto frames = [](const std::string& name, int64_t count) {
+    std::string events;
+    for (int64_t index = 0; index < count; ++index)
+      events += event(kSecond + index * kSecond / (count - 1), 3, 1, text(22, "kymo.frame") + text(23, name));
+    return events;
+  };
+  const auto rate = [](const std::string& events, const std::string& from = "0s") {
+    const ImportedFile trace(packet(number(13, 1)) + thread(1, 10, 10, "main") + events);
+    const std::string output = must_succeed(test::kymo({"info", trace.path, "--from", from}));
+    const size_t start = output.find_first_not_of(' ', output.find("frames a second") + 15);
+    return output.substr(start, output.find('\n', start) - start);
+  };
+  CHECK(rate(frames("tick", 200)) == "200");
+  CHECK(rate(frames("tick", 200) + frames("physics", 300)) == "300 (of 'physics')");
+  CHECK(rate(frames("tick", 200) + frames("frame", 120)) == "120 (of 'frame')");
+  CHECK(rate(frames("tick", 200) + frames("frame", 120), "500ms") == "120 (of 'frame')");
+}
