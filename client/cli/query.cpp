@@ -24,6 +24,10 @@ namespace {
 Result<NameId> event_for(const QueryOptions& options, const Snapshot& snapshot, const Dictionary& dictionary) {
   if (options.gpu) return 0;
   if (!options.samples) return usual_event(snapshot);
+  // Traced stacks are listed among the events only where there are no samples.
+  for (const auto& track : snapshot.tracks) {
+    if (track->kind == TrackKind::traces && options.event == kTracesEvent) return track->event;
+  }
   std::string names;
   for (const NameId event : sampled_events(snapshot)) {
     if (!options.event || dictionary.text(event) == *options.event) return event;

@@ -47,6 +47,17 @@ TEST_SUITE("call_stacks") {
     CHECK(contains(must_succeed(kymo(recording.command({"stats", "--memory"}))), "reserve"));
   }
 
+  TEST_CASE("traced stacks can be chosen as the event of a capture that has samples too") {
+    const Folder folder;
+    const Recording recording{folder / "capture"};
+    must_succeed(kymo({"record", "-o", recording.path, "--sample", "1000", "--", build_stacks(folder, true), "spin"}));
+    REQUIRE(info(recording.path).samples > 0);
+    const std::string tree =
+        must_succeed(kymo(recording.command({"tree", "--event", "traced stacks", "--metric", "call stacks"})));
+    CHECK(contains(tree, "complain"));
+    CHECK(!contains(tree, "clock"));
+  }
+
   TEST_CASE("a crash shows the stack of the thread that died, with Kymo in the program and without") {
     for (const bool has_kymo : {true, false}) {
       CAPTURE(has_kymo);

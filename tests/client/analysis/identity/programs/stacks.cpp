@@ -1,6 +1,7 @@
-// Takes call stacks through the macros, and then crashes in the way that its argument says, if it has one.
+// Takes call stacks through the macros, and then spins or crashes in the way that its argument says, if it has one.
 #include <csignal>
 #include <cstdlib>
+#include <ctime>
 #include <kymo/kymo.hpp>
 #include <string_view>
 #include <thread>
@@ -51,6 +52,11 @@ int main(int count, char** arguments) {
   complain();
   reserve(&count);
   if (count < 2) return 0;
+  if (std::string_view(arguments[1]) == "spin") {
+    KYMO_STACK();
+    while (std::clock() < CLOCKS_PER_SEC / 5) continue;
+    return 0;
+  }
   if (std::string_view(arguments[1]) == "thread") std::thread(fail, "fault").join();
   fail(arguments[1]);
 }
