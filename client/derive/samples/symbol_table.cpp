@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "client/symbols/native/debug_downloads.hpp"
+#include "client/symbols/native/packages.hpp"
 
 namespace kymo::derive {
 namespace {
@@ -82,6 +83,8 @@ void SymbolTable::explain(const std::string& text, const Module& module, TrackWr
     writer.remark({mismatch, !last_folder_.empty() || module.binary() == nullptr});
     if (first_mismatch_.empty() && !last_folder_.empty() && module.mismatched_file().starts_with(last_folder_))
       first_mismatch_ = mismatch;
+  } else if (module.binary() == nullptr && is_windows_module(std::string(path_of_module(text)))) {
+    writer.remark({fmt::format("[{}] is a Windows (PE) file, whose functions Kymo cannot name", name), true});
   } else if (module.binary() == nullptr) {
     writer.remark(
         {fmt::format("[{}] was not found, or is damaged; --symbols DIR or Load symbols can name its functions", name),

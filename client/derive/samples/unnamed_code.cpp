@@ -25,6 +25,8 @@ void UnnamedCode::report() {
     if (module != nullptr && name_of_module(*module).starts_with('[')) continue;
     if (count.samples < kLeastSamples || count.samples * 10 < samples_ || std::exchange(count.is_reported, true))
       continue;
+    // No debug file would help, and the symbol table has said why.
+    if (module != nullptr && is_windows_module(std::string(path_of_module(*module)))) continue;
     const std::string advice =
         module != nullptr ? advice_on_symbols(std::string(path_of_module(*module)))
         : has_node_       ? "let Kymo launch node, or start it with --perf-basic-prof --interpreted-frames-native-stack"

@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "client/symbols/native/regular_file.hpp"
+
 namespace kymo::symbols {
 namespace {
 
@@ -24,6 +26,11 @@ std::string package_of(const std::string& path) {
 }
 
 }  // namespace
+
+bool is_windows_module(const std::string& path) {
+  std::ifstream file(RegularFile(path).safe_path(), std::ios::binary);
+  return file.get() == 'M' && file.get() == 'Z';
+}
 
 std::string advice_on_symbols(const std::string& path) {
   if (!path.starts_with("/usr/") || path.starts_with("/usr/local/"))

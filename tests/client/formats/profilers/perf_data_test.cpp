@@ -121,3 +121,18 @@ TEST_CASE("a perf.data file that is cut short is read as far as it goes") {
   CHECK(info(cut.path).samples == info(ImportedFile(whole).path).samples);
   CHECK(contains(ImportedFile(whole.substr(0, 60)).refusal(), "cut short"));
 }
+
+TEST_CASE("a Windows library is not said to be missing") {
+  const Folder folder;
+  write_file(folder / "ntdll.dll", "MZ" + std::string(200, '\0'));
+  PerfMaker perf;
+  perf.add_event("cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+  perf.map({10, 10}, 0x1000, 0x2000, 0, folder / "ntdll.dll");
+  perf.map({10, 10}, 0x2000, 0x3000, 0, folder / "gone.dll");
+  for (uint64_t time = 1000; time <= 100'000; time += 1000)
+    perf.sample(1, {10, 10, time}, 1000, {PERF_CONTEXT_USER, 0x1010, 0x2010});
+  const std::string warnings = ImportedFile(perf.file()).warnings();
+  CHECK(contains(warnings, "[ntdll.dll] is a Windows (PE) file"));
+  CHECK(contains(warnings, "[gone.dll] was not found"));
+  CHECK(!contains(warnings, "to name it"));
+}
