@@ -137,6 +137,8 @@ void ProcessRegistry::link(IndexedVector<TrackIndex, TrackIndexer>& tracks, Trac
   if (!at(track_index).traits().is_thread) return;
   std::vector<TrackIndex>& all = tracks_[{at(track_index).process, at(track_index).system_id}];
   add_with_same_id(all, track_index);
+  unnamed_.erase(track_index);
+  if (at(track_index).kind == TrackKind::zones && at(track_index).name.empty()) unnamed_.insert(track_index);
 
   // Only the first stream with schedules counts. Each track gets that stream's last schedule that began before the
   // track, or else the first schedule.
@@ -150,6 +152,7 @@ void ProcessRegistry::link(IndexedVector<TrackIndex, TrackIndexer>& tracks, Trac
         schedule = *other;
     }
     if (at(each).schedule != schedule) tracks[each].edit().schedule = schedule;
+    if (schedule != kNoTrack && unnamed_.contains(each)) tracks[each].edit().name = at(schedule).name;
   }
   for (const TrackIndex each : all) {
     if (at(each).kind == TrackKind::zones) continue;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "client/capture/index/track_indexer.hpp"
 
@@ -28,7 +29,7 @@ class ProcessRegistry {
   std::vector<uint32_t> end(const std::vector<Stream>& streams, const Track& track, Nanos time);
 
   /// Connects the tracks of one thread to their schedule, and gives them the name that the program gave the thread.
-  /// Call this when a track is new, or has a new name.
+  /// If the program gave it none, they get the kernel's. Call this when a track is new, or has a new name.
   void link(IndexedVector<TrackIndex, TrackIndexer>& tracks, TrackIndex track_index);
   /// Moves a track to another process.
   void move(IndexedVector<TrackIndex, TrackIndexer>& tracks, TrackIndex track_index, ProcessIndex process);
@@ -49,6 +50,7 @@ class ProcessRegistry {
   std::map<uint64_t, ProcessIndex> by_key_;
   std::multimap<ProcessIndex, uint32_t> servers_;                                // the servers' streams, by process
   std::map<std::pair<ProcessIndex, uint32_t>, std::vector<TrackIndex>> tracks_;  // by process and system id
+  std::set<TrackIndex> unnamed_;  // tracks of zones whose name is not the program's
 };
 
 }  // namespace kymo::capture

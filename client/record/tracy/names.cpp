@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "client/symbols/native/code_frame.hpp"
 #include "common/format/signature.hpp"
 
 namespace kymo::record::tracy {
@@ -153,8 +154,10 @@ void Names::take_frame(uint32_t line, std::string_view function, std::string_vie
   const size_t plus = function.rfind(" + ");
   if (plus != std::string_view::npos && function.find_first_not_of("0123456789", plus + 3) == std::string_view::npos)
     function = function.substr(0, plus);
-  Frame frame{{}, keep(function), line != 0 ? keep(file) : "", keep(frame_module_), line};
-  frame.name = shorten_signature(std::string(frame.signature).data());
+  // The client demangles only as for C++.
+  const std::string rust = symbols::rust_name_of(function);
+  Frame frame{{}, keep(rust.empty() ? function : rust), line != 0 ? keep(file) : "", keep(frame_module_), line};
+  frame.name = rust.empty() ? shorten_signature(std::string(frame.signature).data()) : frame.signature;
   arriving_frames_.push_back(std::move(frame));
   if (--frames_left_ == 0) frames_[frame_address_] = std::exchange(arriving_frames_, {});
 }
@@ -183,6 +186,8 @@ void Names::take_answer(Item item, Fields in, std::string_view data, std::string
   Thread& thread = entry->second;
   if (item == Item::thread_owner) thread.pid = static_cast<uint32_t>(in.get<uint64_t>());
   if (item == Item::external_name) thread.process = keep(data);
+  // The client gives the id of a thread whose name it does not know, and that must not replace the kernel's name.
+  if (item == Item::thread_name && data == std::to_string(key)) data = {};
   if (item == Item::thread_name || (item == Item::external_thread_name && !thread.name)) thread.name = keep(data);
 }
 

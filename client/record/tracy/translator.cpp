@@ -266,8 +266,9 @@ void Translator::end(Ending ending, const std::string& error) {
     record = {record.time, Ending::killed, signal_of_crash(words)};
     std::ranges::replace(words, '\n', ' ');
     words.erase(words.find_last_not_of(' ') + 1);
+    const std::string name = context.names.thread(crash->thread).name.value_or("");
     parts_->system.note(
-        fmt::format("thread '{}' crashed: {}", context.names.thread(crash->thread).name.value_or(""), words), true);
+        fmt::format("thread '{}' crashed: {}", name.empty() ? std::to_string(crash->thread) : name, words), true);
   }
   Buffer chunk;
   put_chunk(chunk, ChunkKind::end, [&](Buffer& body) { record.write(body); });

@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 
+#include <algorithm>
 #include <csetjmp>
 #include <cstdlib>
 
@@ -30,7 +31,29 @@ bool demangle_rust(const std::string& symbol, std::string& name) {
   return rust_demangle_callback(symbol.c_str(), 0, take, &output) != 0;
 }
 
+/// Whether the text ends with `mark` and that many hexadecimal digits.
+bool ends_with_hash(std::string_view text, std::string_view mark, size_t digits) {
+  return text.size() > digits && text.substr(0, text.size() - digits).ends_with(mark) &&
+         text.find_first_not_of("0123456789abcdef", text.size() - digits) == std::string_view::npos;
+}
+
 }  // namespace
+
+std::string rust_name_of(std::string_view symbol) {
+  if (symbol.size() >= kLongestSymbol) return {};
+  std::string mangled(symbol);
+  if (ends_with_hash(symbol, "::h", 16)) {
+    mangled = "_ZN";
+    while (!symbol.empty()) {
+      const std::string_view part = symbol.substr(0, symbol.find("::"));
+      mangled.append(std::to_string(part.size())).append(part);
+      symbol.remove_prefix(std::min(part.size() + 2, symbol.size()));
+    }
+    mangled += 'E';
+  }
+  std::string name;
+  return demangle_rust(mangled, name) ? name : std::string();
+}
 
 void CodeFrame::set_symbol(std::string_view symbol) {
   // Strip symbol versions, and the suffixes of a compiler's clones, such as ".cold" and ".isra.0". The last is Go's.
@@ -46,9 +69,14 @@ void CodeFrame::set_symbol(std::string_view symbol) {
     name = signature = rust;
     return;
   }
+  // Android's loader puts a prefix before its own symbols.
+  if (name.starts_with("__dl__Z")) name.erase(0, name.find("_Z"));
   if (!name.starts_with("_Z")) return;
+  // Android's compiler adds a hash to the functions that control-flow integrity checks.
+  constexpr size_t kHashDigits = 32;
+  const size_t size = name.size() - (ends_with_hash(name, "$", kHashDigits) ? kHashDigits + 1 : 0);
   // A dot starts some other such suffix.
-  char* plain = abi::__cxa_demangle(name.substr(0, name.find('.')).c_str(), nullptr, nullptr, nullptr);
+  char* plain = abi::__cxa_demangle(name.substr(0, std::min(size, name.find('.'))).c_str(), nullptr, nullptr, nullptr);
   if (plain == nullptr) return;
   signature = std::string_view(plain).substr(0, kLongestSymbol);
   name = std::string_view(shorten_signature(plain)).substr(0, kLongestSymbol);

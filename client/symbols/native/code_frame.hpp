@@ -21,4 +21,8 @@ struct CodeFrame {
   void set_symbol(std::string_view symbol);
 };
 
+/// The name of a Rust function from its symbol, also one that a demangler for C++ has half decoded, as in
+/// `Vec$LT$T$GT$::push::h0123456789abcdef`. Empty for any other text.
+std::string rust_name_of(std::string_view symbol);
+
 }  // namespace kymo::symbols

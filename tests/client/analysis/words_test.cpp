@@ -54,6 +54,9 @@ TEST_CASE("a symbol loses a compiler's endings, and keeps dots of its own") {
   CHECK(name_of("work.cold") == "work");
   CHECK(name_of("work.isra.0.cold@@V1") == "work");
   CHECK(name_of("_Z4worki.omp_fn.0") == "work");
+  CHECK(name_of("_ZN3art4walkEv$3a913e8ef75407576c1e948e1f806120") == "art::walk");
+  CHECK(name_of("__dl__Z8do_dlsymPv") == "do_dlsym");
+  CHECK(name_of("Main$3a913e8ef75407576c1e948e1f806120") == "Main$3a913e8ef75407576c1e948e1f806120");
   CHECK(name_of("main.coldStart") == "main.coldStart");
   CHECK(name_of("_ZN11alloc..sync4drop17h0123456789abcdefE").starts_with("alloc"));
 }

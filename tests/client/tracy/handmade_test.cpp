@@ -131,6 +131,31 @@ TEST_CASE("a script's frames lie on top of the native ones") {
   CHECK(replay.warnings() == "");
 }
 
+TEST_CASE("Rust's functions in a stack are spelt as Rust spells them") {
+  HandmadeStream stream = stream_with_a_zone();
+  stream.stack({0x2000});
+  stream.item(wire::kStackOfThread);
+  stream.begin(1, 100, wire::kZoneBeginWithStack);
+  stream.end(200);
+  stream.answer_frames(
+      0x2000, {"_$LT$app..Job$LT$$LP$$RP$$GT$$u20$as$u20$app..Run$GT$::run::h30aa0123456789ab",
+               "app::call$LT$fn$LP$$RP$$GT$::h30aa0123456789ab", "_RNvCs12ab_4bank8withdraw + 12", "Game::hash(int)"});
+  CHECK(Replay(stream).sql("SELECT text FROM messages") ==
+        "Call stack: <app::Job<()> as app::Run>::run (game.cpp:12) ← app::call<fn()> (game.cpp:12) ← "
+        "bank::withdraw (game.cpp:12) ← Game::hash (game.cpp:12)\n");
+}
+
+TEST_CASE("a thread's id is not taken for its name") {
+  HandmadeStream stream = stream_with_a_zone();
+  for (const uint32_t id : {101U, 102U}) {
+    stream.thread(id);
+    stream.zone(1, 100, 200);
+    stream.answer_thread(id, "101");
+  }
+  CHECK(info(Replay(stream).path).threads ==
+        std::map<std::string, int64_t>{{"main", 1}, {"thread 101", 1}, {"101", 1}});
+}
+
 TEST_CASE("context switches and wake-ups give a thread's states and cores") {
   for (const uint32_t protocol : {69U, 82U}) {
     CAPTURE(protocol);
