@@ -8,6 +8,7 @@
 
 #include "client/record/tracy/handshake.hpp"
 #include "client/record/tracy/translator.hpp"
+#include "client/record/tracy/wine.hpp"
 #include "server/observe/sources/procfs.hpp"
 
 namespace kymo::record::tracy {
@@ -57,11 +58,22 @@ class Relay {
     constexpr Nanos kTimeToStart = 10 * kSecond;
     constexpr Nanos kTimeToListen = 2 * kSecond;
     if (plan_.pid == 0) return greet(plan_.address, kTimeToStart, recorder_.descriptor());
+    int wine_server = 0;
+    bool shares_wine = false;
     for (const Nanos start = now();;) {
       if (const std::optional<HostAndPort> address = find_listener(plan_.pid, plan_.port))
         return greet(*address, 0, recorder_.descriptor());
+      if (wine_server == 0 && plan_.has_started) wine_server = find_wine_server(plan_.pid);
+      const std::optional<HostAndPort> in_wine =
+          wine_server != 0 ? find_listener(wine_server, plan_.port) : std::nullopt;
+      // In this order, a program that starts meanwhile cannot be the owner of the socket.
+      if (in_wine && is_alone_in_wine(plan_.pid)) return greet(*in_wine, 0, recorder_.descriptor());
       const std::optional<sources::TaskState> task = sources::read_task(plan_.pid);
       const bool has_ended = !task || task->has_ended();
+      shares_wine |= in_wine && find_wine_server(plan_.pid) != 0;  // a process that is ending has none
+      if (shares_wine && (has_ended || now() - start > kTimeToListen))
+        return Error{
+            "Wine runs other programs too, so its port is not known; end those, or name the port with --tracy"};
       if (plan_.has_started && has_ended)
         return Error{"it ended before it could be reached; TRACY_NO_EXIT=1 makes it wait"};
       if (plan_.has_started && now() - start > kTimeToListen)

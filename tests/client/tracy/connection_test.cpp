@@ -184,10 +184,28 @@ TEST_CASE("a launched program that has Tracy's client is noticed, also behind a 
   CHECK(outcome.status == 0);
   CHECK(outcome.output == "TRACY_NO_EXIT=1 TRACY_ONLY_LOCALHOST=1 ");
   CHECK(direct.sql("SELECT name, duration_ns FROM zones") == "work,1000\n");
+  CHECK(info(direct.path).threads["kymo-tracy-mock"] == 1);
 
   const BridgedCapture indirect;
   const std::string port = "TRACY_PORT=" + std::to_string(record::tracy::find_free_port());
   Child recorder(kymo_command({"record", "-o", indirect.path, "--", "sh", "-c", program + "; true"}), {port});
   CHECK(recorder.wait().status == 0);
   CHECK(indirect.sql("SELECT name, duration_ns FROM zones") == "work,1000\n");
+}
+
+TEST_CASE("under Wine, the server's socket is taken for the program's only if Wine runs no other program") {
+  const auto record_beside = [](const BridgedCapture& capture, const std::string& neighbour) {
+    const std::string port = "TRACY_PORT=" + std::to_string(record::tracy::find_free_port());
+    return Child(kymo_command({"record", "-o", capture.path, "--", "sh", "-c", R"("$0" "$1" && echo connected; true)",
+                               built("kymo-tracy-mock"), neighbour}),
+                 {port})
+        .wait();
+  };
+  const BridgedCapture alone;
+  CHECK(contains(record_beside(alone, R"(C:\windows\system32\services.exe)").output, "connected"));
+  CHECK(alone.sql("SELECT name, duration_ns FROM zones") == "work,1000\n");
+
+  const BridgedCapture shared;
+  CHECK(!contains(record_beside(shared, R"(C:\games\other.exe)").output, "connected"));
+  CHECK(contains(shared.warnings(), "Wine runs other programs too"));
 }
