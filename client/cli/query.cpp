@@ -27,6 +27,10 @@ namespace {
 Result<NameId> event_for(const QueryOptions& options, const Snapshot& snapshot, const Dictionary& dictionary) {
   if (options.gpu) return 0;
   if (!options.samples) return usual_event(snapshot);
+  // Traced stacks are listed among the events only where there are no samples.
+  for (const auto& track : snapshot.tracks) {
+    if (track->kind == TrackKind::traces && options.event == kTracesEvent) return track->event;
+  }
   std::string names;
   for (const NameId event : sampled_events(snapshot)) {
     if (!options.event || dictionary.text(event) == *options.event) return event;
@@ -195,7 +199,7 @@ int with_query(const QueryOptions& options, const std::function<int(Query&)>& ru
       if (options.process && query.scope.processes->empty()) {
         print_error("no process's command line, title, name or pid matches '" + *options.process +
                     (options.machine ? "' on that machine" : "'"));
-      } else if (options.thread && query.scope.tracks.empty()) {
+      } else if (options.thread && query.scope.tracks.empty() && query.scope.event != kNoName) {
         print_error("no thread's name matches '" + *options.thread + "'");
       }
       if (query.scope.range.from > snapshot.end)
@@ -239,7 +243,8 @@ void explain_idle_row() {
 std::string Query::nothing_in(const QueryOptions& options) const {
   const bool is_part = options.from || options.to || options.thread || scope.processes || options.under ||
                        scope.has_gates() || scope.reshaping.drops_stacks();
-  if (scope.event != 0 && !is_part) return "the capture has no samples; record with --sample HZ";
+  if (scope.event == kNoName || (scope.event != 0 && !is_part))
+    return "the capture has no samples; record with --sample HZ";
   if (scope.is_gpu && !is_part)
     return "the capture has no GPU zones; record with --gpu, or see <kymo/vulkan.h> and <kymo/opengl.h>";
   return std::string(is_part ? "that part of the capture" : "the capture") + " has no " +

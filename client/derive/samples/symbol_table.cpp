@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "client/symbols/native/debug_downloads.hpp"
+#include "client/symbols/native/packages.hpp"
 
 namespace kymo::derive {
 namespace {
@@ -96,13 +97,16 @@ void SymbolTable::note_sample_in(const std::string& module, const TrackWriter& w
 void SymbolTable::explain(const std::string& text, const Module& module, TrackWriter& writer) {
   const std::string_view name = name_of_module(text);
   if (name.starts_with('[') || !explained_.insert(text).second) return;
+  const bool is_missing = module.binary() == nullptr && !writer.stream().source.is_relayed;
   if (!module.mismatched_file().empty()) {
     const std::string mismatch = fmt::format("{} is not used for [{}]: it has another build id than {}",
                                              module.mismatched_file(), name, id_of_module(text));
     writer.remark({mismatch, !last_folder_.empty() || module.binary() == nullptr});
     if (first_mismatch_.empty() && !last_folder_.empty() && module.mismatched_file().starts_with(last_folder_))
       first_mismatch_ = mismatch;
-  } else if (module.binary() == nullptr && !writer.stream().source.is_relayed) {
+  } else if (is_missing && is_windows_module(std::string(path_of_module(text)))) {
+    writer.remark({fmt::format("[{}] is a Windows (PE) file, whose functions Kymo cannot name", name), true});
+  } else if (is_missing) {
     writer.remark(
         {fmt::format("[{}] was not found, or is damaged; --symbols DIR or Load symbols can name its functions", name),
          true});

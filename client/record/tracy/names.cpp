@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "client/symbols/native/code_frame.hpp"
 #include "common/format/signature.hpp"
 
 namespace kymo::record::tracy {
@@ -111,8 +112,9 @@ uint32_t Names::site_of_lock(uint64_t location) {
   return site_for({Need::Kind::lock, location}, {});
 }
 
-uint32_t Names::site_of_string(uint64_t address, std::string_view unit, uint32_t color) {
-  return site_for({Need::Kind::string, address, 0, unit, color}, std::string(unit).append(as_text(bytes_of(color))));
+uint32_t Names::site_of_string(uint64_t address, std::string_view unit, uint32_t color, std::string_view function) {
+  return site_for({Need::Kind::string, address, 0, unit, color, function},
+                  std::string(unit).append(function).append(as_text(bytes_of(color))));
 }
 
 uint32_t Names::site_of(const SiteRecord& record) {
@@ -152,8 +154,10 @@ void Names::take_frame(uint32_t line, std::string_view function, std::string_vie
   const size_t plus = function.rfind(" + ");
   if (plus != std::string_view::npos && function.find_first_not_of("0123456789", plus + 3) == std::string_view::npos)
     function = function.substr(0, plus);
-  Frame frame{{}, keep(function), line != 0 ? keep(file) : "", keep(frame_module_), line};
-  frame.name = shorten_signature(std::string(frame.signature).data());
+  // The client demangles only as for C++.
+  const std::string rust = symbols::rust_name_of(function);
+  Frame frame{{}, keep(rust.empty() ? function : rust), line != 0 ? keep(file) : "", keep(frame_module_), line};
+  frame.name = rust.empty() ? shorten_signature(std::string(frame.signature).data()) : frame.signature;
   arriving_frames_.push_back(std::move(frame));
   if (--frames_left_ == 0) frames_[frame_address_] = std::exchange(arriving_frames_, {});
 }
@@ -182,6 +186,8 @@ void Names::take_answer(Item item, Fields in, std::string_view data, std::string
   Thread& thread = entry->second;
   if (item == Item::thread_owner) thread.pid = static_cast<uint32_t>(in.get<uint64_t>());
   if (item == Item::external_name) thread.process = keep(data);
+  // The client gives the id of a thread whose name it does not know, and that must not replace the kernel's name.
+  if (item == Item::thread_name && data == std::to_string(key)) data = {};
   if (item == Item::thread_name || (item == Item::external_thread_name && !thread.name)) thread.name = keep(data);
 }
 
@@ -205,7 +211,7 @@ bool Names::is_met(const Need& need) const {
 
 void Names::write_site(const Need& need) {
   if (need.kind == Need::Kind::string)
-    return SiteRecord{need.site, 0, need.color, string_at(need.key), {}, {}, need.unit}.write(sites);
+    return SiteRecord{need.site, 0, need.color, string_at(need.key), need.function, {}, need.unit}.write(sites);
   const auto entry = locations_.find(need.key);
   if (entry == locations_.end() || !entry->second)
     return SiteRecord{.id = need.site, .name = kMissingName}.write(sites);
