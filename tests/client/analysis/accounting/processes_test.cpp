@@ -200,8 +200,12 @@ TEST_CASE("--strip removes paths and texts, and keeps the numbers") {
         Recording{folder / "both.kymo", range}.command({"export", "--strip", "-o", folder / "stripped.kymo"})));
     const std::string after = all_texts_in(folder / "stripped.kymo");
     for (const char* part : {"hunter2", "private"}) CHECK_MESSAGE(!contains(after, part), part);
-    CHECK(json_at("/threads", {"info", folder / "stripped.kymo"}) ==
-          Recording{folder / "both.kymo", range}.json({"info"}, "/threads"));
+    std::string threads = Recording{folder / "both.kymo", range}.json({"info"}, "/threads");
+    for (const auto& [host, stripped] : {std::pair{"\"private-host\"", "\"host1\""}, {"\"here\"", "\"host2\""}}) {
+      for (size_t at = 0; (at = threads.find(host, at)) != std::string::npos;)
+        threads.replace(at, std::string_view(host).size(), stripped);
+    }
+    CHECK(json_at("/threads", {"info", folder / "stripped.kymo"}) == threads);
     CHECK(samples(folder / "stripped.kymo").at("[blocked in read]").weight == 150 * kMs);
     CHECK(info(folder / "stripped.kymo").instants == 2);
   }
