@@ -151,7 +151,7 @@ void check_target(const Target& target) {
   if (!target.ssh_host.empty() && (target.empty() || !target.listen.empty() || !target.tracy_addresses.empty()))
     throw CLI::ValidationError("--ssh goes with -- PROGRAM ARGS, --pid PID or --connect HOST:PORT, which apply there");
   if (!target.command.empty() && !target.pids.empty())
-    throw CLI::ValidationError("a recording has only one of -- PROGRAM ARGS and --pid PID");
+    throw CLI::ValidationError("a recording needs one of -- PROGRAM ARGS and --pid PID, not both");
   if (target.command.empty() && std::ranges::count(target.variables, hooks::kWithFrameImages) != 0)
     throw CLI::ValidationError(
         "--frame-images needs -- PROGRAM, since it loads a library into the program as that starts");

@@ -4,11 +4,20 @@
 
 namespace kymo::record {
 
+bool Channel::push_if_room(IngestMessage& delivery) {
+  if (weight_ >= kMostWeight) return false;
+  const size_t weight = weight_of(delivery);
+  weight_ += weight;
+  if (ring_.try_push(delivery)) return true;
+  weight_ -= weight;
+  return false;
+}
+
 bool Channel::try_push(IngestMessage& delivery) {
-  if (!ring_.try_push(delivery)) {
+  if (!push_if_room(delivery)) {
     // Both sides exchange the flag, so either this second try sees the room, or the consumer sees the flag.
     was_full_.exchange(true);
-    if (!ring_.try_push(delivery)) return false;
+    if (!push_if_room(delivery)) return false;
   }
   sem_post(&filled_);
   return true;
@@ -20,7 +29,8 @@ bool Channel::pop(IngestMessage& delivery, Nanos wait_time) {
     if (errno != EINTR) return false;
   }
   const bool popped = ring_.try_pop(delivery);
-  if (was_full_.exchange(false)) on_room();
+  if (popped) weight_ -= weight_of(delivery);
+  if (weight_ <= kMostWeight / 2 && was_full_.exchange(false)) on_room();
   return popped;
 }
 

@@ -43,7 +43,7 @@ class Channel {
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
 
-  /// Never blocks. Returns false if the ring is full; `on_room` is then called as soon as there is room.
+  /// Never blocks. Returns false if the ring is full; `on_room` is then called once it is half empty.
   bool try_push(IngestMessage& delivery);
 
   /// Waits for a message. Returns false after the timeout, or never times out if that is kEndOfTime.
@@ -53,11 +53,16 @@ class Channel {
   std::function<void()> on_room;
 
  private:
-  /// A busy stream's messages have 256 KiB each. A longer ring would only add memory and delay when ingest falls
-  /// behind.
-  static constexpr size_t kCapacity = 4;
+  /// A busy stream's messages have 256 KiB each. More than four would only add memory and delay when ingest falls
+  /// behind. Hundreds of quiet streams need room for many small ones, since to stop reading them all is dear.
+  static constexpr size_t kMostWeight = size_t{1} << 20U;
+  static constexpr size_t kCapacity = 256;
+
+  static size_t weight_of(const IngestMessage& delivery) { return delivery.chunks.size() + kMostWeight / kCapacity; }
+  bool push_if_room(IngestMessage& delivery);
 
   Ring<IngestMessage, kCapacity> ring_;
+  std::atomic<size_t> weight_ = 0;  // of the messages in the ring
   sem_t filled_{};
   std::atomic<bool> was_full_ = false;
 };

@@ -64,7 +64,7 @@ void SourceGate::take(IngestMessage message, bool is_local) {
                             : source.identity && (!source.identity->boot.empty() || !source.first_measurements.empty());
   const bool is_too_much = held_bytes_ > kMostHeldBytes && source.held_bytes * deadlines_.size() >= held_bytes_ / 2;
   if (is_covered || is_closed || !can_wait || is_too_much) return release(number, source);
-  deadlines_.try_emplace(number, deadline);
+  if (source.deadline == kEndOfTime) deadlines_.emplace(source.deadline = deadline, number);
 }
 
 /// Only the times that are decoded more than once must keep their places: those of blocks, and the streams' ends.
@@ -96,19 +96,13 @@ void SourceGate::release(uint32_t number, Source& source) {
     pass_(source.held.front(), {source.machine.value_or(0), number, source.held.front().is_relayed});
   }
   held_bytes_ -= std::exchange(source.held_bytes, 0);
-  deadlines_.erase(number);
-}
-
-Nanos SourceGate::due() const {
-  Nanos first = kEndOfTime;
-  for (const auto& [number, deadline] : deadlines_) first = std::min(first, deadline);
-  return first;
+  deadlines_.erase({std::exchange(source.deadline, kEndOfTime), number});
 }
 
 void SourceGate::pass_overdue(Nanos time) {
-  for (auto each = deadlines_.begin(); each != deadlines_.end();) {
-    const auto [number, deadline] = *each++;
-    if (deadline <= time) release(number, sources_.at(number));
+  while (!deadlines_.empty() && due() <= time) {
+    const uint32_t number = deadlines_.begin()->second;
+    release(number, sources_.at(number));
   }
 }
 

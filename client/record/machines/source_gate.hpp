@@ -6,6 +6,7 @@
 
 #include <list>
 #include <map>
+#include <set>
 
 #include "client/record/channel.hpp"
 #include "client/record/machines/machines.hpp"
@@ -22,7 +23,7 @@ class SourceGate {
   /// Takes a `chunks` or a `closed` message. `is_local` says that the source is known to be on this machine.
   void take(IngestMessage message, bool is_local);
   /// When `pass_overdue` should be called next, or kEndOfTime.
-  [[nodiscard]] Nanos due() const;
+  [[nodiscard]] Nanos due() const { return !deadlines_.empty() ? deadlines_.begin()->first : kEndOfTime; }
   /// Passes on what has waited too long for a measurement, or everything at kEndOfTime.
   void pass_overdue(Nanos time);
 
@@ -33,6 +34,7 @@ class SourceGate {
     std::optional<uint32_t> machine;
     std::list<IngestMessage> held;
     size_t held_bytes = 0;
+    Nanos deadline = kEndOfTime;
   };
 
   /// Takes the clock answers out of the message. Returns true if one says that the held chunks can go.
@@ -43,7 +45,7 @@ class SourceGate {
   Machines& machines_;
   Pass pass_;
   std::map<uint32_t, Source> sources_;
-  std::map<uint32_t, Nanos> deadlines_;  // of the sources that hold something
+  std::set<std::pair<Nanos, uint32_t>> deadlines_;  // of the sources that hold something
   size_t held_bytes_ = 0;
 };
 

@@ -78,6 +78,7 @@ bool Connections::is_duplicate(const Connection& connection) const {
 
 void Connections::receive(Connection& connection, size_t size) {
   IngestMessage delivery{.connection = connection.id, .source = connection.source};
+  connection.read_at = delivery.time;
   const bool had_begun = connection.parser.has_begun();
   const Status status = connection.parser.take(size, delivery.chunks);
   if (!had_begun && connection.origin->is_of_peers && is_duplicate(connection))
@@ -125,6 +126,7 @@ void Connections::warn(std::string text) {
 void Connections::deliver(IngestMessage delivery) {
   if (!is_backpressured() && channel_.try_push(delivery)) return;
   waiting_.push_back(std::move(delivery));
+  if (waiting_.size() > 1) return;
   for (Connection& connection : all) {
     if (connection.connected && !connection.closing) uv_read_stop(&connection.socket.stream);
   }
@@ -135,6 +137,8 @@ void Connections::flush() {
   for (; !waiting_.empty(); waiting_.pop_front()) {
     if (!channel_.try_push(waiting_.front())) return;
   }
+  // Sockets that have data are read in this order, until the channel is full again. None may always come last.
+  all.sort([](const Connection& left, const Connection& right) { return left.read_at < right.read_at; });
   for (Connection& connection : all) {
     if (connection.connected && !connection.closing) read(connection);
   }

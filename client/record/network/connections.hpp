@@ -29,6 +29,7 @@ struct Connection {
   uint32_t source = 0;  // as in IngestMessage
   StreamParser parser;
   std::optional<ClockProbe> probe;
+  Nanos read_at = 0;
   bool connected = false;
   bool closing = false;
   bool was_asked = false;  // `ask_to_finish` has sent its request
