@@ -396,7 +396,8 @@ class Watcher::Work {
     const bool is_for_samples = kind == Observed::sample || kind == Observed::waiting || kind == Observed::cpu_time ||
                                 kind == Observed::routine || kind == Observed::routine_end ||
                                 kind == Observed::kernel_function || kind == Observed::runtime_frame ||
-                                kind == Observed::lock_wait;
+                                kind == Observed::lock_wait ||
+                                (kind == Observed::lost && observation.code < sources::Kernel::kThreads);
     sender_->add(observation, is_for_samples);
   }
 

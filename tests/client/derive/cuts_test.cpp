@@ -338,7 +338,9 @@ TEST_CASE("merged captures keep their processes and cores apart, though the pids
     CHECK(Json::parse(Recording{path}.json({"info"}, "/threads")).size() == 4);
     const std::shared_ptr<Capture> capture = must_open(path);
     std::set<std::string> cores;
-    for (const ListedTrack& track : list_tracks({*capture->snapshot(), capture->dictionary, {}, {}}).tracks) {
+    TrackChoices unfolded;
+    unfolded.expands_threads = true;
+    for (const ListedTrack& track : list_tracks({*capture->snapshot(), capture->dictionary, unfolded, {}}).tracks) {
       if (track.id.kind == DisplayKind::core) cores.insert(track.key.name);
     }
     CHECK(cores.size() == 8);

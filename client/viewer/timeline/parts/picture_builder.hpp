@@ -31,6 +31,7 @@ class PictureBuilder {
   void rebuild();
 
  private:
+  [[nodiscard]] bool can_keep_list() const;
   bool fit_tracks(Reader& reader);
 
   Scene& scene_;
@@ -42,6 +43,7 @@ class PictureBuilder {
   bool is_paused_ = false;
   std::shared_ptr<const Snapshot> candidate_;  // the next snapshot, while its visible parts are being loaded
   Nanos candidate_since_ = 0;
+  Nanos listed_until_ = kStartOfTime;  // the end of the last snapshot whose tracks were listed
 };
 
 }  // namespace kymo::viewer

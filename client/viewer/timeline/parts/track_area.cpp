@@ -120,6 +120,12 @@ Layout TrackArea::layout_for(Reader& reader, const Snapshot& snapshot, const Tim
   return layout;
 }
 
+Layout TrackArea::same_tracks_in(const Snapshot& snapshot) const {
+  Layout layout = layout_;
+  layout.place(snapshot, choices_, height_, fitter_.levels());
+  return layout;
+}
+
 void TrackArea::adopt(Layout layout) {
   layout_ = std::move(layout);
   stale_.layout = false;

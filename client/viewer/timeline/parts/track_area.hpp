@@ -56,6 +56,8 @@ class TrackArea {
   void resize(int height, float scale);
   /// What the layout would be with `snapshot` and `view`. `adopt` makes that the present layout.
   Layout layout_for(Reader& reader, const Snapshot& snapshot, const TimeView& view);
+  /// The present layout, with its heights for a later snapshot that has the same tracks.
+  [[nodiscard]] Layout same_tracks_in(const Snapshot& snapshot) const;
   void adopt(Layout layout);
   /// Goes on measuring how busy the threads are. Returns true when the layout should be made again.
   bool measure(Reader& reader, const Snapshot& snapshot) { return activity_.update(reader, snapshot); }

@@ -17,7 +17,7 @@ uint64_t phase_field(Phase phase) {
 InventedWatcher::InventedWatcher(Derived& derived, StreamBuilder& program, uint32_t threads)
     : derived_(derived), program_(program), stream_(derived.live.indexer.next_stream()) {
   Buffer chunk;
-  put_chunk(chunk, ChunkKind::process, [](Buffer& body) { ProcessRecord{0, 0, 0, "kymo", "host"}.write(body); });
+  put_chunk(chunk, ChunkKind::process, [](Buffer& body) { ProcessRecord{0, 0, 0, "kymo", "here"}.write(body); });
   derived.live.indexer.append(stream_, chunk.written());
   writer_ = std::make_unique<TrackWriter>(derived.live.indexer, stream_, *scratch_);
   writer_->add_site_budget(1000);

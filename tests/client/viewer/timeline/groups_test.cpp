@@ -326,3 +326,24 @@ TEST_CASE("a live view starts on a few frames, which stand still for a while, an
   CHECK(stopped.to - stopped.from >= 2 * kSecond);
   CHECK(stopped.to >= time);
 }
+
+TEST_CASE("a live view of very many tracks shows new zones at once, and a new track") {
+  constexpr uint32_t kManyThreads = 1100;
+  TimelineFixture fixture(true, kManyThreads);
+  const auto add_zone = [&](uint32_t thread, const std::string& name, Nanos time) {
+    fixture.builder.begin(thread, name, time);
+    fixture.builder.end(thread, time + 90 * kMillisecond);
+  };
+  for (uint32_t thread = 0; thread < kManyThreads; ++thread) add_zone(thread, "first", kSecond);
+  fixture.builder.progress(kSecond + 100 * kMillisecond);
+  const int height = fixture.refresh().content_height;
+
+  for (uint32_t thread = 0; thread < kManyThreads; ++thread) add_zone(thread, "second", kSecond + 100 * kMillisecond);
+  fixture.builder.progress(kSecond + 200 * kMillisecond);
+  CHECK(fixture.refresh().content_height == height);
+  CHECK(fixture.labels().find("second;") != std::string::npos);
+
+  fixture.builder.counter(0, "level", 1, kSecond + 250 * kMillisecond);
+  fixture.builder.progress(kSecond + 300 * kMillisecond);
+  CHECK(fixture.refresh().content_height > height);
+}
