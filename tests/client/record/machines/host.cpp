@@ -72,6 +72,7 @@ void receive_message(int socket) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 extern "C" int clock_gettime(clockid_t clock, timespec* time) {
   if (clock != CLOCK_MONOTONIC_RAW) return read_true_clock(clock, time);
   const int64_t truth = true_time();

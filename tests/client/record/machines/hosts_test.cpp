@@ -121,9 +121,9 @@ TEST_CASE("three hosts line up, no arrow runs backwards, and a partition of one 
                          "m.id = machine_id WHERE z.name = '" +
                              zone + "' AND " + more);
   };
-  const std::string is_linked = "z.id IN (SELECT to_zone_id" + arrows + ")";
+  const std::string is_linked = " AND z.id IN (SELECT to_zone_id" + arrows + ")";
   for (const std::string machine : {"m.offset_ns > 0", "m.offset_ns BETWEEN -5e9 AND 0"})
-    CHECK(count_on("receive", machine + " AND " + is_linked) == count_on("receive", machine));
+    CHECK(count_on("receive", machine + is_linked) == count_on("receive", machine));
   CHECK(count_on("send", "m.offset_ns > 0 AND z.id NOT IN (SELECT from_zone_id" + arrows + ")") < 20);
 
   const std::string path = must_succeed(kymo::test::kymo({"path", hosts.path, "receive", "--machine", "^beta$"}));
