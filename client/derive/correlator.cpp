@@ -227,7 +227,9 @@ bool Correlator::take(const Step& step, RepairPolicy policy) {
       break;
     case EventKind::span: return spans_.take(step, policy);
     case EventKind::task: return tasks_.take(step, policy);
-    case EventKind::flow: flows_.add(step, context.name_of(step), tasks_.context_of(step.thread)); break;
+    case EventKind::flow:
+      flows_.add(step, context.name_of(step), tasks_.context_of(step.thread), context.writer.stream().source.pid_space);
+      break;
     case EventKind::extension: return take_extension(step, policy);
     default: break;
   }

@@ -29,7 +29,8 @@ add_library(kymo_fuzz_support STATIC all_queries.cpp caps.cpp libfuzzer.cpp muta
 target_compile_options(kymo_fuzz_support PRIVATE -O1)
 if(KYMO_FUZZ)
   target_sources(kymo_fuzz_support PRIVATE
-                 ../support/folder.cpp ../support/observation_builder.cpp ../support/stream_builder.cpp)
+                 ../support/folder.cpp ../support/observation_builder.cpp ../support/stream_builder.cpp
+                 ../support/sum_rule.cpp)
   target_include_directories(kymo_fuzz_support PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(kymo_fuzz_support PUBLIC kymo_timeline kymo_inspectors kymo_record kymo_sql)
   set_source_files_properties(mutator.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

@@ -4,6 +4,7 @@
 #include "client/derive/track_deriver.hpp"
 #include "common/format/summary.hpp"
 #include "tests/fuzz/all_queries.hpp"
+#include "tests/fuzz/feed.hpp"
 #include "tests/support/folder.hpp"
 #include "tests/support/observation_builder.hpp"
 #include "tests/support/stream_builder.hpp"
@@ -188,6 +189,28 @@ Input observations(uint32_t setup) {
   return copy_of(as_bytes(test::read_file(builder.save(8 * kStep, folder / "stream"))));
 }
 
+/// The stream with a boot id and a rank, and a clock answer after each chunk. The clock steps half way.
+Input from_another_machine(const Input& stream) {
+  Buffer out;
+  out.put_bytes(bytes_of(Preamble{}));
+  Chunk chunk;
+  for (Bytes rest = Bytes(stream).subspan(sizeof(Preamble)); frame_chunk(rest, chunk) == ChunkCheck::ok;
+       rest = rest.subspan(chunk.size())) {
+    put_chunk(out, chunk.header.kind, [&](Buffer& body) {
+      if (chunk.header.kind != ChunkKind::process) return body.put_bytes(chunk.body);
+      ByteReader in(chunk.body);
+      ProcessRecord process = ProcessRecord::read(in);
+      std::tie(process.boot, process.rank) = std::pair("boot", 3);
+      process.write(body);
+    });
+    const Nanos own = static_cast<Nanos>(out.size()) * kMicrosecond + (rest.size() < stream.size() / 2 ? kSecond : 0);
+    put_chunk(out, ChunkKind::clock_answer, [&](Buffer& body) {
+      ClockAnswer{Feed::kArrival - 10 * kMillisecond, false, own, own + 5}.write(body);
+    });
+  }
+  return copy_of(out.written());
+}
+
 }  // namespace
 
 std::vector<Input> valid_streams() {
@@ -197,6 +220,8 @@ std::vector<Input> valid_streams() {
           causes(40 * kMillisecond),
           causes(kLatestTime / 48),
           rare_things(),
+          from_another_machine(causes(40 * kMillisecond)),
+          from_another_machine(observations(Observation::kSwitches)),
           observations(Observation::kSwitches),
           observations(Observation::kWall)};
 }
@@ -205,14 +230,15 @@ Input recorded(Bytes stream) {
   Capture capture(file_with({}), Store::Access::append);
   TrackDeriver deriver;
   Indexer indexer(capture.store, capture.dictionary, {}, &deriver);
+  Feed feed(indexer, stream);
   Chunk chunk;
   for (size_t offset = sizeof(Preamble); parse_chunk(stream.subspan(offset), chunk) == ChunkCheck::ok;
        offset += chunk.size()) {
-    Input copy = copy_of(stream.subspan(offset, chunk.size()));
-    indexer.append(0, copy);
+    feed.add(stream.subspan(offset, chunk.size()));
     const size_t manifest_offset = stream.size() * 2 / 3;
     if (offset <= manifest_offset && manifest_offset < offset + chunk.size()) indexer.write_manifest();
   }
+  feed.finish();
   indexer.write_manifest();
   Input bytes(capture.store.size());
   if (!capture.store.read(0, bytes)) throw std::runtime_error("cannot read the capture");

@@ -2,6 +2,7 @@
 #include "client/derive/track_deriver.hpp"
 #include "client/record/network/stream_parser.hpp"
 #include "tests/fuzz/all_queries.hpp"
+#include "tests/fuzz/feed.hpp"
 #include "tests/fuzz/seeds.hpp"
 
 namespace kymo::fuzz {
@@ -10,6 +11,7 @@ void take(Bytes input) {
   Capture capture(file_with({}), Store::Access::append);
   TrackDeriver deriver;
   Indexer indexer(capture.store, capture.dictionary, {}, &deriver);
+  Feed feed(indexer, input);
   StreamParser parser;
   // The input's length decides how it is split, and whether it is queried while it is live.
   const size_t piece = 1 + input.size() % 700;
@@ -23,9 +25,10 @@ void take(Bytes input) {
     is_valid = parser.take(size, chunks).ok();
     Chunk chunk;
     for (MutableBytes rest = chunks; frame_chunk(rest, chunk) == ChunkCheck::ok; rest = rest.subspan(chunk.size())) {
-      if (!stays_live || chunk.header.kind != ChunkKind::end) indexer.append(0, rest.first(chunk.size()));
+      if (!stays_live || chunk.header.kind != ChunkKind::end) feed.add(rest.first(chunk.size()));
     }
   }
+  feed.finish();
   if (!stays_live && !indexer.streams().empty()) indexer.end_stream(0, Ending::dropped);
   capture.publish(indexer.snapshot());
   run_all_queries(capture);

@@ -31,6 +31,8 @@ std::optional<Nanos> MachineClock::add(const ClockMeasurement& measurement) {
   ++fit.steps;
   has_stepped_ = true;
   stepped_at_ = measurement.arrived;
+  // When it stepped is not known, so the events since the last measurement may be off by all of the step.
+  step_error_ = std::clamp(std::abs(expected - offset()), step_error_, kLatestTime);
   return expected - offset();
 }
 
@@ -99,7 +101,7 @@ void MachineClock::update_error(Nanos base, Nanos from) {
     past_error_ = past == past_ ? std::min(past_error_, error_at(past, base)) : error_at(past, base);
     past_ = past;
   }
-  fit.error = std::max(fit.measured_error, past_error_);
+  fit.error = std::max({fit.measured_error, past_error_, step_error_});
 }
 
 std::optional<ClockRecord> MachineClock::take_news() {

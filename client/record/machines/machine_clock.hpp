@@ -57,6 +57,7 @@ class MachineClock {
   Nanos checked_until_ = kStartOfTime;  // the error bound covers the times up to here
   Nanos past_ = kEndOfTime;             // the earliest time that the bound must cover, and its error
   Nanos past_error_ = 0;
+  Nanos step_error_ = 0;
   bool has_stepped_ = false;         // and the line has not followed yet
   Nanos stepped_at_ = kStartOfTime;  // on the recorder's clock
 };

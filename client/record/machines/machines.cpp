@@ -113,8 +113,8 @@ bool Machines::measure(uint32_t machine, uint32_t source, const ClockMeasurement
   if (is_outvoted(entry, source, measurement)) return false;
   if (const std::optional<Nanos> step = entry.clock.add(measurement); step && base_ && ++entry.steps <= kMostWarnings) {
     output_.warn(
-        fmt::format("the clock of {} stepped {} by {:.3f} s against the recorder's. Its later events are lined "
-                    "up again, but zones that were open at the step have wrong lengths",
+        fmt::format("the clock of {} stepped {} by {:.3f} s against the recorder's. It is lined up again, but "
+                    "its times and lengths that near to the step may be wrong",
                     entry.host, *step > 0 ? "ahead" : "back", std::abs(static_cast<double>(*step)) / kSecond));
   }
   update(entry);

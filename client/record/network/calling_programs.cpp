@@ -104,8 +104,9 @@ void CallingPrograms::take(Caller& caller) {
   if (!sources_.contains(identity)) {
     if (connections.all.size() >= kMostCallersAtOnce) return refuse(caller, "the recorder has 4,096 connections");
     if (sources_.size() >= kMaxStreams) return refuse(caller, "the recorder has had 262,144 callers");
-    const uint32_t source = sources_[identity] = connections.new_source(end_of(caller.socket, getpeername).first);
-    known_[source].source = source;
+    const std::string title = end_of(caller.socket, getpeername).first;
+    const uint32_t source = sources_[identity] = connections.new_source(title);
+    known_[source] = {source, title};
   }
   Known& known = known_.at(sources_.at(identity));
   if (connections.is_ending(known.source)) return;
@@ -134,13 +135,15 @@ void CallingPrograms::note_data(Connection& connection, bool /*is_valid*/) {
     connections.set_phase(known.source, ConnectionState::Phase::live);
 }
 
-void CallingPrograms::note_loss(Connection& connection, const std::string& /*cause*/) {
+void CallingPrograms::note_loss(Connection& connection, const std::string& cause) {
   if (connections.is_ending(connection.source)) return connections.close(connection);
   Known& known = known_.at(connection.source);
   connections.close_silently(connection);
   known.connection = nullptr;
   known.parser = connection.parser.resumed();
   known.lost_at = now();
+  known.is_cut_off = cause == uv_strerror(UV_ETIMEDOUT) || cause == uv_strerror(UV_EHOSTUNREACH) ||
+                     cause == uv_strerror(UV_ENETUNREACH);
   known.is_away = true;
   connections.set_phase(known.source, ConnectionState::Phase::reconnecting);
   give_up_overdue();
@@ -159,6 +162,7 @@ void CallingPrograms::note_closing(Connection& connection, const std::string& ca
 
 void CallingPrograms::give_up(Known& known) {
   if (known.connection != nullptr || known.stream == 0) return;
+  if (known.is_cut_off && !connections.dropped.contains(known.source)) connections.warn_of_loss(known.title);
   connections.deliver({.kind = IngestMessage::Kind::closed,
                        .connection = std::exchange(known.stream, 0),
                        .time = known.lost_at,
@@ -168,6 +172,7 @@ void CallingPrograms::give_up(Known& known) {
 void CallingPrograms::give_up_overdue() {
   Nanos next = kEndOfTime;
   for (auto& [source, known] : known_) {
+    if (known.is_cut_off) continue;
     if (now() - known.lost_at >= kResumeTimeout) give_up(known);
     if (known.connection == nullptr && known.stream != 0) next = std::min(next, known.lost_at + kResumeTimeout);
   }

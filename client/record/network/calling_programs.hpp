@@ -39,11 +39,13 @@ class CallingPrograms final : public ConnectionOwner {
   /// What is kept of a caller between its connections.
   struct Known {
     uint32_t source = 0;
+    std::string title;
     uint64_t stream = 0;               // the id of its connections, or 0 once its stream has been closed
     Connection* connection = nullptr;  // null while it is away
     StreamParser parser;               // with its position, while it is away
     Nanos lost_at = 0;
-    bool is_away = true;  // until its stream has begun, or gone on
+    bool is_cut_off = false;  // its machine went silent, so it may call again at any time
+    bool is_away = true;      // until its stream has begun, or gone on
   };
   using Identity = std::pair<uint64_t, Nanos>;
 

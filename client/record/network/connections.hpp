@@ -63,6 +63,10 @@ class Connections {
   /// A source's first stream and its end set the phase by themselves.
   void set_phase(uint32_t source, ConnectionState::Phase phase);
   void warn(std::string text);
+  /// For a peer whose machine has gone silent, so that its program may have run on.
+  void warn_of_loss(const std::string& title) {
+    warn("the connection to " + title + " was lost for good; how many events it had after that is unknown");
+  }
   /// Whether the user has stopped the source, or the whole recording.
   [[nodiscard]] bool is_ending(uint32_t source) const { return is_finishing || dropped.contains(source); }
 

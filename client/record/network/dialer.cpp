@@ -110,6 +110,7 @@ void Dialer::note_closing(Connection& connection, const std::string& cause) {
     next_address_ = lookup_->addresses;
     return try_next_address();
   }
+  was_refused_ = connection.connected || cause == uv_strerror(UV_ECONNREFUSED);
   if (!connection.connected && next_address_ != nullptr && !connections.is_ending(source_)) return try_next_address();
   if (interruption_) return connections.is_ending(source_) ? give_up() : retry_.start(kResumeInterval);
   fail(cause.empty() ? "no answer before the recording was stopped" : cause);
@@ -138,7 +139,11 @@ void Dialer::fail(const std::string& cause) {
 }
 
 void Dialer::resume() {
-  if (now() - interruption_->since > kResumeTimeout || (endpoint_.pid != 0 && !is_listed(endpoint_.pid)))
+  if (endpoint_.pid != 0 && !is_listed(endpoint_.pid)) return give_up();
+  // A machine that is cut off may come back for as long as the others keep the recording going.
+  const auto is_other = [&](const Connection& each) { return each.source != source_ && each.parser.has_begun(); };
+  if (now() - interruption_->since > kResumeTimeout &&
+      (was_refused_ || std::ranges::none_of(connections.all, is_other)))
     return give_up();
   next_address_ = lookup_->addresses;
   try_next_address();
@@ -153,6 +158,8 @@ void Dialer::give_up() {
   retry_.stop();
   const Interruption last = *std::exchange(interruption_, std::nullopt);
   note_reached(last.parser);
+  if (endpoint_.pid == 0 && !was_refused_ && now() - last.since > kReplyTimeout)
+    connections.warn_of_loss(endpoint_.title);
   connections.deliver(
       {.kind = IngestMessage::Kind::closed, .connection = last.id, .time = last.since, .source = source_});
   connections.on_end();

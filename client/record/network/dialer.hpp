@@ -51,6 +51,7 @@ class Dialer final : public ConnectionOwner {
   uint32_t source_;
   std::shared_ptr<Lookup> lookup_ = std::make_shared<Lookup>();
   bool is_resolving_ = true;
+  bool was_refused_ = false;  // the last attempt reached the machine, but not the program
   addrinfo* next_address_ = nullptr;
   Connection* connection_ = nullptr;  // null once the stream has begun
   std::optional<Interruption> interruption_;

@@ -1,5 +1,5 @@
 # Several machines in one recording: their clocks, programs that call in, and hosts in network namespaces.
-kymo_test_program(kymo-hosts-tests callers_test.cpp clocks_test.cpp hosts_test.cpp test_network.cpp)
+kymo_test_program(kymo-hosts-tests callers_test.cpp clocks_test.cpp flows_test.cpp hosts_test.cpp test_network.cpp)
 kymo_suites(kymo-hosts-tests callers machine_clocks hosts)
 
 add_executable(kymo-host host.cpp)

@@ -171,6 +171,7 @@ TEST_CASE("a clock that steps is lined up again at once, with a warning") {
     recording.run({&peer}, 5 * kSecond);
     CHECK(recording.worst_error(peer.machine, noticed_at) < kMillisecond);
     CHECK(recording.clocks.fit_of(peer.machine).steps == 1);
+    CHECK(recording.worst_error(peer.machine) <= recording.clocks.fit_of(peer.machine).error + kMillisecond);
     REQUIRE(recording.warnings.size() == 1);
     CHECK(contains(recording.warnings[0], step > 0 ? "box stepped ahead by 5.000 s" : "box stepped back by 0.020 s"));
   }
