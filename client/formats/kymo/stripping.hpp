@@ -14,7 +14,7 @@ std::string without_folders(std::string_view text);
 
 /// What stands for a machine's host name.
 std::string stripped_host(MachineIndex machine);
-/// A warning or a note without folders, and without the capture's host names.
+/// A warning or a note without folders, the capture's host names, and the addresses of the recorder's peers.
 std::string stripped(std::string_view remark, const Snapshot& snapshot);
 
 /// Copies the body of a `sites` chunk. Source files and modules keep only their own names, which tell functions apart.

@@ -177,6 +177,23 @@ TEST_CASE("a warning loses the capture's host names") {
   CHECK(stripped("db: no db.example, but gdb and /srv/a.so", snapshot) == "host1: no host1.example, but gdb and a.so");
 }
 
+TEST_CASE("a warning loses the addresses of peers") {
+  const std::pair<const char*, const char*> warnings[] = {
+      {"cannot connect to 10.9.0.4:7000: wrong token", "cannot connect to [address]: wrong token"},
+      {"me@gate: cannot connect to db.lan:70: wrong token", "[address]: cannot connect to [address]: wrong token"},
+      {"a program that called from [fe80::1] was refused: why",
+       "a program that called from [address] was refused: why"},
+      {"db.lan:70: cannot record the program: why", "[address]: cannot record the program: why"},
+      {"the connection to db.lan:70 was lost for good", "the connection to [address] was lost for good"},
+      {"cannot reach gate: ssh: connect to host gate.lan port 22", "cannot reach [address]"},
+      {"gate refused the login: me@gate.lan: Permission denied", "[address] refused the login"},
+      {"ssh does not trust the key of gate; `ssh gate` says",
+       "ssh does not trust the key of [address]; `ssh [address]` says"},
+      {"by 10.0.0.1:80 or 2001:db8::1.", "by [address]:80 or [address]."},
+      {"std::bad in a.c:6 took 1.5 s on 6.1.0", "std::bad in a.c:6 took 1.5 s on 6.1.0"}};
+  for (const auto& [warning, expected] : warnings) CHECK(stripped(warning, Snapshot()) == expected);
+}
+
 TEST_CASE("--strip removes paths and texts, and keeps the numbers") {
   const Folder folder;
   StreamBuilder program(1);
