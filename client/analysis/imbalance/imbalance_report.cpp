@@ -35,7 +35,8 @@ double share_of_slowest(const ImbalanceRow& row) {
 
 std::string ImbalanceReport::title() const {
   const PeerGroup& group = imbalance.group;
-  const std::string count = format_count(group.peers.size() + imbalance.unknown.size());
+  std::string count = format_count(group.peers.size() + imbalance.unknown.size());
+  if (!imbalance.unknown.empty() && !imbalance.rows.empty()) count = format_count(group.peers.size()) + " of " + count;
   if (group.kind != PeerGroup::Kind::threads)
     return printable(fmt::format("{} {} of {}", count, noun_of_peers(group.kind), group.name));
   const ProcessIndex process = (group.peers.empty() ? imbalance.unknown : group.peers)[0].process;

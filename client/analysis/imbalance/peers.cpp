@@ -67,6 +67,21 @@ std::vector<size_t> parents_among(const Snapshot& snapshot, const std::vector<Pe
   return parents;
 }
 
+/// Parents are known only where the scheduling was recorded. Elsewhere, a machine's first process may have started the
+/// others.
+void presume_leaders(const Snapshot& snapshot, std::vector<Peer>& peers) {
+  std::map<MachineIndex, std::vector<std::pair<Nanos, Peer*>>> orphans;
+  for (Peer& peer : peers) {
+    const Process& process = snapshot.processes[peer.process];
+    const Nanos start = snapshot.streams[snapshot.tracks[peer.tracks[0]]->stream].start;
+    if (process.parent_pid == 0) orphans[process.machine].emplace_back(start, &peer);
+  }
+  for (auto& [machine, own] : orphans) {
+    std::ranges::sort(own);
+    if (own.size() > 1 && own[0].first < own[1].first) own[0].second->is_leader = true;
+  }
+}
+
 void title_processes(const Snapshot& snapshot, PeerGroup& group) {
   std::map<uint32_t, size_t> holders;  // by rank
   std::set<MachineIndex> machines;
@@ -79,7 +94,7 @@ void title_processes(const Snapshot& snapshot, PeerGroup& group) {
     peer.title = process.rank == kNoRank     ? title_of(snapshot, peer.process)
                  : holders[process.rank] > 1 ? title_of(fmt::format("rank {}", process.rank), process.pid)
                                              : fmt::format("rank {}", process.rank);
-    if (machines.size() > 1 && !snapshot.machines[process.machine].host.empty())
+    if (process.rank != kNoRank && machines.size() > 1 && !snapshot.machines[process.machine].host.empty())
       peer.title.append(" on ").append(snapshot.machines[process.machine].name);
   }
 }
@@ -108,7 +123,10 @@ void add_process_groups(const Snapshot& snapshot, const Scope& scope, std::vecto
       peers[index].tracks.clear();
     }
     std::erase_if(peers, [](const Peer& peer) { return peer.tracks.empty(); });
-    if (!key.first) keep_contemporaries(snapshot, scope.range, peers);
+    if (!key.first) {
+      presume_leaders(snapshot, peers);
+      keep_contemporaries(snapshot, scope.range, peers);
+    }
     std::ranges::stable_sort(peers, {}, rank_of);
     groups.push_back({key.first ? PeerGroup::Kind::ranks : PeerGroup::Kind::processes, key.second, std::move(peers)});
     title_processes(snapshot, groups.back());

@@ -257,6 +257,24 @@ TEST_CASE("processes of one program are peers without ranks") {
   CHECK(job.report().headline().starts_with("solver (pid 898) is slowest"));
 }
 
+TEST_CASE("without known parents, the first process is a peer only if it does the others' work") {
+  for (const bool works : {false, true}) {
+    SeveralStreams streams;
+    for (uint32_t process = 0; process < 4; ++process) {
+      const Nanos start = process == 0 ? 0 : kMs;
+      StreamBuilder builder(1);
+      builder.begin(0, process != 0 || works ? "job" : "setup", start);
+      builder.end(0, start + (process == 2 ? 30 * kMs : 10 * kMs));
+      builder.finish(40 * kMs);
+      streams.add(builder, {100 + process, start, 0, "pool", process == 3 ? "there" : "here"});
+    }
+    const Folder folder;
+    const std::string path = streams.save(folder / "pool.kymo");
+    CHECK(imbalance_json(path, "/rows/0/lost_ns") == (works ? "60000000" : "40000000"));
+    CHECK(contains(must_succeed(test::kymo({"imbalance", path})), "pool (pid 102 on here) is slowest"));
+  }
+}
+
 TEST_CASE("the main thread is in a pool only if it does the pool's work") {
   for (const bool works : {false, true}) {
     StreamBuilder pool(4);
