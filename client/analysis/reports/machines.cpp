@@ -27,6 +27,10 @@ double drift_in_ppm(const ClockFit& clock) {
   return std::round(clock.drift * 1e7) / 10 + 0.0;
 }
 
+bool is_much_tighter(Nanos measured, Nanos error) {
+  return error - measured > measured / 2;
+}
+
 }  // namespace
 
 IndexedVector<MachineIndex, MachineSummary> summarize_machines(const Snapshot& snapshot) {
@@ -68,6 +72,23 @@ std::optional<Nanos> error_bound_between(const Snapshot& snapshot, MachineIndex 
   return first && second ? std::optional(*first + std::min(*second, kEndOfTime - *first)) : std::nullopt;
 }
 
+std::optional<Nanos> measured_bound_of(const ClockFit& clock) {
+  if (!error_bound_of(clock) || clock.measured_error <= 0) return std::nullopt;
+  return std::min(clock.measured_error, clock.error);
+}
+
+std::string both_bounds_text(const ClockFit& one, const ClockFit& other) {
+  Nanos measured = 0;
+  Nanos error = 0;
+  for (const ClockFit* clock : {&one, &other}) {
+    if (!error_bound_of(*clock)) return {};
+    measured += std::min(measured_bound_of(*clock).value_or(clock->error), kEndOfTime - measured);
+    error += std::min(clock->error, kEndOfTime - error);
+  }
+  if (!is_much_tighter(measured, error)) return {};
+  return fmt::format("± {} while connected,\n± {} before that or at a step", format_time(measured), format_time(error));
+}
+
 const char* key_of(ClockFit::Basis basis) {
   constexpr const char* kKeys[] = {"exact", "measured", "wall_clock", "flows", "manual"};
   return kKeys[static_cast<size_t>(basis)];
@@ -101,6 +122,7 @@ Table machines_table(const Snapshot& snapshot, const Scope& scope) {
                {"Events", "Those that were kept", count, 1},
                {"Lost", "Events that did not arrive", count, 1},
                {"Clock error", "The most by which its times are off", time},
+               {"While connected", "The same, without its earlier history and its clock's steps", time, 1},
                {"Offset", "What is added to its times", time_change, 2},
                {"Drift ppm", "By how much the offset grows with time", amount_change, 2},
                {"Round trip", "The least", time, 3},
@@ -108,10 +130,12 @@ Table machines_table(const Snapshot& snapshot, const Scope& scope) {
   for (const MachineSummary& each : summarize_machines(snapshot)) {
     if (!scope.has_machine(each.machine)) continue;
     const ClockFit& clock = snapshot.machines[each.machine].clock;
+    const std::optional<Nanos> measured = measured_bound_of(clock);
     TableRow& row = table.rows.emplace_back(
         TableRow{printable(machine_name(snapshot, each.machine)),
                  {to_double(each.processes), each.cores != 0 ? to_double(each.cores) : NAN, to_double(each.events),
                   to_double(each.lost_events), error_bound_of(clock) ? to_double(clock.error) : NAN,
+                  measured && is_much_tighter(*measured, clock.error) ? to_double(*measured) : NAN,
                   to_double(clock.offset), has_drift(clock) ? drift_in_ppm(clock) : NAN,
                   clock.measurements != 0 ? to_double(clock.least_round_trip) : NAN, NAN}});
     row.note = words_for_basis(clock.basis);

@@ -23,6 +23,11 @@ Result<std::vector<MachineIndex>> find_machines(const Snapshot& snapshot, const 
 std::optional<Nanos> error_bound_of(const ClockFit& clock);
 /// The most by which the time between events on two machines is off: 0 on one machine, and none if it is not known.
 std::optional<Nanos> error_bound_between(const Snapshot& snapshot, MachineIndex one, MachineIndex other);
+/// The bound for the time in which the machine was connected, but for its clock's steps. None if it was not measured.
+std::optional<Nanos> measured_bound_of(const ClockFit& clock);
+/// "± 41.00 µs while connected,\n± 2.500 ms before that or at a step", for a time between two clocks. Empty unless the
+/// two bounds differ by more than a half.
+std::string both_bounds_text(const ClockFit& one, const ClockFit& other = {});
 
 /// "exact", "measured", "wall_clock", "flows" or "manual", for scripts.
 const char* key_of(ClockFit::Basis basis);

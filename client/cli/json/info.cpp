@@ -31,6 +31,7 @@ Json machines_of(const Query& query) {
                         {"offset_ns", clock.offset},
                         {"drift_ppm", clock.drift * 1e6},
                         {"error_ns", time_json(error_bound_of(clock))},
+                        {"measured_error_ns", time_json(measured_bound_of(clock))},
                         {"least_round_trip_ns", clock.measurements != 0 ? Json(clock.least_round_trip) : Json()},
                         {"measurements", clock.measurements},
                         {"clock_steps", clock.steps},

@@ -27,6 +27,7 @@ Description describe_machine(const Snapshot& snapshot, MachineIndex machine) {
   result.facts = facts_of(clock);
   result.facts.insert(result.facts.end(),
                       {{"Events", format_count(totals.events)}, {"Lost events", format_count(totals.lost_events)}});
+  if (const std::string both = both_bounds_text(clock); !both.empty()) result.notes.push_back(both + ".");
   if (!error_bound_of(clock))
     result.notes.emplace_back("Its times may be off against those of other machines, by any amount.");
   return result;
@@ -59,6 +60,11 @@ Description describe_crossing(const Snapshot& snapshot, const CausalLink& link) 
                   {"From", end_of_crossing(snapshot, link.from)},
                   {"To", end_of_crossing(snapshot, link.to)},
                   {"Start", format_moment(link.from_time - snapshot.begin, 1)}};
+  const auto clock_of = [&](TrackIndex track_index) -> const ClockFit& {
+    return snapshot.machines[machine_of(snapshot, *snapshot.tracks[track_index])].clock;
+  };
+  if (const std::string both = both_bounds_text(clock_of(link.from), clock_of(link.to)); !both.empty())
+    result.notes.push_back(both + ".");
   if (!bound) {
     result.notes.emplace_back("The two machines' clocks were not measured against each other.");
   } else if (*bound >= length) {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "client/analysis/reports/machines.hpp"
 #include "tests/client/analysis/machines/cluster.hpp"
 #include "tests/support/observation_builder.hpp"
 #include "tests/support/queries.hpp"
@@ -89,6 +90,15 @@ TEST_CASE_FIXTURE(SavedCluster, "a machine that has no answer leaves the others 
   CHECK(nlohmann::json::parse(some.output)["machines"].size() == 1);
   CHECK(contains(some.errors, "node is left out"));
   CHECK(test::kymo({"path", path, "step", "--at", "950ms", "--per-machine", "--json"}).status == 1);
+}
+
+TEST_CASE("a clock has two bounds where they differ by more than a half") {
+  const ClockFit tight{.basis = ClockFit::Basis::measured, .error = 2'500'000, .measured_error = 41'000};
+  CHECK(both_bounds_text(tight) == "± 41.00 µs while connected,\n± 2.500 ms before that or at a step");
+  CHECK(both_bounds_text(tight, {.error = 9'000}).starts_with("± 50.00 µs while connected,\n± 2.509 ms"));
+  CHECK(both_bounds_text(tight, {.error = kUnknownClockError}).empty());
+  CHECK(both_bounds_text({.error = 150, .measured_error = 100}).empty());
+  CHECK(both_bounds_text({.basis = ClockFit::Basis::flows, .error = 150}).empty());
 }
 
 TEST_CASE_FIXTURE(SavedCluster, "info gives each machine's clock, and an unknown bound is no number") {
