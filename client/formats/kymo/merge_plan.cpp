@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
+#include "client/analysis/reports/machines.hpp"
 #include "client/analysis/units.hpp"
+#include "client/capture/model/text.hpp"
 #include "client/formats/kymo/boots.hpp"
 
 namespace kymo::formats {
@@ -35,10 +39,23 @@ struct MachineBoot {
   const Stream* stream = nullptr;  // its first, or its first with a date
   ClockFit fit;
   std::string boot;
+  Range span{kEndOfTime, kStartOfTime};  // of its streams, in its capture
 
   [[nodiscard]] Nanos own_start() const { return stream->start - std::clamp(fit.offset, -kLatestTime, kLatestTime); }
   /// Whether its capture's times differ from its own only by `fit.offset`.
   [[nodiscard]] bool is_rigid() const { return fit.basis != Basis::measured && fit.drift == 0; }
+
+  /// Whether round trips tie its own times to its capture's, along one line.
+  [[nodiscard]] bool is_bounded() const {
+    return (is_rigid() || (fit.error != kUnknownClockError && fit.steps == 0)) && span.from <= span.to;
+  }
+  [[nodiscard]] double own_end() const { return to_double(span.to) - to_double(fit.offset); }
+  [[nodiscard]] double own_begin() const { return own_end() - (to_double(span.to) - to_double(span.from)); }
+  /// What its capture adds to its times at `own`, or at the nearest time that it has.
+  [[nodiscard]] Nanos offset_near(double own) const {
+    const double before_end = own_end() - std::clamp(own, own_begin(), own_end());
+    return (stream->start - own_start()) - std::llround(std::clamp(fit.drift * before_end, -1e15, 1e15));
+  }
 
   /// Within a boot, the wall clock and the raw clock drift apart by under a thousandth. The boot id alone would not do,
   /// since a time namespace has a raw clock of its own.
@@ -67,6 +84,7 @@ class MergePlanner {
     if (!flows) return cancelled();
     place_by_flows(*flows);
     number_machines();
+    warn_of_repeats();
     return std::move(plan_);
   }
 
@@ -78,6 +96,8 @@ class MergePlanner {
     for (const MachineIndex machine : snapshot.machines.indices())
       machines_.push_back({capture, nullptr, snapshot.machines[machine].clock, std::move(boots[machine])});
     for (const Stream& stream : snapshot.streams) {
+      Range& span = machines_[first + stream.machine].span;
+      span = {std::min({span.from, stream.begin, stream.end}), std::max(span.to, stream.end)};
       const Stream*& known = machines_[first + stream.machine].stream;
       if (known == nullptr || (!has_date(*known) && has_date(stream))) known = &stream;
     }
@@ -109,6 +129,33 @@ class MergePlanner {
     return false;
   }
 
+  /// The same for a boot whose clock a recorder has measured. The two captures then agree on that machine's time where
+  /// the earlier one ends, within their errors.
+  bool place_by_measured_boot(size_t index, const std::vector<bool>& is_placed) {
+    for (const MachineBoot& own : machines_) {
+      if (own.capture != index || own.boot.empty() || !own.is_bounded()) continue;
+      for (const MachineBoot& known : machines_) {
+        if (!is_placed[known.capture] || known.boot != own.boot || !known.is_bounded() || !known.is_same(own)) continue;
+        const MergedCapture& peer = plan_.captures[known.capture];
+        const double meeting = std::min(own.own_end(), known.own_end());
+        const Nanos difference = known.offset_near(meeting) - own.offset_near(meeting);
+        const Snapshot& snapshot = *inputs_[index].run.snapshot;
+        if (std::abs(difference) > kLatestTime || !has_room_for(snapshot, peer.wall_shift + difference)) continue;
+        const double pause = std::max(std::max(own.own_begin(), known.own_begin()) - meeting, 0.0);
+        double error = pause * std::max(std::abs(own.fit.drift), std::abs(known.fit.drift));
+        for (const Nanos each : {own.fit.error, known.fit.error, peer.fit.error})
+          error += to_double(std::max<Nanos>(each, 0));
+        MergedCapture& capture = plan_.captures[index];
+        capture.wall_shift = peer.wall_shift + difference;
+        capture.clock = peer.clock;
+        capture.fit = {.basis = Basis::measured, .error = std::llround(std::min(error, to_double(kLatestTime)))};
+        if (std::min({own.fit.error, known.fit.error, peer.fit.error}) < 0) capture.fit.error = kUnknownClockError;
+        return true;
+      }
+    }
+    return false;
+  }
+
   Status place_by_wall_clock() {
     const size_t reference = choose_reference();
     const std::optional<Nanos> epoch = epoch_of(*inputs_[reference].run.snapshot);
@@ -124,7 +171,7 @@ class MergePlanner {
       const Snapshot& snapshot = *inputs_[index].run.snapshot;
       MergedCapture& capture = plan_.captures[index];
       const std::optional<Nanos> own_epoch = epoch_of(snapshot);
-      const bool has_peer = place_by_boot(index, is_placed);
+      const bool has_peer = place_by_boot(index, is_placed) || place_by_measured_boot(index, is_placed);
       const bool is_dated = epoch && own_epoch && has_room_for(snapshot, *own_epoch - *epoch);
       if (!has_peer && is_dated) capture.wall_shift = *own_epoch - *epoch;
       const std::optional<Nanos> offset = inputs_[index].offset;
@@ -165,13 +212,56 @@ class MergePlanner {
     const ClockSolution certain = solve_clocks(freedoms_, passages);
     apply(certain, placed);
     plan_.joins = flows.join(plan_.captures);
+    const char* cause = cause_of_misfit(passages, certain);
     if (certain.fits && plan_.joins.greatest_skew != 0) follow_guesses(flows, placed, std::move(passages));
     if (plan_.joins.greatest_skew == 0) return;
     plan_.warnings.push_back(fmt::format(
         "the clocks of the merged captures differ by at least {}, since a flow arrived that long before it began; such "
         "an arrow has length 0{}",
-        format_time(plan_.joins.greatest_skew),
-        certain.fits ? "" : ". No offset and drift fit all flows: a clock has jumped, or unrelated flows share an id"));
+        format_time(plan_.joins.greatest_skew), cause));
+  }
+
+  [[nodiscard]] const char* cause_of_misfit(const std::vector<Passage>& passages, const ClockSolution& solution) const {
+    const auto is_held_backwards = [&](const Passage& each) {
+      return each.arrived < each.sent && freedoms_[each.from] == ClockFreedom::fixed &&
+             freedoms_[each.to] == ClockFreedom::fixed && each.from != each.to;
+    };
+    if (solution.fits && std::ranges::none_of(passages, is_held_backwards)) return "";
+    // Only an offset fixes a clock other than the first.
+    std::vector<ClockFreedom> freedoms = freedoms_;
+    std::replace(freedoms.begin() + 1, freedoms.end(), ClockFreedom::fixed, ClockFreedom::middle);
+    return freedoms != freedoms_ && solve_clocks(freedoms, passages).fits
+               ? ". The flows contradict --offset; without it, they all fit"
+               : ". No offset and drift fit all flows: a clock has jumped, or unrelated flows share an id";
+  }
+
+  /// Two recorders may have had one server's stream, or one file may be a cut of another.
+  void warn_of_repeats() {
+    std::map<std::tuple<std::string_view, uint32_t, Nanos>, std::vector<std::pair<size_t, Range>>> seen;
+    const Stream* first = nullptr;
+    size_t count = 0;
+    Nanos longest = 0;
+    for (size_t capture = 0; capture < inputs_.size(); ++capture) {
+      for (const Stream& stream : inputs_[capture].run.snapshot->streams) {
+        const Range held{std::max(stream.begin, stream.origin.window_from),
+                         std::min(stream.end, stream.origin.window_to)};
+        if (stream.is_imported || stream.process == kNoProcess || !has_date(stream) || held.from >= held.to) continue;
+        const Range own{held.from - stream.start, held.to - stream.start};
+        std::vector<std::pair<size_t, Range>>& earlier = seen[{stream.host, stream.pid, stream.unix_start}];
+        Nanos shared = 0;
+        for (const auto& [other, range] : earlier)
+          shared = std::max(shared, other != capture ? own.overlap(range.from, range.to) : 0);
+        earlier.emplace_back(capture, own);
+        if (shared == 0) continue;
+        if (count++ == 0) first = &stream;
+        longest = std::max(longest, shared);
+      }
+    }
+    if (first == nullptr) return;
+    plan_.warnings.push_back(fmt::format(
+        "several of the merged captures hold the same {} of {} (pid {}){}, so those events count more than once",
+        format_time(longest), printable(first->name), first->pid,
+        count > 1 ? " or of " + count_of(count - 1, "other stream") : ""));
   }
 
   /// Flows whose ids are used again are paired by their times, and so perhaps wrongly. They move a clock only as far as
@@ -207,8 +297,18 @@ class MergePlanner {
     const bool is_bounded = fit.error != kUnknownClockError && capture.fit.error != kUnknownClockError;
     fit.basis = capture.fit.basis;
     fit.drift = std::clamp(fit.drift + capture.move.drift, -0.5, 0.5);
+    const bool is_measured = is_bounded && fit.measured_error > 0;
+    fit.measured_error = is_measured ? std::min(fit.measured_error + capture.fit.error, kLatestTime) : 0;
     fit.error = is_bounded ? std::min(fit.error + capture.fit.error, kLatestTime) : kUnknownClockError;
     return fit;
+  }
+
+  /// Makes a machine's bounds cover its part in another capture too.
+  static void widen(ClockFit& fit, const ClockFit& other) {
+    const auto measured = [](const ClockFit& each) { return measured_bound_of(each).value_or(each.error); };
+    const bool is_bounded = fit.error != kUnknownClockError && other.error != kUnknownClockError;
+    if (fit.measured_error > 0) fit.measured_error = is_bounded ? std::max(measured(fit), measured(other)) : 0;
+    fit.error = is_bounded ? std::max(fit.error, other.error) : kUnknownClockError;
   }
 
   void number_machines() {
@@ -228,6 +328,7 @@ class MergePlanner {
       numbers.push_back(same != earlier.end() ? numbers[static_cast<size_t>(same - earlier.begin())]
                         : is_new              ? plan_.clocks.back().machine
                                               : 0);
+      if (same != earlier.end() && numbers.back() != 0) widen(plan_.clocks[numbers.back()].fit, fit);
       capture.machines.push_back(numbers.back());
     }
     plan_.clocks.erase(plan_.clocks.begin());
@@ -248,6 +349,10 @@ Result<MergePlan> plan_merge(std::span<const MergeInput> inputs, const OnProgres
 std::string describe_move(const MergedCapture& capture) {
   if (capture.fit.basis == Basis::exact) return {};
   if (capture.fit.basis == Basis::wall_clock) return "is placed by the wall clock, whose error is unknown";
+  if (capture.fit.basis == Basis::measured) {
+    return "is placed by the clock of a machine that another capture has too" +
+           (capture.fit.error != kUnknownClockError ? ", to within " + format_time(capture.fit.error) : "");
+  }
   const Nanos move = capture.move.offset_at(capture.run.snapshot->end) - capture.wall_shift;
   std::string text = fmt::format("is moved {} {}", format_time(std::abs(move)), move < 0 ? "earlier" : "later");
   if (capture.fit.basis == Basis::manual) return text + " by --offset";

@@ -66,9 +66,8 @@ class TrackCopier::Copier final : BlockCutter::Editor {
 
   [[nodiscard]] TrackIndex new_index(TrackIndex track_index) const { return new_indices_[track_index]; }
 
-  void add(const std::vector<CausalLink>& links, const std::vector<Remark>& remarks) {
+  void add(const std::vector<CausalLink>& links) {
     const auto [stream, last_id] = tracks_.rbegin()->first;
-    for (const Remark& remark : remarks) append(stream, ChunkKind::remark, [&](Buffer& body) { remark.write(body); });
     const Nanos time = std::min(snapshot_.streams[stream].end, range_of(stream).to);
     const TrackRecord record{
         .id = std::max(last_id + 1, kFirstTrackId), .kind = TrackKind::pools, .start = moved(time)};
@@ -442,8 +441,8 @@ TrackIndex TrackCopier::new_index(TrackIndex track_index) const {
   return copier_->new_index(track_index);
 }
 
-void TrackCopier::add(const std::vector<CausalLink>& links, const std::vector<Remark>& remarks) {
-  copier_->add(links, remarks);
+void TrackCopier::add(const std::vector<CausalLink>& links) {
+  copier_->add(links);
 }
 
 void TrackCopier::finish() {

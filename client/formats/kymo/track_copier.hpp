@@ -29,9 +29,8 @@ class TrackCopier {
   Status copy(const OnProgress& on_progress);
   /// A track's index in the new capture, or kNoTrack.
   [[nodiscard]] TrackIndex new_index(TrackIndex track_index) const;
-  /// Adds arrows and remarks, whose track indices and times are those of the new capture. The capture must have a
-  /// track.
-  void add(const std::vector<CausalLink>& links, const std::vector<Remark>& remarks);
+  /// Adds arrows, whose track indices and times are those of the new capture. The capture must have a track.
+  void add(const std::vector<CausalLink>& links);
   /// Ends the streams.
   void finish();
 

@@ -58,10 +58,7 @@ void add_arrows(const MergePlan& plan, std::deque<TrackCopier>& copiers) {
     if (link.from != kNoTrack && link.to != kNoTrack) links.push_back(link);
   }
   std::ranges::stable_sort(links, {}, &CausalLink::to_time);
-  std::vector<Remark> remarks;
-  remarks.reserve(plan.warnings.size());
-  for (const std::string& warning : plan.warnings) remarks.push_back({warning, true});
-  copiers[joins.arrows[0].to.capture].add(links, remarks);
+  copiers[joins.arrows[0].to.capture].add(links);
 }
 
 /// Copies the captures' source files and code. Where two have different files of one name, neither is kept, since it
@@ -166,6 +163,8 @@ Status merge_captures(const MergePlan& plan, Output& out, const OnProgress& on_p
       if (Status status = copiers.back().copy(part_of(report, done, done + share)); !status.ok()) return status;
     }
     add_arrows(plan, copiers);
+    for (const std::string& warning : plan.warnings)
+      indexer.append_own(0, ChunkKind::remark, [&](Buffer& body) { Remark{warning, true}.write(body); });
     for (TrackCopier& copier : copiers) copier.finish();
     copy_attachments(runs, indexer);
     return Status();

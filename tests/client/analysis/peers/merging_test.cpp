@@ -174,7 +174,9 @@ TEST_CASE("an offset by hand wins over the flows") {
   CHECK(right.machine(1).clock == ClockFit{Basis::manual, 0, 0, kUnknownClockError});
   CHECK(right.worst_mark("north", "south") == 0);
   CHECK(MergedFile(folder, {first, second, "--offset", first + "=+2s"}).worst_mark("north", "south") == 0);
-  CHECK(contains(MergedFile(folder, {first, second, "--offset", second + "=0"}).messages, "differ by at least 1.99"));
+  const MergedFile wrong(folder, {first, second, "--offset", second + "=0"});
+  CHECK(contains(wrong.messages, "differ by at least 1.99"));
+  CHECK(contains(wrong.messages, "The flows contradict --offset"));
   for (const auto& [offset, message] :
        {std::pair{second + "=2", "not a time"}, {first, "FILE=TIME"}, {"c=1s", "not among"}}) {
     const Outcome outcome = test::kymo({"merge", first, second, "-o", right.path, "--offset", offset});
@@ -199,6 +201,28 @@ TEST_CASE("captures of one boot stay one machine, and two machines with one name
     CHECK(three.snapshot->streams.at(2).machine == MachineIndex(1));
     CHECK(three.snapshot->streams.at(2).start == 2 * kHour);
   }
+}
+
+TEST_CASE("recordings of one remote boot are one machine, and a stream that both hold gets a warning") {
+  const Folder folder;
+  const auto record = [&](const std::string& file, Nanos from, Nanos to, Nanos offset) {
+    InventedHost host{"db", kHour};
+    for (const Nanos time : {from, to}) host.mark(time);
+    host.events.finish(host.own(to));
+    SeveralStreams streams;
+    streams.set_clock(
+        {1, {Basis::measured, offset, 0, 2 * kMillisecond, 80'000, 12, 0, 40'000}, {}, {{kHour, kHour + offset}}});
+    streams.add(host.events, {100, kHour, kSomeDate, "server", "db", "one"}, 1);
+    return streams.save(folder / file);
+  };
+  const std::string first = record("first", 0, 2 * kSecond, 4 * kSecond);
+  const MergedFile both(folder, {first, record("second", kSecond, 3 * kSecond, 9 * kSecond)});
+  CHECK(both.snapshot->machines.size() == 1);
+  CHECK(both.snapshot->end - both.snapshot->begin == 3 * kSecond);
+  CHECK(both.machine(0).clock.error == 6 * kMillisecond);
+  CHECK(
+      contains(info(both.path).warnings, "the same 1.000 s of server (pid 100), so those events count more than once"));
+  CHECK(json_at("/machines/0/measured_error_ns", {"info", first}) == "40000");
 }
 
 TEST_CASE("a cut or merge of several machines keeps them, their ranks, their fits and their times") {
