@@ -195,7 +195,11 @@ void report(Capture& capture, const Target& target, const std::string& path, con
   }
   Reader reader(capture);
   if (const std::string note = overhead_note(reader, *snapshot); !note.empty()) print_error("note: " + note);
-  if (summary.events == 0 && summary.samples == 0) {
+  if (!target.listen.empty() && snapshot->streams.empty()) {
+    print_error(summary.warnings.empty() && printed.empty()
+                    ? fmt::format("warning: no program called; start one with {} while this listens", kRecorderVariable)
+                    : "warning: no program was recorded");
+  } else if (summary.events == 0 && summary.samples == 0) {
     print_error(has_server
                     ? "warning: the program had no events in that time"
                     : "warning: the program sent no events and gave no samples: it reached no zone, and hardly ran "

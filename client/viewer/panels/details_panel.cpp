@@ -31,15 +31,21 @@ void show_arrow_targets(const WindowStyle& style, const std::vector<ArrowTarget>
   ImGui::PushID("arrow targets");
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
   for (const ArrowTarget& target : arrow_targets) {
+    const std::string text = (target.arrives ? "← " : "→ ") + target.text;
+    const float width = ImGui::CalcTextSize(text.c_str()).x + ImGui::CalcTextSize(target.delay.c_str()).x + style(28);
+    const bool has_two_lines = width > ImGui::GetContentRegionAvail().x;
     Area line;
-    if (clickable_row(style, static_cast<int>(&target - arrow_targets.data()), style(21), line)) {
+    if (clickable_row(style, static_cast<int>(&target - arrow_targets.data()), style(has_two_lines ? 42 : 21), line)) {
       go_to_time(timeline, target.time);
       if (target.item) timeline.selector().select(target.item, Reveal::pan);
     }
     positions.note(target.text);
     tooltip(style, target.text + ", after " + target.delay, target.arrives ? "[" : "]");
-    line.right -= draw_text(line, target.delay, style.theme.muted, Side::right) + style(8);
-    draw_text(line, (target.arrives ? "← " : "→ ") + target.text, style.theme.text);
+    Area last_line = line;
+    if (has_two_lines) last_line.top = line.bottom = (line.top + line.bottom) / 2;
+    const float delay_width = draw_text(last_line, target.delay, style.theme.muted, Side::right);
+    if (!has_two_lines) line.right -= delay_width + style(8);
+    draw_text(line, text, style.theme.text);
   }
   ImGui::PopStyleVar();
   ImGui::PopID();

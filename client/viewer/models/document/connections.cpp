@@ -23,13 +23,27 @@ std::string program_of_connection(const ConnectionState& connection, const Snaps
                                       : printable(machine_name(snapshot, stream.machine));
 }
 
+/// Leaves out the attempts that failed with nothing recorded, where a later one at the same address has succeeded.
+std::vector<const ConnectionState*> standing_connections(const SessionState& state) {
+  std::vector<const ConnectionState*> standing;
+  std::set<std::string_view> reached;
+  for (auto each = state.connections.rbegin(); each != state.connections.rend(); ++each) {
+    if (each->first_stream) reached.insert(each->title);
+    if (each->first_stream || each->phase != ConnectionState::Phase::failed || !reached.contains(each->title))
+      standing.push_back(&*each);
+  }
+  std::ranges::reverse(standing);
+  return standing;
+}
+
 }  // namespace
 
 std::vector<ConnectionRow> connection_rows(const SessionState& state, const Snapshot& snapshot) {
   using enum ConnectionState::Phase;
   std::vector<ConnectionRow> rows;
   rows.reserve(state.connections.size());
-  for (const ConnectionState& each : state.connections) {
+  for (const ConnectionState* connection : standing_connections(state)) {
+    const ConnectionState& each = *connection;
     const auto count = [&](uint64_t number) { return each.first_stream ? format_count(number) : "-"; };
     rows.push_back({each.source, each.phase, word_for_phase(each.phase), each.title,
                     program_of_connection(each, snapshot), count(each.events), count(each.lost_events),
@@ -42,9 +56,10 @@ std::vector<ConnectionRow> connection_rows(const SessionState& state, const Snap
 ConnectionsBrief brief_of(const SessionState& state) {
   using enum ConnectionState::Phase;
   if (state.connections.empty()) return {state.phase != SessionState::Phase::over ? "Connections…" : ""};
-  ConnectionsBrief brief{count_of(state.connections.size(), "connection")};
+  const std::vector<const ConnectionState*> standing = standing_connections(state);
+  ConnectionsBrief brief{count_of(standing.size(), "connection")};
   for (const ConnectionState::Phase phase : {connecting, reconnecting, failed, ended}) {
-    const auto count = std::ranges::count(state.connections, phase, &ConnectionState::phase);
+    const auto count = std::ranges::count(standing, phase, &ConnectionState::phase);
     if (count == 0 || (phase == ended && state.phase == SessionState::Phase::over)) continue;
     brief.text += fmt::format(", {} {}", count, word_for_phase(phase));
     brief.needs_attention |= phase == reconnecting || phase == failed;

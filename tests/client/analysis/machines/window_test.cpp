@@ -1,4 +1,5 @@
 // The real window adds and drops connections while it records, and waits for programs that call.
+#include "client/viewer/models/document/connections.hpp"
 #include "tests/client/viewer/window/viewer.hpp"
 #include "tests/support/queries.hpp"
 
@@ -51,6 +52,16 @@ TEST_CASE("the viewer adds and drops connections, and one that fails is only a n
   viewer.wait_for("more zones", [&] { return viewer.number("zones") > zones + 100; });
   CHECK(first.child.is_running());
   CHECK(viewer.get("page") == "live");
+}
+
+TEST_CASE("a failed attempt goes once its address has been reached") {
+  using enum record::ConnectionState::Phase;
+  record::SessionState state{.connections = {{1, "db:70", failed}, {2, "db:70", connecting}}};
+  CHECK(viewer::brief_of(state).needs_attention);
+  state.connections[1].phase = live;
+  state.connections[1].first_stream = 0;
+  CHECK(viewer::brief_of(state) == viewer::ConnectionsBrief{"1 connection"});
+  CHECK(viewer::connection_rows(state, {}).size() == 1);
 }
 
 TEST_CASE("a listening viewer shows the value by which a program calls it") {
