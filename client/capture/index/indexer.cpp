@@ -60,6 +60,30 @@ void assign_machines(Snapshot& snapshot, const StreamClocks& clocks) {
   }
 }
 
+/// Adds the record's knots, but none that would move a time that has been indexed. A recorder writes no such knot, but
+/// one may seem so after a damaged chunk. Returns false if it has left one out.
+bool add_clock(const ClockRecord& record, const std::vector<Stream>& streams,
+               const IndexedVector<TrackIndex, TrackIndexer>& tracks, StreamClocks& clocks) {
+  const Track* latest = nullptr;
+  for (TrackIndex index{0}; !record.knots.empty() && index < tracks.size(); ++index) {
+    const Track& track = tracks[index].state();
+    if (track.id < kFirstTrackId && streams[track.stream].source.machine == record.machine && is_time(track.time) &&
+        (latest == nullptr || track.time > latest->time))
+      latest = &track;
+  }
+  if (latest == nullptr) return clocks.add(record);
+
+  const Nanos end = latest->time;
+  const auto map = [&](Nanos own) { return clocks.map(latest->stream, own); };
+  const auto add = [&](const ClockKnot& knot) { return clocks.add({record.machine, record.fit, {}, {knot}}); };
+  // A first knot applies backwards too.
+  if (map(0) == 0 && map(end) == end) add({end, end});
+  return std::ranges::all_of(record.knots, [&](const ClockKnot& knot) {
+    const Nanos before = map(knot.own);
+    return std::min(knot.time, before) >= end && (knot.time == before || map(knot.own - 1) >= end) && add(knot);
+  });
+}
+
 }  // namespace
 
 Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest, Deriver* deriver)
@@ -171,7 +195,7 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* pre
   if (chunk.header.kind == ChunkKind::symbols) return true;
   if (ByteReader in(chunk.body); chunk.header.kind == ChunkKind::clock) {
     const ClockRecord record = ClockRecord::read(in);
-    return in.ok() && dictionary_.clocks.add(record);
+    return in.ok() && add_clock(record, streams_, tracks_, dictionary_.clocks);
   }
   const uint32_t stream = chunk.header.stream;
   if (stream > streams_.size() + kMaxMissingStreams) return false;
