@@ -27,10 +27,11 @@ std::string program_of_connection(const ConnectionState& connection, const Snaps
 std::vector<const ConnectionState*> standing_connections(const SessionState& state) {
   std::vector<const ConnectionState*> standing;
   std::set<std::string_view> reached;
-  for (auto each = state.connections.rbegin(); each != state.connections.rend(); ++each) {
+  for (size_t index = state.connections.size(); index-- != 0;) {
+    const ConnectionState* each = &state.connections[index];
     if (each->first_stream) reached.insert(each->title);
     if (each->first_stream || each->phase != ConnectionState::Phase::failed || !reached.contains(each->title))
-      standing.push_back(&*each);
+      standing.push_back(each);
   }
   std::ranges::reverse(standing);
   return standing;
